@@ -1,0 +1,98 @@
+"""Documents, their chunks, and where each came from."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+class Span(NamedTuple):
+    """Characters `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by)
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+# comment: an HTML, Markdown, reStructuredText or Word comment. unshown: display:none, a hidden run, row or sheet,
+# an invisible render mode. white: the colour of its background.
+Hiding = Literal["comment", "unshown", "white", "tiny", "off-page"]
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """Text that a model would read and a person would not see."""
+
+    span: Span
+    how: Hiding
+
+
+@dataclass(frozen=True)
+class Mark:
+    """From `offset` on, the text lies on this page and under this heading. A chunk never crosses a change of either."""
+
+    offset: int
+    page: int | None = None
+    heading: str | None = None
+    line: int | None = None  # the file's line at `offset`, from 1; each line break in the text adds one
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str = ""
+    page: int | None = None
+    row: int | None = None
+    line: int | None = None
+    heading: str | None = None
+
+    def __str__(self) -> str:
+        within = f"page {self.page}" if self.page else f"row {self.row}" if self.row else None
+        return " · ".join(filter(None, [self.file, within or (self.line and f"line {self.line}"), self.heading]))
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str  # the row's own id, else the file's relative path or the row number; unique within one reading
+    text: str
+    file: str = ""
+    row: int | None = None
+    page_id: str | None = None  # a wiki's own id for the page, which outlives a renamed file
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()  # in order of offset
+    hidden: tuple[Hidden, ...] = ()
+
+    @property
+    def identity(self) -> str:
+        """What makes this the same document in a later version of the knowledge base."""
+        return self.page_id or self.id
+
+    def place_at(self, offset: int) -> Place:
+        passed = bisect_right(self.marks, offset, key=lambda mark: mark.offset)
+        mark = self.marks[passed - 1] if passed else Mark(0)
+        line = None if mark.line is None else mark.line + self.text.count("\n", mark.offset, offset)
+        return Place(self.file, mark.page, self.row, line, mark.heading)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    document: str
+    text: str
+    start: int = 0  # offset of `text` in its document
+    place: Place = Place()
+    hidden: tuple[Hidden, ...] = ()  # spans count from the chunk's start
+    metadata: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        """Where a person would look for this text."""
+        if not self.place.file:
+            return self.document
+        return str(self.place) if self.place.row is None else f"{self.document} ({self.place})"

@@ -1,0 +1,1 @@
+"""The evaluation agent: models produce evidence, and a profile turns it into a verdict."""

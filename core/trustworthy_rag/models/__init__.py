@@ -1,0 +1,1 @@
+"""Embedding and NLI models: download, device, batching and locking."""

@@ -1,0 +1,42 @@
+"""Progress of long work, told to whoever listens on this thread.
+
+A download or an export starts deep inside a first model call, so the listener travels in a context variable
+instead of through every signature. A listener may raise to stop the work.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    done: int = 0
+    total: int = 0  # 0 when the amount of work is unknown
+    unit: str = ""
+
+    @property
+    def fraction(self) -> float:
+        return min(self.done / self.total, 1.0) if self.total else 0.0
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.done:,} of {self.total:,} {self.unit}".rstrip() if self.total else self.label
+
+
+_listener: ContextVar[Callable[[Step], None] | None] = ContextVar("progress", default=None)
+
+
+def report(label: str, done: int = 0, total: int = 0, unit: str = "") -> None:
+    if listener := _listener.get():
+        listener(Step(label, done, total, unit))
+
+
+@contextmanager
+def listening(listener: Callable[[Step], None]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

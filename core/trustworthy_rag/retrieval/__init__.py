@@ -1,0 +1,1 @@
+"""Cosine search over a knowledge base."""
