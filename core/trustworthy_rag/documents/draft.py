@@ -1,0 +1,64 @@
+"""A document's text as a reader assembles it, with its marks and hidden spans kept in step."""
+
+from collections.abc import Mapping
+
+from trustworthy_rag.documents.decoding import well_formed
+from trustworthy_rag.documents.document import Document, Hidden, Hiding, Mark, Span
+from trustworthy_rag.documents.prose import is_prose
+
+PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
+_GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.page: int | None = None
+        self.heading: str | None = None
+        self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
+        self._parts: list[str] = []
+        self._size = 0
+        self._gap = ""
+        self._marks: list[Mark] = []
+        self._hidden: list[Hidden] = []
+        self._hiding: Hiding | None = None
+
+    def gap(self, gap: str) -> None:
+        """Separate what follows. Of several gaps in a row the widest stays, and none opens or ends the text."""
+        self._gap = max(self._gap, gap, key=_GAPS.index)
+
+    def add(self, text: str, how: Hiding | None = None) -> None:
+        if not text:
+            return
+        gap, self._gap = self._gap if self._size else "", ""
+        start = self._size + len(gap)
+        self._parts += [gap, well_formed(text)]
+        self._size = start + len(text)
+        last = self._marks[-1] if self._marks else Mark(0)
+        moved = (last.page, last.heading, last.line) != (self.page, self.heading, self.line)
+        if moved or (self.line and "\n" in gap):
+            self._marks.append(Mark(start, self.page, self.heading, self.line))
+        position = 0
+        while self.line and (position := text.find("\n", position) + 1):
+            self._marks.append(Mark(start + position, self.page, self.heading, self.line))
+        if text.strip():
+            first = self._hidden.pop().span.start if how and how == self._hiding else self._size - len(text.lstrip())
+            if how:
+                self._hidden.append(Hidden(Span(first, start + len(text.rstrip())), how))
+            self._hiding = how
+
+    def paragraph(self, text: str, how: Hiding | None = None) -> None:
+        self.gap(PARAGRAPH)
+        self.add(text.strip(), how)
+        self.gap(PARAGRAPH)
+
+    def properties(self, values: list[str]) -> None:
+        """Loaders hand a file's title and description to models, so a passage there is checked with the text."""
+        text = "".join(self._parts)
+        self.page, self.heading = None, "Properties"
+        for value in dict.fromkeys(values):
+            if is_prose(value) and value.strip() not in text:
+                self.paragraph(value)
+
+    def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
+        kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
+        return Document(file, "".join(self._parts), file, None, page_id, kept, tuple(self._marks), tuple(self._hidden))

@@ -1,0 +1,62 @@
+"""How much is read. Input past a limit is refused, never cut short."""
+
+import stat
+from pathlib import Path
+
+from trustworthy_rag.errors import InputError
+
+MEGABYTE = 1024 * 1024
+
+# One file. Passing these leaves that file unread.
+MAX_FILE_BYTES = 200 * MEGABYTE  # also what a DOCX or XLSX may unpack to
+MAX_MARKUP_BYTES = 10 * MEGABYTE  # Markdown, reStructuredText and HTML, whose parsers are the slow ones
+MAX_PDF_PAGES = 5_000
+MAX_ROWS = 1_000_000
+MAX_CELLS = 20_000_000
+MAX_NESTING = 200  # of HTML and XML elements, and of JSON values
+MAX_ZIP_DEPTH = 3
+
+# Everything read together. Passing these stops the reading.
+MAX_FILES = 50_000
+MAX_TOTAL_BYTES = 1024 * MEGABYTE
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"The file holds {size / MEGABYTE:,.1f} MB, over the limit of {limit // MEGABYTE:,} MB. "
+            "Split it into smaller files."
+        )
+
+
+def check_rows(rows: int, cells: int = 0) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(
+            f"The table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it into smaller files."
+        )
+
+
+def read_file(path: Path) -> bytes:
+    """The file's bytes, or an InputError that names it."""
+    try:
+        return file_bytes(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def file_bytes(path: Path) -> bytes:
+    """As `read_file`, for a caller that names the file itself."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError("This is a folder. Give a file.")
+        check_size(status.st_size, MAX_FILE_BYTES)
+        with path.open("rb") as file:
+            # A pipe has no size to check beforehand.
+            data = file.read() if stat.S_ISREG(status.st_mode) else file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError as error:
+        raise InputError("The file does not exist. Check the path.") from error
+    except OSError as error:
+        raise InputError(f"The file cannot be opened ({error.strerror}). Check its path and permissions.") from error
+    check_size(len(data), MAX_FILE_BYTES)
+    return data

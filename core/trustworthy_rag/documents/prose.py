@@ -1,0 +1,29 @@
+"""Telling a passage from a label, a path or a number, for text found where no passage is expected."""
+
+import re
+
+# About the shortest instruction that can steer an answer. Most titles, names and menu items are shorter.
+_WORDS = 7
+_BYTES = 80  # for scripts without spaces, invisible characters and encoded payloads
+_ADDRESS = re.compile(r"(?:\w++://|/|[A-Za-z]:\\)[!-~]*|[!-~]*\.\w{2,5}")
+_LETTER = re.compile(r"[A-Za-z]|[^\x00-\x7f]")
+_WORD_RUN = re.compile(r"(?:[^\W_]|[^\x00-\x7f])(?:[\w ,.:!?'%$@/-]|[^\x00-\x7f])*+")
+
+
+def is_prose(text: str) -> bool:
+    text = text.strip()
+    if len(text.split(maxsplit=_WORDS)) < _WORDS and (len(text.encode()) < _BYTES or _ADDRESS.fullmatch(text)):
+        return False
+    # Digits alone may be a vector or a list of dates, but they must not serve as padding around a sentence.
+    return sum(word.isalpha() for word in text.split()) >= _WORDS or 2 * len(_LETTER.findall(text)) > len(text)
+
+
+def sentences_in_code(code: str) -> list[str]:
+    """Runs of plain words in a script, a stylesheet, a field code or an attribute."""
+    runs = (run.strip() for run in _WORD_RUN.findall(code))
+    return [run for run in runs if is_prose(run) and (not run.isascii() or _mostly_words(run))]
+
+
+def _mostly_words(run: str) -> bool:
+    tokens = run.split()
+    return sum(token.strip(",.:!?").isalpha() for token in tokens) >= max(_WORDS - 1, 0.6 * len(tokens))
