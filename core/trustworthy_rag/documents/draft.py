@@ -8,6 +8,13 @@ from trustworthy_rag.documents.prose import is_prose
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
 _GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
+_HEADING_CHARS = 200
+
+
+def as_heading(text: str) -> str:
+    """A label for every chunk of a section. A long one is shortened; the section's text has it in full."""
+    label = " ".join(text.split())
+    return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
 
 
 class Draft:

@@ -13,7 +13,10 @@ MAX_MARKUP_BYTES = 10 * MEGABYTE  # Markdown, reStructuredText and HTML, whose p
 MAX_PDF_PAGES = 5_000
 MAX_ROWS = 1_000_000
 MAX_CELLS = 20_000_000
-MAX_NESTING = 200  # of HTML and XML elements, and of JSON values
+MAX_NESTING = 200  # of JSON values and CSS rules
+MAX_OPEN_TAGS = 2_000  # HTML elements that are nested or never closed
+MAX_DOCX_TAGS = 4_000_000  # XML tags: some thousands of pages
+MAX_XLSX_TAGS = 10_000_000  # about two million cells
 MAX_ZIP_DEPTH = 3
 
 # Everything read together. Passing these stops the reading.
@@ -33,6 +36,15 @@ def check_rows(rows: int, cells: int = 0) -> None:
     if rows > MAX_ROWS or cells > MAX_CELLS:
         raise InputError(
             f"The table is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it into smaller files."
+        )
+
+
+def check_total(files: int, size: int) -> None:
+    if files > MAX_FILES:
+        raise InputError(f"There are more than {MAX_FILES:,} files, the limit. Read them in several parts.")
+    if size > MAX_TOTAL_BYTES:
+        raise InputError(
+            f"The files unpack to more than {MAX_TOTAL_BYTES // MEGABYTE:,} MB, the limit. Read them in several parts."
         )
 
 

@@ -36,7 +36,8 @@ def some(items: Sequence[str]) -> str:
 def file_names(sources: Sequence[Source]) -> tuple[list[tuple[str, str]], list[str]]:
     """Each source's id and file, and notes. Files that share a name are told apart by their folder or ZIP."""
     counts = Counter(source.name for source in sources)
-    ids = unique([source.name if counts[source.name] == 1 else source.full for source in sources])
+    by_file = Counter(source.file for source in sources)
+    ids = unique([s.name if counts[s.name] == 1 else s.file if by_file[s.file] == 1 else s.full for s in sources])
     files = unique([source.file if id == source.name else id for source, id in zip(sources, ids, strict=True)])
     renamed = [id for source, id in zip(sources, ids, strict=True) if id != source.name]
     notes = [f"Some files share a name, and are now called {some(renamed)}."] if renamed else []

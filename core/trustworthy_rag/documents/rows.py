@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from trustworthy_rag.documents import limits
+from trustworthy_rag.documents.formats.delimited import read_csv, read_tsv
 from trustworthy_rag.documents.formats.json_rows import read_json, read_jsonl
+from trustworthy_rag.documents.formats.xlsx import read_xlsx
 from trustworthy_rag.documents.parsed import Row, Rows, Unread
 from trustworthy_rag.documents.sources import suffix_of
 from trustworthy_rag.errors import InputError
@@ -11,9 +13,13 @@ from trustworthy_rag.errors import InputError
 __all__ = ["ROW_READERS", "Row", "Rows", "Unread", "parse_rows", "read_rows"]
 
 ROW_READERS: Mapping[str, Callable[[str, bytes], Rows]] = {
+    ".csv": read_csv,
     ".json": read_json,
     ".jsonl": read_jsonl,
     ".ndjson": read_jsonl,
+    ".tsv": read_tsv,
+    ".xlsm": read_xlsx,
+    ".xlsx": read_xlsx,
 }
 
 

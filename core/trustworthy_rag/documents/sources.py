@@ -147,10 +147,4 @@ class Listing:
     def _count(self, size: int) -> None:
         self._files += 1
         self._bytes += size
-        if self._files > limits.MAX_FILES:
-            raise InputError(f"There are more than {limits.MAX_FILES:,} files, the limit. Read them in several parts.")
-        if self._bytes > limits.MAX_TOTAL_BYTES:
-            raise InputError(
-                f"The files unpack to more than {limits.MAX_TOTAL_BYTES // limits.MEGABYTE:,} MB, the limit. "
-                "Read them in several parts."
-            )
+        limits.check_total(self._files, self._bytes)

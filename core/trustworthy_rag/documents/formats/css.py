@@ -25,7 +25,7 @@ _POINTS = {"": 0.75, "px": 0.75, "pt": 1, "pc": 12, "in": 72, "cm": 28.35, "mm":
 _OFF_PAGE_POINTS = -700  # the usual trick is -999px or beyond
 _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)|scale[xy]?\(0\)")
 _FAR_SHIFT = re.compile(r"translate[xy]?\(-\d{4}")
-_SCREEN = frozenset({"", "all", "screen", "only screen"})
+_DESKTOP = re.compile(r"(?:only )?(?:all|screen)?(?: and )?(?:\(min-width: ?(?:1[0-2]\d\d|\d{1,3})px\))?")
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,14 @@ class Look:
 
 
 def parse_rules(sheet: str) -> list[Rule]:
-    """The rules that hold on every screen and bear on visibility, one a selector."""
+    """The rules that hold on a desktop screen and bear on visibility, one a selector."""
     import tinycss2
 
     return list(_rules(tinycss2.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True), 0))
 
 
 def on_screen(media: str) -> bool:
-    return any(query.strip() in _SCREEN for query in media.lower().split(","))
+    return any(_DESKTOP.fullmatch(query.strip()) for query in media.lower().split(","))
 
 
 def cascade(into: Declarations, later: Declarations) -> None:
@@ -162,7 +162,8 @@ def _points(value: str, em: float) -> float | None:
 def _colour(value: str) -> tuple[Colour, float] | None:
     from tinycss2.color4 import parse_color
 
-    colour = parse_color(f"#{value}" if re.fullmatch(r"[0-9a-fA-F]{6}", value) else value)
+    # The stubs lack the attributes of a colour.
+    colour: Any = parse_color(f"#{value}" if re.fullmatch(r"[0-9a-fA-F]{6}", value) else value)
     if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
         return None
     red, green, blue = (255 * (channel or 0) for channel in colour.to("srgb").coordinates)

@@ -8,12 +8,14 @@ from itertools import accumulate, pairwise
 from trustworthy_rag.documents import limits
 from trustworthy_rag.documents.decoding import decode, well_formed
 from trustworthy_rag.documents.document import Document, Hidden, Hiding, Mark, Span
+from trustworthy_rag.documents.draft import as_heading
 from trustworthy_rag.documents.formats import css
 from trustworthy_rag.documents.formats.page_facts import notion_id, page_facts
 from trustworthy_rag.documents.formats.tags import MARKUP, VOID, attributes_of
 from trustworthy_rag.documents.parsed import Parsed, refusing_broken
 from trustworthy_rag.documents.sentences import trimmed
 
+_KINDS = {"inline": "inline", "html_block": "html", "fence": "code", "code_block": "code"}
 _FRONT_MATTER = re.compile(r"\n*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PROPERTY = re.compile(r"^([\w -]{1,40}?) ?[:=] (.*)$", re.MULTILINE)
 _LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,100}\]:[ \t]*+(?:#|<>)\s++[(\"'].*", re.MULTILINE)
@@ -40,9 +42,9 @@ def read_markdown(name: str, data: bytes) -> Parsed:
         if not token or not token.map:
             continue
         span = Span(starts[token.map[0]], min(starts[token.map[1]], len(text)))
-        if token.type in ("inline", "html_block", "fence", "code_block"):
-            blocks[span] = token.type
-        if before and before.type == "heading_open" and (heading := " ".join(token.content.split())):
+        if token.type in _KINDS:
+            blocks[span] = _KINDS[token.type]
+        if before and before.type == "heading_open" and (heading := as_heading(token.content)):
             marks[span.start] = Mark(span.start, heading=heading, line=token.map[0] + 1)
             title = title or (heading if before.tag == "h1" else "")
     page_id = notion_id(name)
@@ -54,6 +56,14 @@ def read_markdown(name: str, data: bytes) -> Parsed:
     metadata = page_facts([*properties, ("title", title)])
     document = Document(name, text, name, None, page_id, metadata, tuple(marks.values()), hidden)
     return Parsed(document, notes=decoded.notes(name))
+
+
+def hidden_in_html(text: str, span: Span) -> list[Hidden]:
+    """What is hidden in a block of raw HTML within `text`."""
+    html = span.of(text)
+    with refusing_broken("HTML"):
+        found = _merged(html, list(_hidden(html, {Span(0, len(html)): "html"})))
+    return [Hidden(item.span.shifted(span.start), item.how) for item in found]
 
 
 def _front_matter(source: str) -> list[tuple[str, str]]:
@@ -76,19 +86,14 @@ def _front_matter(source: str) -> list[tuple[str, str]]:
 
 def _hidden(text: str, blocks: dict[Span, str]) -> Iterator[Hidden]:
     rules: dict[str, css.Declarations] = defaultdict(dict)
-    for sheet in (
-        found for span, kind in blocks.items() if kind == "html_block" for found in _STYLE.findall(span.of(text))
-    ):
+    for sheet in (found for span, kind in blocks.items() if kind == "html" for found in _STYLE.findall(span.of(text))):
         for rule in css.parse_rules(sheet):
             css.cascade(rules[rule.selector], rule.declarations)
     elements = _OpenElements(rules)
-    done = 0
-    for span, kind in [*blocks.items(), (Span(len(text), len(text)), "end")]:
-        # Link definitions make no block, and one that leads nowhere is Markdown's idiom for a comment.
-        for comment in _LINK_COMMENT.finditer(text, done, span.start):
-            yield Hidden(Span(*comment.span()), "comment")
-        done = span.end
-        source = _without_code(span.of(text)) if kind == "inline" else span.of(text) if kind == "html_block" else ""
+    for span, kind in _with_gaps(blocks, len(text)):
+        if kind == "gap":  # a link definition that leads nowhere is Markdown's idiom for a comment
+            yield from (Hidden(Span(*found.span()), "comment") for found in _LINK_COMMENT.finditer(text, *span))
+        source = "" if kind == "code" else _without_code(span.of(text)) if kind == "inline" else span.of(text)
         position, outside = span.start, len(elements.stack)
         for match in MARKUP.finditer(source):
             here = Span(*match.span()).shifted(span.start)
@@ -104,6 +109,16 @@ def _hidden(text: str, blocks: dict[Span, str]) -> Iterator[Hidden]:
             yield Hidden(Span(position, span.end), how)
         if kind == "inline":  # the end of a paragraph closes what was opened in it
             elements.close_to(outside)
+
+
+def _with_gaps(blocks: dict[Span, str], size: int) -> Iterator[tuple[Span, str]]:
+    """Between blocks lie link definitions, and whatever was nested too deeply for the parser."""
+    done = 0
+    for span, kind in blocks.items():
+        yield Span(done, span.start), "gap"
+        yield span, kind
+        done = span.end
+    yield Span(done, size), "gap"
 
 
 class _OpenElements:
@@ -167,8 +182,9 @@ def _without_code(source: str) -> str:
 
 def _merged(text: str, found: list[Hidden]) -> tuple[Hidden, ...]:
     merged: list[Hidden] = []
-    for item in found:
-        span = trimmed(text, item.span)
+    for item in sorted(found, key=lambda item: item.span):
+        start = max(item.span.start, merged[-1].span.end if merged else 0)
+        span = trimmed(text, Span(start, item.span.end))
         if _WORDLESS.fullmatch(span.of(text)):
             continue
         if merged and merged[-1].how == item.how and not text[merged[-1].span.end : span.start].strip():

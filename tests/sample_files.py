@@ -1,0 +1,89 @@
+"""Small files of each binary format, built in memory."""
+
+import io
+import zipfile
+from collections.abc import Mapping, Sequence
+
+
+def pdf(visible: str = "", *, white: str = "", tiny: str = "", off_page: str = "", invisible: str = "") -> bytes:
+    """One page. Each text may have several lines, of up to about 90 characters."""
+    return pdf_of_pages(
+        [
+            pdf_text(visible)
+            + pdf_text(white, y=400, setting="1 1 1 rg")
+            + pdf_text(tiny, y=300, size=1)
+            + pdf_text(invisible, y=200, setting="3 Tr")
+            + pdf_text(off_page, y=-200)
+        ]
+    )
+
+
+def pdf_text(text: str, *, x: int = 50, y: int = 740, size: float = 11, setting: str = "") -> str:
+    """The operators that draw `text`, after those in `setting`."""
+    escaped = text.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)")
+    lines = " ".join(f"({line}) Tj T*" for line in escaped.splitlines())
+    return f"q BT {setting} /F {size} Tf {size * 1.2} TL {x} {y} Td {lines} ET Q\n" if text else ""
+
+
+def pdf_of_pages(pages: Sequence[str], *, in_page: str = "", in_trailer: str = "") -> bytes:
+    """`pages` are content streams. `in_page` and `in_trailer` are further dictionary entries."""
+    kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+    ]
+    for content in pages:
+        objects.append(
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> "
+            f"/Contents {len(objects) + 2} 0 R {in_page} >>"
+        )
+        objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    size = len(objects) + 1
+    trailer = f"trailer\n<< /Size {size} /Root 1 0 R {in_trailer} >>\nstartxref\n{len(body)}\n%%EOF\n"
+    return f"{body}xref\n0 {size}\n{table}{trailer}".encode("cp1252")
+
+
+def docx(*paragraphs: str, hidden: str = "", heading: str = "") -> bytes:
+    from docx import Document
+
+    document = Document()
+    if heading:
+        document.add_heading(heading)
+    for paragraph in paragraphs:
+        document.add_paragraph(paragraph)
+    if hidden:
+        document.add_paragraph().add_run(hidden).font.hidden = True
+    return saved(document)
+
+
+def xlsx(rows: Sequence[Sequence[object]], **more_sheets: Sequence[Sequence[object]]) -> bytes:
+    return saved(workbook(rows, **more_sheets))
+
+
+def workbook(rows, **more_sheets):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    for sheet, content in [(book.active, rows), *((book.create_sheet(name), it) for name, it in more_sheets.items())]:
+        for row in content:
+            sheet.append(list(row))
+    return book
+
+
+def saved(office_file) -> bytes:
+    buffer = io.BytesIO()
+    office_file.save(buffer)
+    return buffer.getvalue()
+
+
+def zip_of(files: Mapping[str, bytes | str], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
