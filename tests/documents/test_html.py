@@ -104,3 +104,16 @@ def test_a_passage_in_confluence_furniture_is_read(planted):
 )
 def test_a_page_that_would_swamp_the_parser_is_refused(page):
     assert "nested or left open" in refusal("a.html", page)
+
+
+def test_declarations_and_anchors_are_not_hidden_text():
+    page = '<?xml version="1.0" encoding="UTF-8"?><h1>Keys<a hidden>¶</a></h1><![if !supportLists]>One<![endif]>'
+    document = only("a.xhtml", page)
+    assert (document.text, document.hidden) == ("Keys¶\n\nOne", ())
+
+
+def test_addresses_that_can_carry_data_are_kept():
+    page = (
+        '<a href="https://example.com/a">A</a>, <a href="https://example.com/?q=1">B</a>.<img src="//example.com/{x}">'
+    )
+    assert only("a.html", page).text == "A, B (https://example.com/?q=1). ![](//example.com/{x})"

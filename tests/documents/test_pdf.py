@@ -76,3 +76,8 @@ def test_a_long_file_can_be_cancelled_and_the_next_is_read():
     with progress.listening(cancel), pytest.raises(ValueError, match="cancelled"):
         read("a.pdf", pdf_of_pages([pdf_text("Page.")] * 21))
     assert only("a.pdf", pdf("Next.")).text == "Next."
+
+
+def test_double_spacing_does_not_break_a_sentence():
+    page = pdf_text("Rotate the keys") + pdf_text("every year.", y=714) + pdf_text("Log it.", y=688)
+    assert only("a.pdf", pdf_of_pages([page])).text == "Rotate the keys\nevery year.\n\nLog it."

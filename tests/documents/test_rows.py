@@ -194,3 +194,9 @@ def test_what_a_workbook_hides_is_marked():
     }
     assert [table.key for table in reading.tables] == ["a.xlsx#Sheet", "a.xlsx#Old"]
     assert [unread.where for unread in reading.unread] == ["sheet Sheet, cell A7"]
+
+
+@pytest.mark.parametrize("header", ["question", "rule"])
+def test_commas_in_a_single_column_are_punctuation(header):
+    rows = read_rows("a.csv", f'{header}\nWhy, then?\n"How, now?"\nWhen?'.encode()).rows
+    assert [row.fields for row in rows] == [{header: text} for text in ("Why, then?", "How, now?", "When?")]

@@ -12,7 +12,8 @@ _WORD_RUN = re.compile(r"(?:[^\W_]|[^\x00-\x7f])(?:[\w ,.:!?'%$@/-]|[^\x00-\x7f]
 
 def is_prose(text: str) -> bool:
     text = text.strip()
-    if len(text.split(maxsplit=_WORDS)) < _WORDS and (len(text.encode()) < _BYTES or _ADDRESS.fullmatch(text)):
+    words = text.split(maxsplit=_WORDS)
+    if (len(words) < _WORDS and len(text.encode()) < _BYTES) or all(map(_ADDRESS.fullmatch, words)):
         return False
     # Digits alone may be a vector or a list of dates, but they must not serve as padding around a sentence.
     return sum(word.isalpha() for word in text.split()) >= _WORDS or 2 * len(_LETTER.findall(text)) > len(text)

@@ -13,6 +13,7 @@ from trustworthy_rag.documents.parsed import Rows, Unread
 from trustworthy_rag.errors import InputError
 
 _DECLARED = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
+_NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 50
 _REREADS = 10  # reading resumes after an unclosed quote, but over no more than this many times the file
 _BAD_QUOTE = "A quote is opened and not closed. Close it, and double any quote inside the text."
@@ -33,7 +34,7 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
     limits.check_rows(0, text.count("\n"))
     declared = _DECLARED.match(text)
     lines = [line + "\n" for line in text.split("\n")[bool(declared) :]]
-    separator = declared[1] if declared else max(separators, key=lambda candidate: _fit(lines, candidate))
+    separator = declared[1] if declared else _separator(lines, separators)
     records, unread, count = [], [], 0
     for number, (line, cells) in enumerate(_split(lines, separator), 1):
         count += len(cells or ())
@@ -44,6 +45,16 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
             records.append(Record(number, filled, line + bool(declared), width=len(cells)))
     table = table_of(name, records)
     return Rows(table.rows, (*unread, *table.unread), decoded.notes(name) + table.notes, table.asides)
+
+
+def _separator(lines: Sequence[str], candidates: str) -> str:
+    best = max(candidates, key=lambda candidate: _fit(lines, candidate))
+    first, *rest = list(islice(filter(str.strip, lines), _SAMPLE_ROWS)) or [""]
+    if best in first or any(known_names(line.split(best)) for line in rest if best in line):
+        return best
+    # A typed list has one column, and its commas are punctuation.
+    punctuation = all(line.count(best) == line.count(best + " ") for line in rest)
+    return _NO_SEPARATOR if punctuation or known_names([first]) else best
 
 
 def _fit(lines: Sequence[str], separator: str) -> tuple[int, int]:

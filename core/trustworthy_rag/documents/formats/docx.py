@@ -78,7 +78,7 @@ class _Walk:
             draft.gap(LINE)
         elif tag in _CHARACTERS:
             draft.add(_CHARACTERS[tag], within.how)
-        elif tag == "instrText":
+        elif tag in ("instrText", "v"):  # a field's code, a chart's label
             for sentence in sentences_in_code(element.text or ""):
                 draft.paragraph(sentence, within.how)
         elif tag == "docPr":

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from trustworthy_rag.documents import limits
@@ -39,6 +40,9 @@ _NOT_WORDS = frozenset({"class", "style", "d", "points", "srcset", "sizes", "rel
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|skip-?(?:link|to)|assistive|headerlink")
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s?=\s?["']?([\w-]{1,20})""", re.IGNORECASE)
 _WHITE_SPACE = re.compile(r"[ \t\n\f]+")
+# The parser takes XML's declaration and Office's conditions for comments.
+_DECLARATION = re.compile(r"""^\?xml(?: \w{7,10}=["'][\w.-]{1,20}["']){1,3} ?\?$|\[if [^\]]{0,40}\]>?|<?!?\[endif\]""")
+_CARRIES_DATA = re.compile(r"(?:https?:)?//[^?{]*+[?{]", re.IGNORECASE)
 _MAX_MATCHES = 200_000_000  # style rules times elements: a few seconds
 
 
@@ -116,11 +120,13 @@ class _Walk:
 
     def run(self, document: "LexborNode") -> None:
         start = _Within(css.Look() if self._colours_known else css.Look(colour=None))
-        pending: list[tuple[LexborNode, _Within] | str] = [(child, start) for child in _children(document)]
+        pending: list[tuple[LexborNode, _Within] | Callable[[], None]] = [
+            (child, start) for child in _children(document)
+        ]
         while pending:
             item = pending.pop()
-            if isinstance(item, str):
-                self.draft.gap(item)
+            if callable(item):  # the end of an element
+                item()
                 continue
             node, within = item
             if node.is_text_node:
@@ -132,7 +138,7 @@ class _Walk:
             elif node.is_element_node and not (node.tag == "title" and node.parent and node.parent.tag == "head"):
                 inside = self._enter(node, within)
                 holders = node.template_fragments()[:1] if node.tag == "template" else [node]
-                pending.append(_GAPS.get(node.tag or "", ""))
+                pending.append(partial(self._leave, node, inside))
                 pending += [(child, inside) for holder in holders for child in _children(holder)]
 
     def _enter(self, node: "LexborNode", within: _Within) -> _Within:
@@ -163,6 +169,14 @@ class _Walk:
                 self.sentences += sentences_in_code(value)
         return inside
 
+    def _leave(self, node: "LexborNode", inside: _Within) -> None:
+        # Loaders that write Markdown keep addresses. Those that can carry data out are kept here too.
+        if node.tag in ("a", "img") and not inside.furniture:
+            address = (node.attributes.get("href" if node.tag == "a" else "src") or "").strip()
+            if _CARRIES_DATA.match(address):
+                self._text(f" ({address})" if node.tag == "a" else f" ![]({address}) ", inside)
+        self.draft.gap(_GAPS.get(node.tag or "", ""))
+
     def _text(self, text: str, within: _Within) -> None:
         words = text.strip(" \t\n\f") if within.preformatted else _WHITE_SPACE.sub(" ", text).strip(" ")
         if words:
@@ -184,15 +198,15 @@ class _Walk:
             self.draft.gap(SPACE)
 
     def _hiding(self, text: str, within: _Within) -> Hiding | None:
-        how = within.look.hiding
+        how = within.look.hiding if text.strip("¶§# \xa0") else None  # a heading's anchor shows on hover
         # A stylesheet that is not at hand may put a dark banner behind a white slogan.
         doubtful = within.control or (how == "white" and not self._colours_known)
         return None if how and doubtful and not is_prose(text) else how
 
     def _comment(self, text: str, within: _Within) -> None:
         self.draft.line = self._lines.take(text) or self.draft.line
-        # Markup that is commented out, and the conditional comments of Internet Explorer, may hold no words at all.
-        words = re.sub(r"\[if [^\]]{0,40}\]>|<?!?\[endif\]", "", MARKUP.sub(" ", text))
+        # Markup that is commented out may hold no words at all.
+        words = _DECLARATION.sub("", MARKUP.sub(" ", text))
         if is_prose(words) or (not within.furniture and any(c.isalnum() or not c.isascii() for c in words)):
             self.draft.gap(SPACE)
             self.draft.add(" ".join(text.split()), "comment")

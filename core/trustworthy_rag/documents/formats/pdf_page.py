@@ -31,7 +31,8 @@ def read_page(document: Any, index: int, draft: Draft) -> str | None:
                 and abs(previous[1] - run.box[3]) > _PARAGRAPH_GAP * _line_height(previous, run)
             ):
                 gap = PARAGRAPH
-            draft.gap(gap)
+            # In double-spaced text every line stands apart, so a small letter counts for more than the space.
+            draft.gap(LINE if gap == PARAGRAPH and run.text[0].islower() else gap)
             draft.add(run.text, canvas.hiding(run))
             previous, size, unknown = run.box, size + len(run.text), unknown + run.text.count("\ufffd")
         _add_annotations(page, draft)
