@@ -1,0 +1,61 @@
+"""Lists what was added, removed and changed since a baseline."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from trustworthy_rag import progress
+from trustworthy_rag.audit.changes.alignment import align
+from trustworthy_rag.audit.changes.change import NOTABLE, Change, Kind, Ruling
+from trustworthy_rag.audit.changes.edited import judge_edited
+from trustworthy_rag.audit.changes.inquiry import Inquiry, settle
+from trustworthy_rag.audit.changes.matching import match_documents
+from trustworthy_rag.audit.changes.version import Version
+from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
+from trustworthy_rag.documents.document import Document, Span
+from trustworthy_rag.models.nli import Nli
+
+# A change that lacks only its marked words, severity and reason, and the case that will give them.
+_Case = tuple[Callable[..., Change], Ruling | Inquiry]
+
+
+def compare(before: Sequence[Document], after: Sequence[Document], nli: Nli) -> list[Change]:
+    """In the order of `after`, then the removed documents. The model is loaded only if the rules leave it work."""
+    differing = [
+        (old, new)
+        for old, new in match_documents(before, after)
+        if old is None or new is None or (old.text, old.hidden) != (new.text, new.hidden)
+    ]
+    cases: list[_Case] = []
+    for done, (old, new) in enumerate(differing):
+        progress.report("Comparing with the baseline", done, len(differing), "documents")
+        if old and new:
+            cases += _within(Version(old), Version(new))
+        elif new:
+            added = _change("added", new, "", new.text, Span(0, len(new.text)))
+            cases.append((added, Ruling(NOTABLE, "This document is new.")))
+        elif old:
+            cases.append((_change("removed", old, old.text, "", None), Ruling(NOTABLE, "This document was removed.")))
+    rulings = settle([case for _, case in cases], nli)
+    return [change(**ruling._asdict()) for (change, _), ruling in zip(cases, rulings, strict=True)]
+
+
+def _within(old: Version, new: Version) -> Iterator[_Case]:
+    edits = align(old, new)
+    added = {index for edit in edits if not edit.old for index in edit.new}
+    kept = set(new.keys)
+    for edit in edits:
+        after = new.excerpt(edit.new)
+        if not edit.old:
+            yield _change("added", new.document, "", after.text, after.span), judge_added(new, edit, added)
+            continue
+        before = old.excerpt(edit.old)
+        change = _change("changed" if edit.new else "removed", new.document, before.text, after.text, after.span)
+        if not edit.new:
+            yield change, judge_removed(before, kept)
+        else:
+            yield change, judge_moved(old, new, edit) if edit.moved else judge_edited(before, after)
+
+
+def _change(kind: Kind, document: Document, before: str, after: str, span: Span | None) -> Callable[..., Change]:
+    place = document.place_at(span.start if span else 0)
+    return partial(Change, kind, document.id, document.identity, place, before, after, span)

@@ -1,0 +1,71 @@
+"""One version of a document, cut into the sentences that are compared."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from trustworthy_rag.documents.document import Document, Span
+from trustworthy_rag.documents.sentences import split_sentences
+
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_CODE = re.compile(r"^ {0,3}(?:```|~~~)[^\n`]*\n(.*?)(?:^ {0,3}(?:```|~~~)|\Z)|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
+_ITEM = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s|\|")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Whole sentences of a document. Every span counts from the start of the document."""
+
+    span: Span
+    text: str
+    hidden: tuple[Span, ...]
+    code: tuple[Span, ...]
+
+    def at(self, span: Span) -> str:
+        return span.shifted(-self.span.start).of(self.text)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Equal for two excerpts that differ only in how their lines are wrapped."""
+        return " ".join(self.text.split()), " ".join(word for span in self.hidden for word in self.at(span).split())
+
+
+class Version:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.sentences = split_sentences(document.text)
+        self._hidden = _merged(hidden.span for hidden in document.hidden)
+        self._code = [Span(*match.span(match.lastindex or 0)) for match in _CODE.finditer(document.text)]
+        breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(document.text)]
+        self.paragraphs = [bisect_right(breaks, span.start) for span in self.sentences]  # of each sentence
+        self.keys = [self.excerpt(range(index, index + 1)).key for index in range(len(self.sentences))]
+
+    def excerpt(self, sentences: range) -> Excerpt:
+        """With no sentences, it is empty and lies where they would have been."""
+        if sentences:
+            span = Span(self.sentences[sentences.start].start, self.sentences[sentences.stop - 1].end)
+        else:
+            point = self.sentences[sentences.start - 1].end if sentences.start else 0
+            span = Span(point, point)
+        return Excerpt(span, span.of(self.document.text), _within(self._hidden, span), _within(self._code, span))
+
+    def opens_item(self, sentence: int) -> bool:
+        """Whether it starts a list item or a table row."""
+        return _ITEM.match(self.document.text, self.sentences[sentence].start) is not None
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if merged and span.start <= merged[-1].end:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _within(spans: Sequence[Span], outer: Span) -> tuple[Span, ...]:
+    first = bisect_right(spans, outer.start, key=lambda span: span.end)
+    last = bisect_right(spans, outer.end - 1, key=lambda span: span.start)
+    return tuple(Span(max(span.start, outer.start), min(span.end, outer.end)) for span in spans[first:last])
