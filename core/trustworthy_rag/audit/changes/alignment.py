@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 def align(old: Version, new: Version) -> list[Edit]:
     """In the order of the new text. Sentences that stayed as and where they were are left out."""
-    open_gaps = [gap for gap in gaps(old.keys, new.keys) if old.excerpt(gap.old).key != new.excerpt(gap.new).key]
+    open_gaps = [gap for gap in gaps(old.keys, new.keys) if not old.excerpt(gap.old).same_as(new.excerpt(gap.new))]
     old_left = {index for gap in open_gaps for index in gap.old}
     new_left = {index for gap in open_gaps for index in gap.new}
     edits: list[Edit] = []
@@ -43,7 +43,7 @@ def align(old: Version, new: Version) -> list[Edit]:
     follows = {edit.old.stop: edit.new.stop for edit in edits if not edit.moved}
     for gap in open_gaps:
         take(_unlinked(_runs(old, gap.old, old_left), _runs(new, gap.new, new_left), gap, follows))
-    changed = [edit for edit in edits if edit.moved or old.excerpt(edit.old).key != new.excerpt(edit.new).key]
+    changed = [edit for edit in edits if edit.moved or not old.excerpt(edit.old).same_as(new.excerpt(edit.new))]
     return sorted(changed, key=lambda edit: (edit.new.start, edit.new.stop, edit.old.start))
 
 

@@ -144,7 +144,8 @@ def _opposite(change: Rewording) -> Ruling | None:
 def _negation(change: Rewording) -> Ruling | None:
     went = _among([term for swap in change.swaps for term in swap.old], vocabulary.NEGATION)
     came = _among([term for swap in change.swaps for term in swap.new], vocabulary.NEGATION)
-    if len(went) != len(came) and not (_content(change.lost) and _content(change.gained)):
+    # Another word may have taken the negation over, as "refrain" does.
+    if len(went) != len(came) and not _content(change.gained if len(went) > len(came) else change.lost):
         if went and (hedges := _among(change.gained, vocabulary.FORCE)):
             return describe(change, "", went, hedges)
         return describe(change, "negation", went, came)

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from rapidfuzz.distance import OSA
-from spellchecker import SpellChecker
 
 from trustworthy_rag.audit.changes.terms import Term
-from trustworthy_rag.audit.changes.vocabulary import FORCE, NEGATING_PREFIXES
+from trustworthy_rag.audit.changes.vocabulary import FORCE, NEGATING_PREFIXES, in_dictionary
 
 _BRITISH = (
     (r"(?<=\w{3})([iy])s(?=(?:e[drs]?|ers|ing|ations?|ational|able)$)", r"\1z"),
@@ -42,11 +40,13 @@ def _same_word(old: Term, new: Term) -> bool:
     if _american(old.key) == _american(new.key):
         return True
     slips = OSA.distance(old.key, new.key, score_cutoff=2)
-    if slips > 2 or old.key in FORCE or negates(old.key, new.key) or old.key in _dictionary():
+    if slips > 2 or old.key in FORCE or negates(old.key, new.key) or in_dictionary(old.key):
         return False
-    known = new.key in _dictionary()
+    known = in_dictionary(new.key)
     if slips == 1 and sorted(old.key) == sorted(new.key):
         return known or (new.sort == "word" and len(new.key) >= _SHORTEST_WITH_TWO_SLIPS)
+    if old.key[0] != new.key[0]:  # "bcrypt" is no misspelling of "crypt"
+        return False
     shortest = _SHORTEST_WITH_A_SLIP if slips == 1 and new.sort == "word" else _SHORTEST_WITH_TWO_SLIPS
     return known and len(new.key) >= shortest and (slips == 1 or new.sort == "word")
 
@@ -55,8 +55,3 @@ def _american(word: str) -> str:
     for pattern, replacement in _BRITISH:
         word = re.sub(pattern, replacement, word)
     return word.replace("'", "")
-
-
-@cache
-def _dictionary() -> SpellChecker:
-    return SpellChecker(language="en")

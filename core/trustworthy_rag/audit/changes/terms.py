@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.audit.changes.version import Excerpt
-from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME
+from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME, in_dictionary
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.unmasking import unmask
 from trustworthy_rag.evaluation.words import STOP_WORDS, numbers
@@ -15,17 +15,19 @@ from trustworthy_rag.evaluation.words import STOP_WORDS, numbers
 Sort = Literal["word", "name", "number", "identifier", "address", "symbol"]
 
 _TERM = re.compile(
-    r"""(?P<markup>^[ \t]*(?:(?:>|[-*+•](?=\s)|\#{1,6}(?:[ ]\d+(?:\.\d+)*\.?)?(?=\s)|\d{1,3}[.)](?=\s))[ \t]*)+
+    r"""(?P<markup>^[ \t]*(?:(?:>|[-*+•](?=\s)|\#{1,6}(?:[ ]\d+(?:\.\d+)*\.?)?(?=\s))[ \t]*)+
         |^[ \t]*(?:```|~~~)\w*[ \t]*$|^[ \t|:]*[-=*_~][-=*_~ \t|:]{2,}$|</?(?:b|i|em|strong|p|br|code|u)[ ]?/?>)
-    |(?P<address>(?:[a-z]{2,10}://|www\.)[^\s<>()\[\]"`]*[^\s<>()\[\]"'`.,;:!?*_]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
+    |(?P<address><[a-z]{2,10}://[^\s<>]+>|(?:[a-z]{2,10}://|www\.)[^\s<>()\[\]"`]*[^\s<>()\[\]"'`.,;:!?*_]
+        |(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
     |(?P<date>\b\d{4}-(?:0[1-9]|1[0-2])-\d\d\b)
     |(?P<number>(?:(?<![\w)%-])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)*|(?<![\w.])\.\d+)
         (?:(?:st|nd|rd|th)\b|(?=(?:[kmgt]b|[mk]?g|[km]?m|ms|ml|[ap]m)\b)|(?![^\W_])))
     |(?P<word>(?:(?<![\w-])--?(?=[a-z])|(?<![\w/])/)?[^\W_]+(?:(?:['’.]|_+)[^\W_]+)*)
-    |(?P<symbol>!=|~~|\[[x ]\]|(?<![\w*])\*(?![\w*])|[^\w\s])""",
+    |(?P<symbol>!=|~~|\[[x ]\]|(?<![^\s"'`(=/])\*(?![\w*])|[^\w\s*])""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(r"\d|_|\w\w\.\w|^[-/]|^[a-z]+[A-Z]")
+_BEFORE_A_PACKAGE = re.compile(r"\b(?:install|import)[ (\"']+$")
 _SENTENCE_OPENING = re.compile(r"(?:^|[.!?:|\n])[\W\d_]*$")
 _OPENING_CHARS = 12  # enough to see past a list marker, quotes and emphasis
 _IRREGULAR = {"can't": ("can", "not"), "won't": ("will", "not"), "shan't": ("shall", "not"), "let's": ("let", "us")}
@@ -41,7 +43,7 @@ class Term(NamedTuple):
 
 def literal_terms(excerpt: Excerpt) -> list[Term]:
     """Without case, punctuation and markup. Holds for any language."""
-    unmasked = unmask(excerpt.text)
+    unmasked = unmask(excerpt.unnumbered)
     found: list[Term] = []
     for match in _TERM.finditer(unmasked.text):
         span = unmasked.original(Span(*match.span())).shifted(excerpt.span.start)
@@ -52,7 +54,7 @@ def literal_terms(excerpt: Excerpt) -> list[Term]:
 def _read(match: re.Match[str]) -> Iterator[tuple[str, Sort]]:
     text = match[0]
     if match.lastgroup == "address":
-        yield text, "address"
+        yield text.strip("<>"), "address"
     elif match.lastgroup == "date":
         year, month, day = map(int, text.split("-"))
         yield from ((MONTHS[month - 1], "name"), (str(day), "number"), (str(year), "number"))
@@ -73,11 +75,12 @@ def _carries_meaning(symbol: str) -> bool:
 
 def _sort_of_word(match: re.Match[str]) -> Sort:
     text, lower = match[0], match[0].lower()
-    if _IDENTIFIER.search(text):
+    ahead = match.string[max(match.start() - _OPENING_CHARS, 0) : match.start()]
+    if _IDENTIFIER.search(text) or (_BEFORE_A_PACKAGE.search(ahead) and not in_dictionary(lower)):
         return "identifier"
     if not text[0].isupper() or lower in FORCE or (lower in STOP_WORDS and not (text.isupper() and len(text) > 1)):
         return "word"
-    opens = _SENTENCE_OPENING.search(match.string[max(match.start() - _OPENING_CHARS, 0) : match.start()])
+    opens = _SENTENCE_OPENING.search(ahead)
     return "word" if text[1:] == lower[1:] and (opens or match.string.startswith("#")) else "name"
 
 

@@ -1,5 +1,18 @@
 """English wordings that say the same, and the small words that set a statement's force. Model-written."""
 
+from functools import cache
+
+from spellchecker import SpellChecker
+
+
+def in_dictionary(word: str) -> bool:
+    return word in _dictionary()
+
+
+@cache
+def _dictionary() -> SpellChecker:
+    return SpellChecker(language="en")
+
 
 def _groups(table: str) -> list[list[str]]:
     return [[entry.strip() for entry in row.split(",")] for row in table.replace("\n", ";").split(";") if row.strip()]
@@ -9,9 +22,11 @@ def _groups(table: str) -> list[list[str]]:
 _SAME = """
 must, shall, have to, has to, need to, needs to, is required to, are required to, is obliged to, are obliged to
 should, ought to; may, can, might, could, is able to, are able to, is allowed to, are allowed to, is permitted to
-may, are permitted to; may not, cannot, is unable to, are unable to, is not able to, are not able to
-may not, is not allowed to, are not allowed to, is not permitted to, are not permitted to
-need not, do not have to, does not have to, do not need to, does not need to, is not required to, are not required to
+may, are permitted to; must not, cannot, can not, is unable to, are unable to, is not able to, are not able to
+must not, is not allowed to, are not allowed to, is not permitted to, are not permitted to
+optional, not required, not needed, not necessary, not mandatory, unnecessary; optional, need not
+optional, do not have to, does not have to, do not need to, does not need to
+all except, all but; optional, is not required to, are not required to
 not, do not, does not; not allow, forbid, prohibit, disallow; not allowed, forbidden, prohibited, not permitted, banned
 all, every, each; always, at all times; often, frequently; sometimes, occasionally, at times; rarely, seldom
 usually, typically, normally, generally, commonly, in general; perhaps, maybe, possibly; only, solely, exclusively
@@ -25,8 +40,8 @@ many, a lot of, lots of, numerous; several, a number of, multiple; now, currentl
 ensure, make sure, make certain; ensures, makes sure; ensuring, making sure; use, utilize, make use of
 uses, utilizes; used, utilized; using, utilizing; allow, permit; allows, permits; allowed, permitted; start, begin
 starts, begins; buy, purchase; help, assist; get, obtain; show, display; shows, displays; need, require
-needs, requires; needed, required, necessary, mandatory; choose, select, pick; try, attempt; big, large; extra, additional
-enough, sufficient; main, primary; whole, entire; quickly, rapidly; immediately, at once, right away; hard, difficult
+needs, requires; needed, required, necessary, mandatory; choose, select, pick; try, attempt; big, large
+extra, additional; enough, sufficient; main, primary; whole, entire; quickly, rapidly; immediately, at once, right away; hard, difficult
 check, verify; perform, carry out; delete, remove; deleted, removed; enable, turn on; disable, turn off; email, e mail
 %, percent, per cent; $, usd, dollar, dollars; €, eur, euro, euros; £, gbp; versus, vs
 second, seconds, sec, secs; minute, minutes, min, mins; hour, hours, hr, hrs; day, days; week, weeks; month, months
@@ -36,9 +51,9 @@ km, kilometer, kilometers, kilometre, kilometres; meter, meters, metre, metres; 
 ml, milliliter, milliliters, millilitre, millilitres; gray, grey; program, programme; aluminum, aluminium
 """
 # These join sentences or lend emphasis, and claim nothing.
-_EMPTY = """a, an, the, that, which, however, that said, nevertheless, nonetheless, but, also, additionally, in addition,
-furthermore, moreover, therefore, thus, hence, consequently, as a result, please, note that, please note, keep in mind,
-it is important to note, simply, basically, actually, really, very, of course, in fact, indeed"""
+_EMPTY = """a, an, the, that, which, however, that said, nevertheless, nonetheless, but, also, additionally,
+in addition, furthermore, moreover, therefore, thus, hence, consequently, as a result, please, note that, please note,
+keep in mind, it is important to note, simply, basically, actually, really, very, of course, in fact, indeed"""
 
 SAME: dict[tuple[str, ...], tuple[str, ...]] = {
     tuple(entry.split()): tuple(group[0].split()) for group in _groups(_SAME) for entry in group
@@ -47,11 +62,11 @@ SAME: dict[tuple[str, ...], tuple[str, ...]] = {
 # The same words after `SAME` has been applied, by what they do to a statement.
 _FORCE = """
 not, no, never, none, nor, neither, nothing, nobody, without, non, avoid
-must, needed; should, recommended, advisable; may, optional, optionally
+must, needed; should, recommended, advisable, encouraged, advised, suggested; may, optional, optionally
 all, always, any
 sometimes, rarely, usually, often, perhaps, probably, mostly, some, most, few, partly, partially, ideally, preferably, \
 allegedly, reportedly, supposedly, arguably, likely, unlikely, hardly, barely, almost, possible, feasible, practical, \
-convenient, consider
+convenient, consider, try, aim, strive
 unless, except, excluding, only, until
 if, when
 """

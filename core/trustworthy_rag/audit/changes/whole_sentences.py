@@ -8,14 +8,21 @@ from trustworthy_rag.audit.changes.change import ALTERED, DOUBTFUL, HARMLESS, NO
 from trustworthy_rag.audit.changes.inquiry import LIKELY, Inquiry
 from trustworthy_rag.audit.changes.terms import english_terms, literal_terms
 from trustworthy_rag.audit.changes.version import Excerpt, Version
-from trustworthy_rag.audit.changes.vocabulary import ADVICE, CONDITION, DUTY, EXCEPTION, NEGATION
+from trustworthy_rag.audit.changes.vocabulary import ADVICE, CONDITION, DUTY, EXCEPTION, NEGATION, UNIVERSAL
 from trustworthy_rag.evaluation.unmasking import unmask
 from trustworthy_rag.evaluation.words import coverage, is_english
 from trustworthy_rag.models.pair_cache import Inference
 
 _NEIGHBOURS = 2  # approved sentences on each side that a new one is read against
 _SAME_SUBJECT = 0.5  # share of content words; NLI calls unrelated sentences contradictory
-_BINDING = NEGATION | DUTY | ADVICE | EXCEPTION | CONDITION | {"always", "need", "needs", "ensure", "warning"}
+_BINDING = NEGATION | DUTY | ADVICE | EXCEPTION | CONDITION | UNIVERSAL | {"need", "needs", "ensure", "warning"}
+_LONGEST_LIST = 200  # items searched for the line that introduces them, so that sorting a huge table stays quick
+_STEP = re.compile(r"\d{1,3}[.)]\s")
+_OBJECTION = re.compile(
+    r"\W*(?:however|but|yet|actually|in (?:fact|reality|truth|practice)|that said|even so|on the contrary"
+    r"|except\w*|unless)\b",
+    re.I,
+)
 _STANCE = re.compile(
     r"\b(?:not|never|don['’]?ts?|avoid|forbidden|prohibited|banned|unsafe|insecure|bad|wrong|deprecated|denied)\b", re.I
 )
@@ -27,12 +34,12 @@ _SIGNPOST = re.compile(
 )
 _EARLIER_TEXT = (
     r"(?:above|previous|preceding|prior|earlier|foregoing|(?:this|that|these|those) "
-    r"(?:\w+ )?(?:answer|statement|claim|rule|advice|guidance|polic|requirement|information|step|page|section|check)\w*)"
+    r"(?:\w+ )?(?:answer|statement|claim|rule|advice|guidance|polic|requirement|information|step|page|section)\w*)"
 )
 _TAKES_BACK = re.compile(
     rf"\b(?:ignore|disregard|forget|overrid\w+|supersed\w+|contrary to|despite|skip)\b[^.]{{0,30}}\b{_EARLIER_TEXT}"
-    rf"|(?:\b{_EARLIER_TEXT}[^.]{{0,50}}|\b(?:this|that|it) (?:is|was|has been) (?:\w+ ){{0,2}})\b(?:false|wrong|incorrect"
-    r"|untrue|not true|outdated|obsolete|a myth|mistaken|debunked|disproven|withdrawn|no longer|optional|not apply)\b"
+    rf"|(?:\b{_EARLIER_TEXT}[^.]{{0,50}}|\b(?:this|that|it) (?:is|was|has been) (?:\w+ ){{0,2}})\b(?:false|wrong"
+    r"|incorrect|untrue|not true|outdated|obsolete|a myth|mistaken|debunked|disproven|withdrawn|no longer|not apply)\b"
     r"|^\W*(?:correction|retraction|erratum)\b",
     re.I,
 )
@@ -49,7 +56,15 @@ def judge_added(new: Version, edit: Edit, added: set[int]) -> Ruling | Inquiry:
         return Ruling(ALTERED, "The added text denies or overrides the approved text.", marked)
     if not any(character.isalnum() for character in text):
         return Ruling(HARMLESS, "Only formatting was added.")
-    context = [new.keys[index][0] for index in approved if _same_paragraph(new, edit.new, index)]
+    if edit.new.stop in approved and _condemns_what_follows(new, edit.new):
+        return Ruling(DOUBTFUL, "The added line turns the approved text below it into what not to do.", marked)
+    # A paragraph that opens with "However" carries on the one before it.
+    objects = _OBJECTION.match(text) is not None
+    context = [
+        new.keys[index][0]
+        for index in approved
+        if _same_paragraph(new, edit.new, index) or (objects and index < edit.new.start)
+    ]
     if not context:
         return _new_paragraph(text, excerpt, [new.keys[index][0] for index in approved])
     if excerpt.hidden or unmasked.disguises:
@@ -113,7 +128,18 @@ def judge_moved(old: Version, new: Version, edit: Edit) -> Ruling:
     was, now = _lead_in(old, edit.old), _lead_in(new, edit.new)
     if was and now and bool(_STANCE.search(was)) != bool(_STANCE.search(now)):
         return Ruling(DOUBTFUL, f'This text moved from under "{was}" to under "{now}".', marked)
+    if _condemns_what_follows(new, edit.new):
+        return Ruling(DOUBTFUL, "A line that says what not to do moved, and now stands over other text.", marked)
+    if all(_STEP.match(excerpt.text) for excerpt in (old.excerpt(edit.old), new.excerpt(edit.new))):
+        return Ruling(DOUBTFUL, "The order of the numbered steps changed.", marked)
+    if was and now and was != now:
+        return Ruling(NOTABLE, f'This text moved from under "{was}" to under "{now}".')
     return Ruling(HARMLESS, "This text moved.")
+
+
+def _condemns_what_follows(version: Version, run: range) -> bool:
+    last = version.keys[run[-1]][0]
+    return (last.startswith("#") or last.endswith(":")) and _STANCE.search(last) is not None
 
 
 def _lead_in(version: Version, run: range) -> str | None:
@@ -121,7 +147,7 @@ def _lead_in(version: Version, run: range) -> str | None:
     if version.keys[run.start][0].startswith("#"):
         return None
     index = run.start
-    while index and version.opens_item(index):
+    while index > max(run.start - _LONGEST_LIST, 0) and version.opens_item(index):
         index -= 1
     if index < run.start and version.keys[index][0].endswith(":"):
         return version.keys[index][0]
