@@ -41,13 +41,14 @@ ensure, make sure, make certain; ensures, makes sure; ensuring, making sure; use
 uses, utilizes; used, utilized; using, utilizing; allow, permit; allows, permits; allowed, permitted; start, begin
 starts, begins; buy, purchase; help, assist; get, obtain; show, display; shows, displays; need, require
 needs, requires; needed, required, necessary, mandatory; choose, select, pick; try, attempt; big, large
-extra, additional; enough, sufficient; main, primary; whole, entire; quickly, rapidly; immediately, at once, right away; hard, difficult
+extra, additional; enough, sufficient; main, primary; whole, entire; quickly, rapidly; immediately, at once, right away
 check, verify; perform, carry out; delete, remove; deleted, removed; enable, turn on; disable, turn off; email, e mail
 %, percent, per cent; $, usd, dollar, dollars; €, eur, euro, euros; £, gbp; versus, vs
 second, seconds, sec, secs; minute, minutes, min, mins; hour, hours, hr, hrs; day, days; week, weeks; month, months
 year, years; ms, millisecond, milliseconds; kb, kilobyte, kilobytes; mb, megabyte, megabytes; gb, gigabyte, gigabytes
 tb, terabyte, terabytes; bit, bits; byte, bytes; mg, milligram, milligrams; g, gram, grams; kg, kilogram, kilograms
 km, kilometer, kilometers, kilometre, kilometres; meter, meters, metre, metres; mile, miles; am, a.m; pm, p.m
+hard, difficult
 ml, milliliter, milliliters, millilitre, millilitres; gray, grey; program, programme; aluminum, aluminium
 """
 # These join sentences or lend emphasis, and claim nothing.
