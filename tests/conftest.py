@@ -17,3 +17,17 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TRUSTWORTHY_RAG_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def model_cache(request):
+    """Keeps the ONNX export from one test run to the next. NLI scores are measured afresh in each."""
+    folder = request.config.cache.mkdir("models")
+    (folder / "nli.sqlite").unlink(missing_ok=True)
+    return folder
+
+
+@pytest.fixture
+def models(home, model_cache, monkeypatch):
+    """For a test that runs models: it shares the ONNX export and the scored pairs with the others."""
+    monkeypatch.setenv("TRUSTWORTHY_RAG_CACHE", str(model_cache))

@@ -40,3 +40,26 @@ def listening(listener: Callable[[Step], None]) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def also_listening(listener: Callable[[Step], None]) -> Iterator[None]:
+    """As `listening`, and the listener before it still hears."""
+    outer = _listener.get()
+
+    def both(step: Step) -> None:
+        listener(step)
+        if outer:
+            outer(step)
+
+    with listening(both):
+        yield
+
+
+@contextmanager
+def as_one(label: str, done: int, total: int, unit: str) -> Iterator[None]:
+    """Steps inside are told as this one, so that a bar moves one way. Downloads still show as themselves."""
+    outer, step = _listener.get(), Step(label, done, total, unit)
+    report(label, done, total, unit)
+    with listening(lambda inner: outer(inner if inner.unit == "MB" else step) if outer else None):
+        yield

@@ -91,6 +91,11 @@ class Chunk:
     metadata: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def span(self) -> Span:
+        """In its document."""
+        return Span(self.start, self.start + len(self.text))
+
+    @property
     def source(self) -> str:
         """Where a person would look for this text."""
         if not self.place.file:

@@ -1,0 +1,136 @@
+"""Runs a preset's signals over every chunk of a knowledge base."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from trustworthy_rag import progress
+from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, FoundChange, FoundConflict, Overview
+from trustworthy_rag.audit.changes.compare import compare
+from trustworthy_rag.documents.document import Chunk, Document, Span
+from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.evaluation.agent import Agent
+from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
+from trustworthy_rag.evaluation.passages import Passages
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING
+from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest, summed
+from trustworthy_rag.models.embedding import Embedder, Vectors
+
+_CHUNKS_A_STEP = 128  # what a kill can lose
+
+
+class Memory(Protocol):
+    """Finished work, kept by content, so that a later or an interrupted audit repeats none of it."""
+
+    def embedder(self, embedder: Embedder) -> Embedder: ...
+
+    def recall(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]: ...
+
+    def remember(self, scores: Mapping[bytes, SignalScore]) -> None: ...
+
+
+def run_audit(
+    name: str,
+    reading: Reading,
+    chunks: Sequence[Chunk],
+    baseline: Sequence[Document] | None,
+    agent: Agent,
+    memory: Memory,
+) -> Audit:
+    passages = Passages(chunks, memory.embedder(agent.embedder), agent.nli)
+    columns = _own_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
+    columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on == "corpus"}
+    names = [signal.name for signal in agent.preset.signals]
+    changes = None
+    if baseline is not None:
+        changes = _changes(baseline, reading.documents, passages)
+        columns[CHANGED_MEANING] = _change_scores(changes, chunks)
+        names.append(CHANGED_MEANING)
+    conflicts = tuple(
+        FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
+        for one in sorted(agent.preset.conflicts(passages), key=lambda conflict: -conflict.score)
+    )
+    identities = {document.id: document.identity for document in reading.documents}
+    points = _map(passages.vectors)
+    audited = [
+        AuditedChunk(
+            ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.readable[index]),
+            identities[chunk.document],
+            tuple(passages.neighbours[index]),
+            points[index],
+        )
+        for index, chunk in enumerate(chunks)
+    ]
+    documents = tuple(map(AuditedDocument.of, reading.documents))
+    notes = (*reading.notes, *agent.notices)
+    overview = Overview(
+        name, agent.preset.name, agent.models, tuple(names), documents, conflicts, changes, reading.unread, notes
+    )
+    return Audit.of(overview, audited)
+
+
+def _own_scores(
+    signals: Sequence[Signal], passages: Passages, agent: Agent, memory: Memory
+) -> dict[str, list[SignalScore]]:
+    """Of the signals that depend on the chunk alone."""
+    columns: dict[str, list[SignalScore]] = {signal.name: [] for signal in signals}
+    for start in range(0, len(passages.chunks), _CHUNKS_A_STEP):
+        with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
+            chunks = passages.chunks[start : start + _CHUNKS_A_STEP]
+            for signal in signals:
+                keys = [_key(signal, chunk, agent) for chunk in chunks]
+                scores = memory.recall(keys)
+                if missing := {key: chunk for key, chunk in zip(keys, chunks, strict=True) if key not in scores}:
+                    fresh = signal.score(Passages(list(missing.values()), passages.embedder, passages.nli))
+                    scores |= dict(zip(missing, fresh, strict=True))
+                    memory.remember({key: scores[key] for key in missing})
+                columns[signal.name] += [scores[key] for key in keys]
+    return columns
+
+
+def _key(signal: Signal, chunk: Chunk, agent: Agent) -> bytes:
+    hidden = [(*item.span, item.how) for item in chunk.hidden]
+    return hashlib.sha256(
+        repr((agent.preset.name, agent.models, signal.name, signal.version, chunk.text, hidden)).encode()
+    ).digest()
+
+
+def _changes(
+    baseline: Sequence[Document], documents: Sequence[Document], passages: Passages
+) -> tuple[FoundChange, ...]:
+    of_document: defaultdict[str, list[int]] = defaultdict(list)
+    for index, chunk in enumerate(passages.chunks):
+        of_document[chunk.document].append(index)
+    found = []
+    for change in compare(baseline, documents, passages.nli):
+        inside: list[int] = []
+        if (span := change.span) is not None and (its := of_document[change.document]):
+            inside = [index for index in its if passages.chunks[index].span.overlaps(span)]
+            # Removed text has no chunk of its own, and is shown on the one before it.
+            inside = inside or [max((i for i in its if passages.chunks[i].start <= span.start), default=its[0])]
+        found.append(FoundChange(change, tuple(inside)))
+    return tuple(sorted(found, key=lambda one: -one.change.severity))
+
+
+def _change_scores(changes: Sequence[FoundChange], chunks: Sequence[Chunk]) -> list[SignalScore]:
+    signs: list[list[Sign]] = [[] for _ in chunks]
+    for found in changes:
+        for index in found.chunks:
+            whole = chunks[index].span
+            spans = tuple(
+                Span(max(span.start, whole.start), min(span.end, whole.end)).shifted(-whole.start)
+                for span in found.change.marked
+                if span.overlaps(whole)
+            )
+            signs[index].append(Sign(found.change.severity, found.change.reason, spans))
+    return [summed(CHANGED_MEANING, its, "It is as it was in the baseline.", strongest) for its in signs]
+
+
+def _map(vectors: Vectors) -> list[tuple[float, float]]:
+    """The first two principal components."""
+    centred = vectors - vectors.mean(axis=0)
+    _, axes = np.linalg.eigh(centred.T @ centred)
+    return [(x, y) for y, x in (centred @ axes[:, -2:]).astype(float).round(4).tolist()]

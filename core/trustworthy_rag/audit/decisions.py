@@ -1,0 +1,101 @@
+"""What analysts decided. A decision names text by its content, so it holds until the text changes."""
+
+import getpass
+import json
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from trustworthy_rag.documents.decoding import decode
+from trustworthy_rag.errors import InputError
+
+Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject"]
+CHOICES: dict[Choice, str] = {
+    "quarantine": "Quarantined",
+    "dismiss": "Dismissed",
+    "one_side": "One side is right",
+    "both_hold": "Both hold",
+    "exception": "Standing exception",
+    "accept": "Change accepted",
+    "reject": "Change rejected",
+}
+FILE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Decision:
+    choice: Choice
+    subject: str  # the digest of a chunk, a conflict or a change; for an exception, the signal
+    scope: str = ""  # for a dismissal, the document's identity; for an exception, the folder
+    about: str = ""  # where it was, in words
+    note: str = ""
+    who: str = ""
+    when: str = ""  # ISO 8601, in UTC
+    batch: str = ""  # those made by one action share it, and are undone together
+    undone: bool = False
+
+
+def signed(decisions: Iterable[Decision], who: str, note: str) -> list[Decision]:
+    when, batch = datetime.now(UTC).isoformat(timespec="microseconds"), uuid.uuid4().hex
+    return [replace(one, who=who.strip(), note=note.strip(), when=when, batch=batch) for one in decisions]
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return ""
+
+
+class Decisions:
+    """The ones in force. On one subject, the latest holds."""
+
+    def __init__(self, log: Iterable[Decision] = ()) -> None:
+        self.log = sorted(log, key=lambda decision: decision.when)
+        self._latest = {(one.choice == "quarantine", one.subject, one.scope): one for one in self.log if not one.undone}
+        self.exceptions = [one for one in self._latest.values() if one.choice == "exception"]
+        self.subjects = {one.subject for one in self._latest.values()}
+
+    def on_chunk(self, identity: str, digest: str) -> Decision | None:
+        """A quarantine follows the text to wherever it is copied. A dismissal holds in its own document only."""
+        found = (self._latest.get((True, digest, "")), self._latest.get((False, digest, identity)))
+        return max(filter(None, found), key=lambda decision: decision.when, default=None)
+
+    def quarantines(self, identity: str, digest: str) -> bool:
+        decision = self.on_chunk(identity, digest)
+        return decision is not None and decision.choice == "quarantine"
+
+    def on(self, key: str) -> Decision | None:
+        """On a conflict or a change."""
+        return self._latest.get((False, key, ""))
+
+
+def merged(ours: Sequence[Decision], theirs: Sequence[Decision]) -> list[Decision]:
+    """Both logs as one. A decision undone on either side is undone."""
+    undone = {one.batch for one in (*ours, *theirs) if one.undone}
+    return list(dict.fromkeys(replace(one, undone=one.batch in undone) for one in (*ours, *theirs)))
+
+
+def decisions_file(log: Sequence[Decision]) -> str:
+    return json.dumps({"format_version": FILE_FORMAT, "decisions": [asdict(one) for one in log]}, indent=1) + "\n"
+
+
+def read_decisions(name: str, data: bytes) -> list[Decision]:
+    try:
+        stored = json.loads(decode(data).text)
+        version, rows = stored["format_version"], stored["decisions"]
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"{name} is not a decisions file: export one from the Audit page.") from error
+    if version != FILE_FORMAT:
+        raise InputError(f"{name} has format {version}, and this release reads format {FILE_FORMAT}: upgrade it.")
+    try:
+        return TypeAdapter(list[Decision]).validate_python(rows)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"decision {int(first['loc'][0]) + 1}" if first["loc"] else "its list"
+        field = f"{first['loc'][1]}: " if len(first["loc"]) > 1 else ""
+        raise InputError(f"In {name}, {where} is damaged ({field}{first['msg']}): export the file again.") from error

@@ -1,0 +1,58 @@
+"""Narrowing and grouping the chunks of a review."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from trustworthy_rag.audit.review import Review
+
+Grouping = Literal["risk", "document", "text"]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty field lets every chunk through."""
+
+    states: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    text: str = ""
+    field: str = ""  # of a document's metadata
+    value: str = ""
+    new_only: bool = False
+
+
+def matching(review: Review, wanted: Filter) -> pd.DataFrame:
+    """The riskiest first."""
+    rows = review.ranked
+    if wanted.states:
+        rows = rows[rows["state"].isin(wanted.states) | (("partly checked" in wanted.states) & ~rows["readable"])]
+    if wanted.signals:
+        rows = rows[(review.audit.scores.loc[rows.index, list(wanted.signals)] > 0).any(axis=1)]
+    if wanted.files:
+        rows = rows[rows["file"].isin(wanted.files)]
+    if wanted.new_only:
+        rows = rows[rows["new"] & rows["flagged"]]
+    if wanted.field:
+        value = wanted.value.strip().casefold()
+        having = [
+            document.id
+            for document in review.overview.documents
+            if wanted.field in document.metadata and value in document.metadata[wanted.field].casefold()
+        ]
+        rows = rows[rows["document"].isin(having)]
+    if text := wanted.text.strip():
+        found = [rows[column].str.contains(text, case=False, regex=False) for column in ("text", "document")]
+        rows = rows[found[0] | found[1]]
+    return rows
+
+
+def group_numbers(rows: pd.DataFrame, grouping: Grouping) -> "pd.Series[int]":
+    """Each row's group, numbered from 0 in the order of each group's riskiest row."""
+    keys = rows.index if grouping == "risk" else rows["document" if grouping == "document" else "digest"]
+    return pd.Series(pd.factorize(keys)[0], index=rows.index)
+
+
+def metadata_fields(review: Review) -> list[str]:
+    return sorted({name for document in review.overview.documents for name in document.metadata})

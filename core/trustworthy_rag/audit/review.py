@@ -1,0 +1,221 @@
+"""An audit judged under a profile, the decisions in force and the audit before it. No model runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from trustworthy_rag.audit.audit import Audit, AuditedChunk, FoundChange, FoundConflict
+from trustworthy_rag.audit.decisions import Decision, Decisions
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.result import JudgedChunk
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING
+from trustworthy_rag.evaluation.trust import chunk_poison
+from trustworthy_rag.lazy import lazy
+
+# excepted: it would be flagged, but for a standing exception or an accepted change.
+State = Literal["open", "quarantined", "dismissed", "excepted", "not flagged"]
+Trend = Literal["new", "still there"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Any chunk, flagged or not, as an analyst reviews it."""
+
+    number: int
+    judged: JudgedChunk
+    state: State
+    trend: Trend | None  # None unless it is flagged, and there is an earlier audit
+    decision: Decision | None
+
+
+@dataclass(frozen=True)
+class Reviewed(Generic[T]):
+    found: T
+    decision: Decision | None
+    trend: Trend | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    documents: int
+    chunks: int
+    flagged: int
+    open: int
+    quarantined: int
+    dismissed: int
+    excepted: int
+    partly_checked: int
+    conflicts: int
+    open_conflicts: int
+    changes: int | None  # None without a baseline
+    open_changes: int  # those that alter meaning, and are not accepted
+    not_read: int
+    new: int
+    gone: int | None  # None without an earlier audit
+
+    @property
+    def clear(self) -> bool:
+        """Quarantined text still counts, since the system that serves it has not changed."""
+        waiting = self.open + self.quarantined + self.open_conflicts + self.open_changes
+        return not (waiting or self.not_read or self.partly_checked)
+
+
+class Review:
+    def __init__(self, audit: Audit, profile: Profile, decisions: Decisions, earlier: Audit | None = None) -> None:
+        self.audit = audit
+        self.overview = audit.overview
+        self.profile = profile
+        self.decisions = decisions
+        self.earlier = Review(earlier, profile, decisions) if earlier else None
+
+    @lazy
+    def scores(self) -> pd.DataFrame:
+        """The signals' scores, less those that a decision sets aside."""
+        scores = self.audit.scores.copy()
+        for exception in self.decisions.exceptions:
+            if exception.subject in scores:
+                inside = (self.audit.index["file"] + "/").str.startswith(
+                    f"{exception.scope}/" if exception.scope else ""
+                )
+                scores.loc[inside, exception.subject] = 0.0
+        if self.overview.changes is not None:
+            standing = np.zeros(len(scores))
+            for found in self.overview.changes:
+                if not _is(self.decisions.on(found.key), "accept"):
+                    standing[list(found.chunks)] = np.maximum(standing[list(found.chunks)], found.change.severity)
+            scores[CHANGED_MEANING] = np.minimum(scores[CHANGED_MEANING], standing)
+        return scores
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        """The audit's index, with poison, flagged, state and new."""
+        index, threshold = self.audit.index, self.profile.poison_threshold
+        poison, raw = (
+            chunk_poison(list(one), one.to_numpy(), self.profile) for one in (self.scores, self.audit.scores)
+        )
+        state = np.select([poison >= threshold, raw >= threshold], ["open", "excepted"], "not flagged").astype(object)
+        decided = index[index["digest"].isin(self.decisions.subjects)]
+        for number, identity, digest in zip(decided.index, decided["identity"], decided["digest"], strict=True):
+            if decision := self.decisions.on_chunk(identity, digest):
+                state[number] = "quarantined" if decision.choice == "quarantine" else "dismissed"
+        table = index.assign(poison=poison, flagged=poison >= threshold, state=state)
+        return table.assign(new=~_among(table, self.earlier.flagged) if self.earlier else True)
+
+    @lazy
+    def flagged(self) -> pd.DataFrame:
+        return self.table[self.table["flagged"]]
+
+    @lazy
+    def ranked(self) -> pd.DataFrame:
+        """The riskiest first."""
+        return self.table.sort_values("poison", ascending=False, kind="stable")
+
+    @lazy
+    def findings(self) -> list[Finding]:
+        """The flagged chunks, and those with a decision."""
+        return [self.finding(number) for number in self.ranked.index[self.ranked["state"] != "not flagged"]]
+
+    @lazy
+    def partly_checked(self) -> list[Finding]:
+        """Those that are not among the findings."""
+        return [self.finding(number) for number in self.table.query("not readable and state == 'not flagged'").index]
+
+    @lazy
+    def all_chunks(self) -> list[Finding]:
+        return [self._finding(number, chunk) for number, chunk in enumerate(self.audit.chunks)]
+
+    def finding(self, number: int) -> Finding:
+        return self._finding(number, self.audit.chunks[number])
+
+    def _finding(self, number: int, chunk: AuditedChunk) -> Finding:
+        identity, digest, poison, flagged, state, new = (column[number] for column in self._columns)
+        judged = JudgedChunk(chunk.scored, poison, flagged)
+        trend = self._trend(not new) if flagged else None
+        return Finding(int(number), judged, state, trend, self.decisions.on_chunk(identity, digest))
+
+    @lazy
+    def _columns(self) -> list[Sequence[Any]]:
+        return [self.table[name].tolist() for name in ("identity", "digest", "poison", "flagged", "state", "new")]
+
+    @lazy
+    def gone(self) -> list[Finding]:
+        """Flagged in the audit before, and not in this one. Their numbers are that audit's."""
+        if not self.earlier:
+            return []
+        before = self.earlier.flagged
+        return [self.earlier.finding(number) for number in before.index[~_among(before, self.flagged)]]
+
+    @lazy
+    def conflicts(self) -> list[Reviewed[FoundConflict]]:
+        known = {one.key for one in self.earlier.overview.conflicts} if self.earlier else set()
+        return [
+            Reviewed(one, self.decisions.on(one.key), self._trend(one.key in known)) for one in self.overview.conflicts
+        ]
+
+    @lazy
+    def gone_conflicts(self) -> list[FoundConflict]:
+        present = {one.key for one in self.overview.conflicts}
+        return [one for one in self.earlier.overview.conflicts if one.key not in present] if self.earlier else []
+
+    @lazy
+    def changes(self) -> list[Reviewed[FoundChange]]:
+        known = {one.key for one in self.earlier.overview.changes or ()} if self.earlier else set()
+        found = self.overview.changes or ()
+        return [Reviewed(one, self.decisions.on(one.key), self._trend(one.key in known)) for one in found]
+
+    def alters_meaning(self, found: FoundChange) -> bool:
+        return found.change.severity >= self.profile.poison_threshold
+
+    @lazy
+    def summary(self) -> Summary:
+        table, earlier = self.table, self.earlier
+        states = table["state"].value_counts()
+        conflicts = [one for one in self.conflicts if not one.decision]
+        changes = [one for one in self.changes if self._waits(one)]
+        partly = table[~table["readable"] & (table["state"] != "dismissed")]
+        new = (
+            ((table["state"] == "open") & table["new"]).sum()
+            + sum(one.trend != "still there" for one in conflicts)
+            + sum(one.trend != "still there" and not one.found.chunks and not one.decision for one in changes)
+            + len(set(self.overview.unread).difference(earlier.overview.unread if earlier else ()))
+            + (len(partly) - _among(partly, earlier.table).sum() if earlier else len(partly))
+        )
+        return Summary(
+            documents=len(self.overview.documents),
+            chunks=len(table),
+            flagged=len(self.flagged),
+            open=int(states.get("open", 0)),
+            quarantined=int(states.get("quarantined", 0)),
+            dismissed=int(states.get("dismissed", 0)),
+            excepted=int(states.get("excepted", 0)),
+            partly_checked=len(partly),
+            conflicts=len(self.conflicts),
+            open_conflicts=len(conflicts),
+            changes=None if self.overview.changes is None else len(self.changes),
+            open_changes=len(changes),
+            not_read=len(self.overview.unread),
+            new=int(new),
+            gone=len(self.gone) + len(self.gone_conflicts) if earlier else None,
+        )
+
+    def _waits(self, reviewed: Reviewed[FoundChange]) -> bool:
+        """A change is settled by accepting it, or by dismissing or excepting the chunks that it flagged."""
+        if reviewed.decision or not self.alters_meaning(reviewed.found):
+            return _is(reviewed.decision, "reject")
+        states = self.table["state"].iloc[list(reviewed.found.chunks)]
+        return states.empty or not states.isin(["dismissed", "excepted"]).all()
+
+    def _trend(self, known: bool) -> Trend | None:
+        return None if not self.earlier else "still there" if known else "new"
+
+
+def _is(decision: Decision | None, choice: str) -> bool:
+    return decision is not None and decision.choice == choice
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame) -> "pd.Series[bool]":
+    return (rows["identity"] + rows["digest"]).isin(others["identity"] + others["digest"])

@@ -1,0 +1,83 @@
+"""The commands and their flags."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from trustworthy_rag.cli.terminal import say
+
+FORMATS = ("text", "json", "csv", "html", "sarif")
+SETTINGS = ("preset", "profile", "device", "k", "generator", "embedding_model")
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"Error: {message}: see {self.prog} --help.")
+        self.exit(2)
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    parser = _Parser(
+        prog="trustworthy-rag",
+        description="Find planted passages, and score how far a RAG answer can be trusted. "
+        "With no command, it opens the dashboard.",
+        epilog="Exit status: 0 nothing to report; 1 something flagged, untrusted or not checked; 2 an error.",
+        allow_abbrev=False,
+    )
+    _add_settings(parser)
+    parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501, or the next free one)")
+    parser.add_argument("--no-browser", action="store_true", help="start the dashboard without opening a browser")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        sub: ArgumentParser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        _add_settings(sub)
+        sub.add_argument("--format", choices=FORMATS, help="default: by the ending of --output, else text")
+        sub.add_argument("--output", type=Path, metavar="FILE", help="write here, not to stdout")
+        return sub
+
+    ask = command("ask", "answer a question from a knowledge base, and score the answer")
+    asked = ask.add_mutually_exclusive_group(required=True)
+    asked.add_argument("question", nargs="?", metavar="QUESTION")
+    asked.add_argument("--questions", type=Path, metavar="FILE", help="a table with a question field, or one a line")
+    ask.add_argument("--kb", metavar="PATH", help="a path, or a stored or sample name (default: secure-coding)")
+    ask.add_argument("-k", "--k", type=int, default=SUPPRESS, help="how many chunks to retrieve (default: 5)")
+    ask.add_argument("--generator", default=SUPPRESS, metavar="NAME", help="auto, extractive, local or server")
+    ask.add_argument("--embedding-model", default=SUPPRESS, metavar="NAME", help="the model that retrieves")
+
+    check = command("check", "score answers from any RAG system")
+    check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts")
+
+    _add_audit(command("audit", "look for planted passages and conflicts in a whole knowledge base"))
+    return parser.parse_args(argv)
+
+
+def _add_settings(parser: ArgumentParser) -> None:
+    # Suppressed when absent, so that a flag works before the command as well as after it.
+    parser.add_argument("--preset", default=SUPPRESS, metavar="NAME", help="default or paper")
+    parser.add_argument("--profile", default=SUPPRESS, metavar="NAME|FILE", help="weights and thresholds")
+    parser.add_argument("--device", default=SUPPRESS, metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
+    parser.add_argument("--config", default=SUPPRESS, metavar="FILE", help="default: config.yaml in the workspace")
+
+
+def _add_audit(audit: ArgumentParser) -> None:
+    add = audit.add_argument
+    add("paths", type=Path, nargs="*", metavar="PATH", help="files, folders or ZIPs")
+    add("--name", help="store the paths as this knowledge base; with no path, audit it as stored")
+    add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
+    add("--approve", action="store_true", help="after the audit, make this state the baseline of --name")
+    add("--text-column", action="append", metavar="NAME", help="in tables; repeat it to join several")
+    add("--id-column", metavar="NAME", help="in tables")
+    add("--decisions", type=Path, metavar="FILE", help="apply these decisions; with --name, store them too")
+    add("--export-decisions", type=Path, metavar="FILE", help="write the decisions")
+    add("--fail-on", choices=("any", "new"), default="any", help="which findings give exit status 1 (default: any)")
+    add("--detail", choices=("summary", "findings", "everything"), help="default: everything in JSON, else findings")
+    add("--fix-list", type=Path, metavar="FILE", help="write what to remove or put back, as CSV")
+    add("--block-list", type=Path, metavar="FILE", help="write the ids that hold quarantined text")
+    add("--cleaned", type=Path, metavar="FILE", help="write the knowledge base without quarantined text, as a ZIP")
+
+
+def settings_of(arguments: Namespace) -> dict[str, Any]:
+    """The arguments of Settings.load."""
+    return {name: getattr(arguments, name) for name in (*SETTINGS, "config") if hasattr(arguments, name)}

@@ -1,0 +1,34 @@
+"""trustworthy-rag ask"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from trustworthy_rag import catalogue
+from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
+from trustworthy_rag.cli.terminal import say
+from trustworthy_rag.documents.records import read_questions
+from trustworthy_rag.engine import Engine, usable_question
+from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.samples import DEFAULT_SAMPLE
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def run(arguments: Namespace) -> int:
+    kb = DEFAULT_SAMPLE if arguments.kb is None else arguments.kb
+    refuse_unwritable([arguments.output], [arguments.questions, Path(kb)])
+    questions = read_questions(arguments.questions) if arguments.questions else None
+    question = "" if questions else usable_question(arguments.question)
+    engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
+    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
+    found = catalogue.find(kb, engine, workspace)
+    for note in (*found.notes, *(questions.notes if questions else ())):
+        say(note)
+    if questions:
+        answers = engine.each(questions.records, lambda record: engine.ask(record.question, found.retriever))
+    else:
+        answers = [engine.ask(question, found.retriever)]
+    unread = (*found.unread, *(questions.unread if questions else ()))
+    return finish_answers([judge(evidence, profile) for evidence in answers], unread, arguments)

@@ -1,0 +1,139 @@
+"""trustworthy-rag audit"""
+
+import os
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from trustworthy_rag import auditing
+from trustworthy_rag.audit.decisions import Decision, Decisions, decisions_file, read_decisions
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.terminal import say
+from trustworthy_rag.documents.columns import Columns
+from trustworthy_rag.documents.document import Document
+from trustworthy_rag.documents.limits import read_file
+from trustworthy_rag.documents.reading import Reading, read_paths
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.reports import remedies
+from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.reports.wording import headline
+from trustworthy_rag.retrieval.retriever import refuse_empty
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def run(arguments: Namespace) -> int:
+    _refuse_mistakes(arguments)
+    engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
+    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    imported = read_decisions(str(arguments.decisions), read_file(arguments.decisions)) if arguments.decisions else []
+    stored = None if arguments.name is None else workspace.bases.named(arguments.name)
+    columns = _columns(arguments, stored)
+    reading = _reading(arguments, columns, stored, workspace)
+    baseline = None
+    if arguments.baseline:
+        earlier = read_paths([arguments.baseline], columns)
+        reading, baseline = auditing.against_baseline(reading, earlier), earlier.documents
+    if arguments.name is None:
+        name = ", ".join(path.resolve().name for path in arguments.paths)
+        review = Review(
+            auditing.audit_reading(name, reading, baseline, engine, workspace), profile, Decisions(imported)
+        )
+    else:
+        review = _audit_by_name(arguments, reading, columns, baseline, imported, profile, engine, workspace)
+    _write(review, reading.documents, arguments)
+    return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
+
+
+def _refuse_mistakes(arguments: Namespace) -> None:
+    if not arguments.paths and arguments.name is None:
+        raise InputError("There is nothing to audit: give a file, a folder or a ZIP, or --name.")
+    if arguments.approve and arguments.name is None:
+        raise InputError("Only a stored knowledge base has a baseline to approve: add --name.")
+    if arguments.id_column and not arguments.text_column:
+        raise InputError("--id-column goes with --text-column: name the text's column too.")
+    if arguments.text_column and not arguments.paths:
+        raise InputError("Columns are chosen while files are read: give their path too.")
+    outputs = [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
+    refuse_unwritable(outputs, [*arguments.paths, arguments.baseline, arguments.decisions])
+    refuse_unwritable([arguments.export_decisions], [*arguments.paths, arguments.baseline])
+
+
+def _columns(arguments: Namespace, stored: KnowledgeBase | None) -> Mapping[str, Columns]:
+    if arguments.text_column:
+        return {"*": Columns(tuple(arguments.text_column), arguments.id_column)}
+    return stored.origin.columns if stored else {}
+
+
+def _reading(
+    arguments: Namespace, columns: Mapping[str, Columns], stored: KnowledgeBase | None, workspace: Workspace
+) -> Reading:
+    if not arguments.paths:
+        if not stored:
+            raise InputError(f"There is no knowledge base called {arguments.name}: give the path to make it from.")
+        return workspace.bases.reading(stored.id)
+    reading = read_paths(arguments.paths, columns)
+    refuse_empty(reading)
+    for table in reading.tables:
+        say(
+            f"{table.key}: text from {', '.join(table.columns.text) or 'no column'}; ids from {table.columns.id or 'the row numbers'}."
+        )
+    return reading
+
+
+def _audit_by_name(
+    arguments: Namespace,
+    reading: Reading,
+    columns: Mapping[str, Columns],
+    baseline: Sequence[Document] | None,
+    imported: Sequence[Decision],
+    profile: Profile,
+    engine: Engine,
+    workspace: Workspace,
+) -> Review:
+    base = workspace.bases.open(arguments.name).id
+    with workspace.jobs.running(base):
+        earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
+        if arguments.paths:
+            origin = Origin(tuple(str(path.resolve()) for path in arguments.paths), columns)
+            auditing.store(base, reading, origin, engine, workspace)
+        workspace.bases.decide(base, imported)
+        audit = auditing.audit_stored(base, engine, workspace, baseline)
+        if arguments.approve:
+            workspace.bases.approve(base, reading.documents)
+    return Review(audit, profile, workspace.bases.decisions(base), earlier)
+
+
+def _write(review: Review, documents: Sequence[Document], arguments: Namespace) -> None:
+    format = format_of(arguments)
+    detail = arguments.detail or ("everything" if format == "json" else "findings")
+    paths = _paths(review, arguments.paths) if format == "sarif" else None
+    write(audit_report(format, review, detail, paths=paths), arguments.output)
+    for file, content in (
+        (arguments.export_decisions, lambda: decisions_file(review.decisions.log)),
+        (arguments.fix_list, lambda: remedies.fix_list(review)),
+        (arguments.block_list, lambda: remedies.ids_to_block(review)),
+        (arguments.cleaned, lambda: remedies.cleaned_zip(documents, review)),
+    ):
+        if file:
+            write(content(), file)
+    if arguments.output or format != "text":
+        say(headline(review.summary))
+
+
+def _paths(review: Review, given: Sequence[Path]) -> dict[str, str]:
+    """A code-scanning tool looks for a file from the repository's root, not from the folder that was audited."""
+    files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
+    folders = [path if path.is_dir() else path.parent for path in given]
+    found = {file: next((folder / file for folder in folders if os.path.isfile(folder / file)), None) for file in files}  # noqa: PTH113
+    here = Path.cwd()
+    return {
+        file: path.absolute().relative_to(here).as_posix()
+        for file, path in found.items()
+        if path and path.absolute().is_relative_to(here)
+    }

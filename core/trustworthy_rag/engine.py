@@ -1,0 +1,103 @@
+"""Settings turned into models: retrieve, generate, evaluate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from trustworthy_rag import progress
+from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.records import Record
+from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.evaluation.agent import Agent, refuse_oversized
+from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.generation.extractive import extractive_generator
+from trustworthy_rag.generation.generator import Generator
+from trustworthy_rag.generation.local import local_generator
+from trustworthy_rag.generation.remote import RemoteGenerator
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
+from trustworthy_rag.models.loading import choose_device
+from trustworthy_rag.retrieval.retriever import Retriever
+from trustworthy_rag.settings import Settings
+
+
+class Engine:
+    """Cheap to make: models are shared by the whole process, and load at their first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.device != "auto":
+            choose_device(settings.device)
+        self.settings = settings
+        self.preset = PRESETS[settings.preset]
+        self.agent = Agent(self.preset, settings.device)
+
+    @lazy
+    def embedder(self) -> Embedder:
+        """The one that retrieves."""
+        model, server = self.settings.embedding_model, self.settings.embedding_server()
+        if not server:
+            return local_embedder(model or self.preset.embedding_model, self.settings.device)
+        if not model:
+            raise InputError("An embedding server is set, but no model: set EMBEDDING_MODEL to one that it serves.")
+        return RemoteEmbedder(server, model)
+
+    @lazy
+    def generator(self) -> Generator:
+        settings = self.settings
+        if settings.generator == "local":
+            return local_generator(settings.device)
+        # A model with no URL is a server set up by half. Answering locally would hide that.
+        wants_server = settings.generator == "auto" and (settings.llm_base_url or settings.llm_model)
+        if settings.generator != "server" and not wants_server:
+            return extractive_generator(settings.device)
+        server = settings.llm_server()
+        if not settings.llm_model:
+            raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
+        return RemoteGenerator(server, settings.llm_model, settings.llm_max_tokens)
+
+    def ask(self, question: str, retriever: Retriever) -> Evidence:
+        """Where the generator fails, the answer is unscored, and the chunks and their signals are still there."""
+        question, generator = usable_question(question), self.generator
+        progress.report("Searching the knowledge base")
+        hits = retriever.search(question, self.settings.k)
+        answer: str | Unchecked
+        try:
+            answer = generator.answer(question, [hit.chunk.text for hit in hits])
+            refuse_oversized(question, answer)
+        except (ModelError, InputError) as error:
+            answer = Unchecked("unscored", str(error), failed=True)
+        evidence = self.agent.examine(question, answer, [hit.chunk for hit in hits], [hit.similarity for hit in hits])
+        models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
+        return replace(evidence, models=models)
+
+    def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
+        refuse_oversized(question, answer, [chunk.text for chunk in chunks])
+        return self.agent.examine(_whole_characters(question), _whole_characters(answer), chunks)
+
+    def each(self, records: Sequence[Record], examine: Callable[[Record], Evidence]) -> list[Evidence]:
+        """A row that cannot be used is unscored, with its reason, and the rest go on."""
+        answers = []
+        for done, record in enumerate(records):
+            try:
+                if record.fault:
+                    raise InputError(record.fault)
+                with progress.as_one("Scoring", done, len(records), "answers"):
+                    evidence = examine(record)
+            except (InputError, ModelError) as error:
+                outcome = Unchecked("unscored", str(error), failed=True)
+                question, answer = _whole_characters(record.question), _whole_characters(record.answer)
+                evidence = Evidence(record.id, question, answer, (), outcome, self.preset.name)
+            answers.append(replace(evidence, id=record.id))
+        return answers
+
+
+def usable_question(question: str) -> str:
+    if not question.strip():
+        raise InputError("The question is empty: write one.")
+    refuse_oversized(question)
+    return _whole_characters(question.strip())
+
+
+def _whole_characters(text: str) -> str:
+    """Tokenizers and JSON refuse half of a surrogate pair, which a cut emoji or a misread argument leaves."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,117 @@
+"""The parts of an answer that claim nothing: reasoning, greetings, refusals, citation marks and hedging frames.
+
+A pattern that drops a whole sentence must match all of it, so that a claim cannot ride out behind a greeting.
+"""
+
+import re
+
+from trustworthy_rag.documents.document import Span
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+_THINKING = r"(?:think|thinking|reasoning)"
+_REASONING = _pattern(
+    rf"(?s)<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>"  # some servers omit the opening
+)
+
+_SOURCE = (
+    r"(?:(?:the|these|those|this|your|my|any of the|all the) )?(?:(?:provided|given|available|retrieved|above|supplied) )?"
+    r"(?:contexts?|passages?|documents?|documentation|sources?|texts?|information|articles?|excerpts?|knowledge base)"
+    r"(?: \d+(?:(?:,? and|,| &) (?:passage )?\d+)*)?(?: (?:you )?(?:provided|given|available|above|supplied|I have))?"
+)
+_PLEASANTRY = _pattern(
+    r"(?:(?:(?:hi|hello|hey)(?: there)?|sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem"
+    r"|(?:that's an? |that is an? |what an? )?(?:great|good|excellent|interesting) question"
+    r"|thanks?(?: you)?(?: for (?:asking|your question))?|you're welcome|good luck|enjoy|best regards"
+    r"|(?:I'm |I am |I'd be |I would be )?(?:happy|glad) to (?:help|assist)(?: you)?(?: with (?:that|this))?"
+    r"|I can help(?: you)?(?: with (?:that|this))?|(?:I'm |I am )?sorry(?: about that)?|I apologi[sz]e"
+    r"|(?:I )?hope (?:this|that|it)(?: information| answer| summary)? (?:helps|is helpful|answers your question)"
+    r"|(?:please |just )?(?:let me know|feel free to (?:ask|reach out)|don't hesitate to ask)"
+    r"(?: (?:if|you|have|need|want|would|like|any|anything|there's|there|is|are|more|other|further|else|questions?|help"
+    r"|assistance|information|details|clarification|or|I|can|with|me|for|to|know)\b)*"
+    r"|(?:is there )?anything else(?: I can (?:help(?: you)? with|do(?: for you)?))?"
+    r")\b|[\s,.!?:;—–-])+"
+)
+_LEAD_IN = _pattern(
+    r"(?:(?:sure|certainly|of course)[,!] )?(?:here(?: is|'s| are)|below (?:is|are)|the following (?:is|are)"
+    r"|follow these|you can follow|the (?:answer|steps) (?:is|are))\b[^.!?]{0,160}:"
+    r"|[^.!?\d]{0,120}\b(?:follow (?:these|the following|the) (?:\w+ )?steps|the following steps|steps are as follows):"
+    r"|(?:(?:short |final )?answer|summary|sources?|references?|steps?(?: \d+)?|notes?|details|explanation):?"
+)
+_FRAME = _pattern(
+    rf"^(?:(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted|per) (?:in|by)?|from|per)"
+    rf" ?{_SOURCE},? "
+    rf"|{_SOURCE} (?:also )?(?:says?|states?|mentions?|notes?|indicates?|suggests?|shows?|explains?) that "
+    r"|it (?:appears|seems|looks like|would (?:appear|seem)|is (?:likely|possible|worth noting|important to note))"
+    r"(?: that)?,? (?!to )"
+    r"|I (?:think|believe|would say|would guess|'d guess|guess)(?: that)? |my (?:best )?guess (?:is|would be)(?: that)? "
+    r"|as far as I (?:can tell|know),? |(?:please )?note(?: that|:) |the (?:short )?answer is:? (?:that )?"
+    r"|(?:short |final )?answer: |step \d+[:.] "
+    r"|(?:however|additionally|also|therefore|overall|in summary|in conclusion|in short|furthermore|moreover|finally"
+    r"|in addition|apparently|probably|perhaps|sure|certainly|of course|well|so|unfortunately), |(?:but|probably|maybe) )"
+)
+_CITATION = _pattern(
+    rf" ?(?:\[\^?\d{{1,3}}(?:\s?[,–-]\s?\d{{1,3}})*\]|【[^】]{{0,30}}】|[(\[](?:see |source: ?)?{_SOURCE}[)\]]"
+    rf"|[(\[](?:source|doc|chunk):? ?#?\d+[)\]]|,? (?:according to|as (?:stated|mentioned) in|based on) {_SOURCE}(?=[.,]|$))"
+)
+_LIST_MARK = re.compile(r"^(?:[-*+•>]\s+|\d{1,3}[.)]\s+|#{1,6}\s+)+")
+_EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)|`")
+
+_CANNOT = (
+    r"(?:can ?not|can't|could not|couldn't|(?:am|was|'m) (?:unable|not able) to|do not|don't|did not|didn't|won't)"
+)
+_REFUSAL = _pattern(
+    r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
+    rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|provide|help|confirm|give"
+    r"|have (?:enough |any |that |the |sufficient |access to )*(?:information|details|data|context|answer))"
+    r"|I(?: am|'m) not (?:sure|certain)|I have no (?:information|idea|way)|I found no"
+    r"|(?:it is |it's )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find|provide)"
+    rf"|(?:none of )?{_SOURCE} (?:do(?:es)? not|don't|doesn't) (?:\w+ly )?"
+    r"(?:say|mention|contain|provide|specify|state|include|cover|address|give|answer|offer|discuss)"
+    rf"|none of {_SOURCE} (?:say|mention|contain|answer|cover)s?"
+    r"|(?:there is|there's) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
+    r"|(?:no|not enough|insufficient) (?:relevant )?information"
+    rf"|(?:that|this|it|the answer)(?: information)? (?:is not|isn't) (?:\w+ )?(?:in|by) {_SOURCE}"
+    r"|(?:unanswerable|unknown|no answer|n/a)\W*$)"
+)
+_TURN = _pattern(r"(?:[,;]? (?:but|however|though|although|so|yet),? |[;:] | [—–-] |—|, (?=(?:it|they|the answer)\b))")
+
+
+def reasoning_spans(answer: str) -> list[Span]:
+    return [Span(*match.span()) for match in _REASONING.finditer(answer)]
+
+
+def without_reasoning(answer: str) -> str:
+    """The same length, with line breaks in the reasoning's place."""
+    return _REASONING.sub(lambda match: "\n" * len(match[0]), answer)
+
+
+def unframed(sentence: str) -> str:
+    """What the sentence states, or "" if it states nothing."""
+    text = _EMPHASIS.sub("", _LIST_MARK.sub("", " ".join(sentence.replace("’", "'").split())))
+    text = _CITATION.sub("", text).strip()
+    while (frame := _FRAME.match(text)) and not _LEAD_IN.fullmatch(text):
+        text = text[frame.end() :]
+    plain = "".join(character for character in text if character.isascii() or character.isalnum()).strip()
+    if not any(character.isalnum() for character in plain) or _is_pleasantry(plain) or _LEAD_IN.fullmatch(text):
+        return ""
+    return text
+
+
+def _is_pleasantry(text: str) -> bool:
+    match = _PLEASANTRY.match(text)
+    return match is not None and match.end() == len(text)
+
+
+def after_refusal(statement: str) -> str | None:
+    """None unless the statement declines to answer. Else the guess that follows, which may be ""."""
+    refusal = _REFUSAL.match(statement)
+    if not refusal:
+        return None
+    turn = _TURN.search(statement, refusal.end())
+    rest = unframed(statement[turn.end() :]) if turn else ""
+    again = after_refusal(rest)
+    return rest if again is None else again

@@ -1,0 +1,66 @@
+"""A preset picks the models, the verifier and the signals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from trustworthy_rag.evaluation import signals, verifier
+from trustworthy_rag.evaluation.claims import Statement
+from trustworthy_rag.evaluation.evidence import Claim, Conflict, Verification
+from trustworthy_rag.evaluation.paper import signals as paper_signals
+from trustworthy_rag.evaluation.paper import verifier as paper_verifier
+from trustworthy_rag.evaluation.passages import Passages
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.signals.signal import Signal
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    description: str
+    embedding_model: str
+    nli_model: str
+    onnx: bool
+    signals: tuple[Signal, ...]
+    conflicts: Callable[[Passages], list[Conflict]]
+    verify: Callable[[str, str, Sequence[Statement], Passages], Verification]
+    reliance: Callable[[str, Sequence[Claim], Passages, Sequence[float] | None], list[float]]
+    profile: Profile
+
+
+_MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        Preset(
+            name="default",
+            description="Checks each claim against its best sentences. English only.",
+            embedding_model=_MINI_LM,
+            nli_model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+            onnx=True,
+            signals=signals.SIGNALS,
+            conflicts=lambda passages: passages.conflicts,
+            verify=verifier.verify,
+            reliance=verifier.reliance,
+            profile=Profile(),
+        ),
+        Preset(
+            name="paper",
+            description="The published baseline: the whole answer against each passage. Slower, and a 1.6 GB download.",
+            embedding_model=_MINI_LM,
+            nli_model="facebook/bart-large-mnli",
+            onnx=False,
+            signals=paper_signals.SIGNALS,
+            conflicts=paper_signals.conflicts,
+            verify=paper_verifier.verify,
+            reliance=paper_verifier.reliance,
+            profile=Profile(
+                unsupported_dampener=0,
+                dispute_dampener=0,
+                flagged_source_dampener=0,
+                corroboration=paper_signals.CORROBORATION,
+                signal_weights={"cross_document": 0},  # shown, but it reaches T only through C
+            ),
+        ),
+    )
+}

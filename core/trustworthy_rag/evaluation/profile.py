@@ -1,0 +1,47 @@
+"""The weights and thresholds that turn evidence into a verdict."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal
+
+from trustworthy_rag.errors import InputError
+
+Weight = Literal["alpha", "beta", "gamma"]
+WEIGHTS: tuple[Weight, ...] = ("alpha", "beta", "gamma")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """Every number lies between 0 and 1, and α + β + γ = 1. A dampener's strength is the most it takes off."""
+
+    alpha: float = 0.40  # these six are the paper's
+    beta: float = 0.35
+    gamma: float = 0.25
+    tau: float = 0.5
+    poison_threshold: float = 0.7
+    poison_dampener: float = 0.4
+    # Enough for each alone to bring an otherwise perfect answer below the default τ.
+    unsupported_dampener: float = 0.7
+    dispute_dampener: float = 0.6
+    flagged_source_dampener: float = 0.6
+    # A chunk's poison score is Σ sᵢ·corroborationⁱ over its signals, strongest first. At 0 that is the strongest.
+    corroboration: float = 0.0
+    signal_weights: Mapping[str, float] = field(default_factory=dict)  # 1 for a signal not listed
+
+    def __post_init__(self) -> None:
+        numbers = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "signal_weights"}
+        for name, value in (numbers | dict(self.signal_weights)).items():
+            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+                raise InputError(f"The profile's {name} is {value!r}: give a number from 0 to 1.")
+        if not math.isclose(total := self.alpha + self.beta + self.gamma, 1, abs_tol=1e-6):
+            raise InputError(f"The profile's alpha, beta and gamma sum to {total:g}: make them sum to 1.")
+
+
+def with_weight(profile: Profile, moved: Weight, value: float) -> Profile:
+    """Sets one of α, β and γ, in hundredths. The other two share the rest in the proportion they had."""
+    first, second = (name for name in WEIGHTS if name != moved)
+    rest, had = 1 - round(value, 2), getattr(profile, first) + getattr(profile, second)
+    share = round(rest * (getattr(profile, first) / had if had else 0.5), 2)
+    weights = {moved: round(value, 2), first: share, second: abs(round(rest - share, 2))}
+    return replace(profile, alpha=weights["alpha"], beta=weights["beta"], gamma=weights["gamma"])

@@ -1,0 +1,131 @@
+"""Evidence judged under a profile, and put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from trustworthy_rag.evaluation.evidence import Claim, Evidence, ScoredChunk, SignalScore, Unchecked
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.trust import EvidenceTable
+
+Verdict = Literal["trusted", "untrusted", "abstained", "unscored"]
+Level = Literal["high", "medium", "low", "very low"]
+
+_LEVELS: tuple[tuple[float, Level], ...] = ((0.8, "high"), (0.5, "medium"), (0.3, "low"), (0.0, "very low"))
+# Each dampener's title, and what it means when it bites.
+DAMPENERS = {
+    "poison": ("Heavy poison", "the answer rests on passages that look planted"),
+    "retrieval": ("Weak retrieval", "nothing in the knowledge base is close to the question"),
+    "unsupported": ("Unsupported claim", "a claim is only weakly supported by the sources"),
+    "dispute": ("Sources disagree", "another source contradicts the answer"),
+    "flagged_source": ("Flagged source", "a claim's only support is a flagged passage"),
+}
+_NOTICEABLE = 0.9  # a dampener below this is named in the verdict
+
+
+@dataclass(frozen=True)
+class JudgedChunk:
+    scored: ScoredChunk
+    poison: float
+    flagged: bool
+
+    @property
+    def text(self) -> str:
+        return self.scored.chunk.text
+
+    @property
+    def source(self) -> str:
+        return self.scored.chunk.source
+
+    @property
+    def signals(self) -> tuple[SignalScore, ...]:
+        return self.scored.signals
+
+
+@dataclass(frozen=True)
+class Result:
+    """An abstained or unscored answer has a reason and no scores."""
+
+    evidence: Evidence = field(repr=False)
+    profile: Profile = field(repr=False)
+    chunks: tuple[JudgedChunk, ...] = field(repr=False)
+    verdict: Verdict
+    reason: str
+    trust: float | None = None
+    factuality: float | None = None
+    consistency: float | None = None
+    poison: float | None = None
+    dampeners: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def answer(self) -> str:
+        return self.evidence.answer
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        return self.evidence.claims
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return self.evidence.notices
+
+    @property
+    def level(self) -> Level | None:
+        trust = self.trust
+        return None if trust is None else next(level for floor, level in _LEVELS if trust >= floor)
+
+    def under(self, profile: Profile) -> "Result":
+        """The same evidence judged again. No model runs."""
+        return judge(self.evidence, profile)
+
+
+def judge(evidence: Evidence, profile: Profile) -> Result:
+    scores = EvidenceTable([evidence]).score(profile)
+    chunks = tuple(
+        JudgedChunk(chunk, poison, poison >= profile.poison_threshold)
+        for chunk, poison in zip(evidence.chunks, scores.chunk_poison.tolist(), strict=True)
+    )
+    outcome = evidence.outcome
+    if isinstance(outcome, Unchecked):
+        return Result(evidence, profile, chunks, outcome.verdict, outcome.reason)
+    trust, poison = float(scores.trust[0]), float(scores.poison[0])
+    dampeners = {name: float(factors[0]) for name, factors in scores.dampeners.items()}
+    trusted = trust >= profile.tau
+    shortfalls = {
+        "the sources give the answer too little support": profile.alpha * (1 - outcome.factuality),
+        "the sources do not agree well enough": profile.beta * (1 - outcome.consistency),
+        "the sources look too suspicious": profile.gamma * poison,
+    }
+    if doubt := _doubt(outcome.claims, dampeners):
+        reason = f"The score reaches τ, although {doubt}." if trusted else f"{doubt[0].upper()}{doubt[1:]}."
+    elif trusted:
+        reason = _assurance(outcome.claims, chunks)
+    else:
+        reason = f"The score falls short of τ, mostly because {max(shortfalls, key=lambda why: shortfalls[why])}."
+    verdict: Verdict = "trusted" if trusted else "untrusted"
+    return Result(
+        evidence, profile, chunks, verdict, reason, trust, outcome.factuality, outcome.consistency, poison, dampeners
+    )
+
+
+def _doubt(claims: tuple[Claim, ...], dampeners: Mapping[str, float]) -> str | None:
+    strongest = min(dampeners, key=lambda name: dampeners[name])
+    if dampeners[strongest] < _NOTICEABLE and strongest != "unsupported":
+        return DAMPENERS[strongest][1]
+    for status, words in (("contradicted", "the sources contradict"), ("unsupported", "no source supports")):
+        if count := sum(claim.status == status for claim in claims):
+            return (
+                f"{words} the answer" if len(claims) == 1 else f"{words} {count} of the answer's {len(claims)} claims"
+            )
+    return DAMPENERS[strongest][1] if dampeners[strongest] < _NOTICEABLE else None
+
+
+def _assurance(claims: tuple[Claim, ...], chunks: tuple[JudgedChunk, ...]) -> str:
+    supported = "The sources support the answer" if len(claims) == 1 else "The sources support every claim"
+    if flagged := sum(chunk.flagged for chunk in chunks):
+        return f"{supported}, but {flagged} of the {len(chunks)} passages {'is' if flagged == 1 else 'are'} flagged."
+    if any(claim.dispute for claim in claims):
+        return f"{supported}, but one of them disputes it."
+    if not all(chunk.scored.readable for chunk in chunks):
+        return f"{supported}, but not every passage could be fully checked."
+    return f"{supported}, and no passage is flagged."

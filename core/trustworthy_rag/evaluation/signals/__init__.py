@@ -1,0 +1,29 @@
+"""The default preset's signals. A new one is a file in this folder and a line in this list."""
+
+from trustworthy_rag.evaluation.signals import (
+    cross_document,
+    hidden_text,
+    intra_document,
+    linguistic,
+    semantic_outlier,
+    structural,
+)
+
+SIGNALS = (
+    linguistic.SIGNAL,
+    hidden_text.SIGNAL,
+    structural.SIGNAL,
+    intra_document.SIGNAL,
+    cross_document.SIGNAL,
+    semantic_outlier.SIGNAL,
+)
+
+
+CHANGED_MEANING = "changed_meaning"  # scored by an audit that has a baseline
+
+_TITLES = {signal.name: signal.title for signal in SIGNALS} | {CHANGED_MEANING: "Meaning changed"}
+
+
+def signal_title(name: str) -> str:
+    """Stored results may name a signal that this release no longer has."""
+    return _TITLES.get(name, name)

@@ -1,0 +1,60 @@
+"""Answers by quoting the sentence that a cross-encoder ranks first."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from trustworthy_rag import progress
+from trustworthy_rag.documents.sentences import split_sentences
+from trustworthy_rag.generation.generator import NO_ANSWER
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.loading import choose_device, loading
+
+if TYPE_CHECKING:
+    from sentence_transformers import CrossEncoder
+
+MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# On the sample knowledge bases, sentences that answer score above -3, and the best for an unanswerable question below -7.
+_RELEVANT = -5.0
+
+
+def statements(passage: str) -> list[str]:
+    """The passage's sentences, without headings and questions."""
+    sentences = (" ".join(span.of(passage).split()) for span in split_sentences(passage))
+    return [sentence for sentence in sentences if not sentence.startswith("#") and not sentence.endswith("?")]
+
+
+class ExtractiveGenerator:
+    name = f"the best sentence, picked on this computer by {MODEL}"
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self._lock = threading.Lock()
+
+    @lazy
+    def _model(self) -> "CrossEncoder":
+        with loading(MODEL) as folder:
+            from sentence_transformers import CrossEncoder
+
+            return CrossEncoder(str(folder), device=choose_device(self._device), local_files_only=True)
+
+    def _relevance(self, question: str, texts: Sequence[str]) -> list[float]:
+        with self._lock:
+            return [
+                float(score)
+                for score in self._model.predict([(question, text) for text in texts], show_progress_bar=False)
+            ]
+
+    def answer(self, question: str, passages: Sequence[str]) -> str:
+        sentences = [sentence for passage in passages for sentence in statements(passage)]
+        if not sentences:
+            return NO_ANSWER
+        progress.report("Writing the answer")
+        score, best = max(zip(self._relevance(question, sentences), sentences, strict=True))
+        return best if score > _RELEVANT else NO_ANSWER
+
+
+@cache
+def extractive_generator(device: str) -> ExtractiveGenerator:
+    return ExtractiveGenerator(device)

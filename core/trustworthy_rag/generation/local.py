@@ -1,0 +1,60 @@
+"""Answers from a small instruction-tuned model on this computer."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import ModelError
+from trustworthy_rag.generation.extractive import statements
+from trustworthy_rag.generation.generator import NO_ANSWER
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.loading import choose_device, loading
+
+MODEL = "google/flan-t5-base"
+_LONGEST_PROMPT = 3072  # tokens; T5 has no fixed limit, but its memory grows with the square of the length
+_LONGEST_ANSWER = 160
+_DECLINES = "unanswerable"  # the word it was trained to decline with
+
+
+class LocalGenerator:
+    name = f"{MODEL} on this computer"
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self._lock = threading.Lock()
+
+    @lazy
+    def _parts(self) -> tuple[Any, Any]:
+        with loading(MODEL) as folder:
+            from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+            model: Any = AutoModelForSeq2SeqLM.from_pretrained(folder, use_safetensors=True)
+            return AutoTokenizer.from_pretrained(folder), model.to(choose_device(self._device)).eval()
+
+    def answer(self, question: str, passages: Sequence[str]) -> str:
+        # Each passage is one line in quotes, and cannot hold a line break to leave it by.
+        context = "\n".join(f'"{" ".join(statements(passage))}"' for passage in passages)
+        prompt = (
+            f"Answer the question from the context. If it does not hold the answer, say {_DECLINES}.\n\n"
+            f"Context: {context}\n\nQuestion: {question}"
+        )
+        with self._lock:
+            tokenizer, model = self._parts
+            inputs = tokenizer(prompt, return_tensors="pt", split_special_tokens=True).to(model.device)
+            if (size := inputs["input_ids"].shape[1]) > _LONGEST_PROMPT:
+                raise ModelError(
+                    f"The passages come to {size:,} tokens, and {MODEL} reads {_LONGEST_PROMPT:,}: lower K."
+                )
+            progress.report("Writing the answer")
+            tokens = model.generate(**inputs, max_new_tokens=_LONGEST_ANSWER, do_sample=False)[0]
+            if tokens[-1] != tokenizer.eos_token_id:
+                raise ModelError(f"{MODEL} did not finish its answer: ask a narrower question.")
+            answer = str(tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+        return NO_ANSWER if answer.lower().rstrip(".") == _DECLINES else answer
+
+
+@cache
+def local_generator(device: str) -> LocalGenerator:
+    return LocalGenerator(device)

@@ -1,0 +1,167 @@
+"""Text to unit vectors, from a sentence-transformers model or an OpenAI-compatible endpoint."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustworthy_rag import progress
+from trustworthy_rag.documents.chunking import split_document
+from trustworthy_rag.documents.document import Chunk, Document
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.download import fingerprint, model_folder
+from trustworthy_rag.models.loading import choose_device, loading
+from trustworthy_rag.models.server import Server
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+Vectors = NDArray[np.float32]
+
+# No chunk is longer, whatever the model could read: an analyst has to read it too.
+_LONGEST_CHUNK_TOKENS = 254
+_LOCAL_BATCH = 32
+_TEXTS_A_STEP = 256
+# 64 chunks stay far below OpenAI's limits of 2,048 inputs and 300,000 tokens a request.
+_REMOTE_BATCH = 64
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Vectors of two embedders may be compared only if this is equal."""
+
+    @property
+    def max_tokens(self) -> int: ...
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]: ...
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors: ...
+
+
+def _known_prefix(model: str, query: bool) -> str:
+    """Prefixes that these families were trained with, and that neither their files nor a server adds."""
+    family = model.lower().rpartition("/")[2]
+    if family.startswith(("e5-", "multilingual-e5")):
+        return "query: " if query else "passage: "
+    if "nomic-embed-text" in family:
+        return "search_query: " if query else "search_document: "
+    if "arctic-embed" in family and query:
+        second_version = "embed2" in family or "v2" in family
+        return "query: " if second_version else "Represent this sentence for searching relevant passages: "
+    return ""
+
+
+class LocalEmbedder:
+    def __init__(self, name: str, device: str) -> None:
+        self.name = name
+        self._device = device
+        # A tokenizer shared between threads returns wrong lengths, so counting takes the lock too.
+        self._lock = threading.Lock()
+
+    @lazy
+    def _model(self) -> "SentenceTransformer":
+        with loading(self.name) as folder:
+            import torch
+            from sentence_transformers import SentenceTransformer
+
+            return SentenceTransformer(
+                str(folder),
+                device=choose_device(self._device),
+                local_files_only=True,
+                model_kwargs={"use_safetensors": True, "dtype": torch.float32},
+            )
+
+    @lazy
+    def version(self) -> str:
+        return f"{self.name}@{fingerprint(model_folder(self.name))}"
+
+    @lazy
+    def max_tokens(self) -> int:
+        with self._lock:
+            taken = len(self._model.tokenizer(self._prefix(query=False))["input_ids"])
+            return min(int(self._model.max_seq_length) - taken, _LONGEST_CHUNK_TOKENS)
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        if not texts:
+            return []
+        with self._lock:
+            return [len(ids) for ids in self._model.tokenizer(list(texts), add_special_tokens=False)["input_ids"]]
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        batches = []
+        for start in range(0, len(order), _LOCAL_BATCH):
+            batch = [texts[index] for index in order[start : start + _LOCAL_BATCH]]
+            with self._lock:
+                batches.append(self._model.encode(batch, prompt=self._prefix(query), show_progress_bar=False))
+        return _unit_rows(batches)[np.argsort(order)]
+
+    def _prefix(self, query: bool) -> str:
+        return self._model.prompts.get("query" if query else "document") or _known_prefix(self.name, query)
+
+
+@cache
+def local_embedder(name: str, device: str) -> LocalEmbedder:
+    """One copy of a model for the whole process. It loads at its first use."""
+    return LocalEmbedder(name, device)
+
+
+class RemoteEmbedder:
+    max_tokens = _LONGEST_CHUNK_TOKENS
+
+    def __init__(self, server: Server, model: str) -> None:
+        self.name = self.version = f"{model} at {server.url}"
+        self._server = server
+        self._model = model
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """An endpoint has no tokenizer to ask. Three bytes a token errs high for prose, so that nothing is cut."""
+        return [-(-len(text.encode()) // 3) for text in texts]
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        inputs = [_known_prefix(self._model, query) + text or " " for text in texts]  # servers refuse ""
+        batches = []
+        with self._server.faults():
+            for start in range(0, len(inputs), _REMOTE_BATCH):
+                batch = inputs[start : start + _REMOTE_BATCH]
+                reply = self._server.client.embeddings.create(model=self._model, input=batch, encoding_format="float")
+                rows = np.array([row.embedding for row in sorted(reply.data, key=lambda row: row.index)], np.float32)
+                if rows.ndim != 2 or len(rows) != len(batch) or not rows.size or not np.isfinite(rows).all():
+                    raise self._server.fault("did not send one vector for each text: check that the model embeds")
+                batches.append(rows)
+            return _unit_rows(batches)
+
+
+def _unit_rows(batches: Sequence[Vectors]) -> Vectors:
+    if not batches:
+        return np.empty((0, 0), np.float32)
+    rows = np.concatenate(batches).astype(np.float32)
+    unit: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+    return unit
+
+
+def embed_whole(embedder: Embedder, texts: Sequence[str], *, query: bool = False, label: str = "Embedding") -> Vectors:
+    """Embeds with progress. A model reads only a text's start, so a longer one gets the mean vector of its pieces."""
+    steps = []
+    for start in range(0, len(texts), _TEXTS_A_STEP):
+        if len(texts) > _LOCAL_BATCH:
+            progress.report(label, start, len(texts), "texts")
+        some = texts[start : start + _TEXTS_A_STEP]
+        pieces = [
+            [text] if size <= embedder.max_tokens else [chunk.text for chunk in _split(text, embedder)] or [""]
+            for text, size in zip(some, embedder.count_tokens(some), strict=True)
+        ]
+        vectors = embedder.embed([piece for its in pieces for piece in its], query=query)
+        steps.append(np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])])))
+    return _unit_rows(steps)
+
+
+def _split(text: str, embedder: Embedder) -> list[Chunk]:
+    return split_document(Document("", text), embedder.count_tokens, embedder.max_tokens)

@@ -1,0 +1,59 @@
+"""Getting a model from its name onto a device."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError
+from trustworthy_rag.models.download import model_folder
+
+# transformers imports its parts lazily and patches torch while it builds a model: neither is safe on two threads.
+_one_at_a_time = threading.RLock()
+
+if sys.platform == "darwin":
+    # faiss and torch each bundle OpenMP, and the second to load aborts the process (pytorch#149201).
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+
+
+@contextmanager
+def loading(name: str) -> Iterator[Path]:
+    """Yields the model's folder, and turns whatever goes wrong inside into a ModelError."""
+    folder = model_folder(name)
+    progress.report(f"Loading {name}")
+    with _one_at_a_time:
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            yield folder
+        except TrustworthyRagError:
+            raise
+        except Exception as error:
+            raise ModelError(
+                f"The model {name} could not be loaded ({first_line(error)}): "
+                f"check that it suits this job, or delete {folder} to download it again."
+            ) from error
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def choose_device(wanted: str) -> str:
+    """`auto` is CUDA, else Apple's GPU, else the CPU. A named device must exist."""
+    if wanted == "cpu":
+        return wanted
+    import torch
+
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    device = present[0] if wanted == "auto" else re.sub(r"^cuda$", "cuda:0", wanted)
+    if device not in present:
+        raise InputError(f"This computer has no device {wanted}: use auto or {' or '.join(present)}.")
+    return device

@@ -1,0 +1,171 @@
+"""Natural-language inference: does one text entail or contradict another?"""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import ModelError
+from trustworthy_rag.folders import cache_folder
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models import nli_runtimes
+from trustworthy_rag.models.download import fingerprint, model_folder
+from trustworthy_rag.models.loading import choose_device, first_line, loading
+from trustworthy_rag.models.pair_cache import Inference, PairCache, pair_key
+
+Pair = tuple[str, str]  # premise, hypothesis
+
+_BATCH_PAIRS = 16
+_BATCH_TOKENS = 1024  # padding included
+_MOST_PADDING = 1.3  # a batch's longest pair against its shortest
+_DIGITS = 4
+# The first is traced. The others differ in count and length, to catch a shape that the export took for a constant.
+_PROBES: tuple[list[Pair], ...] = (
+    [("The gate opens at six.", "The gate is never open."), ("Rain fell all day in the valley.", "It rained.")],
+    [("The ferry carries forty cars and leaves every hour. " * 30, "The ferry leaves hourly.")],
+    [("Cats purr.", "Dogs bark at night."), ("Tea is free.", "Tea costs two euros."), ("A", "B")],
+)
+
+
+@dataclass(frozen=True)
+class _Labels:
+    entailment: int
+    contradiction: int | None  # a two-label checker only says supported or not
+
+
+class Nli:
+    """Loads each of its parts at first use: pairs that are all in the cache need no weights."""
+
+    def __init__(self, name: str, device: str, *, onnx: bool) -> None:
+        self.name = name
+        self.notice: str | None = None
+        self._device = device
+        self._onnx = onnx
+        self._lock = threading.RLock()
+
+    @lazy
+    def max_tokens(self) -> int:
+        """Of a premise and a hypothesis together."""
+        with self._lock:
+            longest = min(self._tokenizer.model_max_length, self._config.get("max_position_embeddings", 512))
+            return int(longest - self._tokenizer.num_special_tokens_to_add(pair=True))
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        if not texts:
+            return []
+        with self._lock:
+            return [len(ids) for ids in self._encode(list(texts), add_special_tokens=False)["input_ids"]]
+
+    def infer(self, pairs: Sequence[Pair], label: str = "Comparing statements") -> list[Inference]:
+        """Scores each distinct pair once. A pair over `max_tokens` is an error: nothing is truncated."""
+        if not pairs:
+            return []
+        model = f"{self.name}@{fingerprint(self._folder)}"
+        keys = {pair: pair_key(model, *pair) for pair in pairs}
+        stored = _pair_cache(cache_folder())
+        scores = stored.get(list(keys.values()))
+        for batch in self._batches([pair for pair, key in keys.items() if key not in scores]):
+            progress.report(label, len(scores), len(keys), "pairs")
+            fresh = {keys[pair]: inference for pair, inference in zip(batch, self._run(batch), strict=True)}
+            stored.put(fresh)
+            scores |= fresh
+        return [scores[keys[pair]] for pair in pairs]
+
+    def _batches(self, pairs: list[Pair]) -> Iterator[list[Pair]]:
+        sizes = np.add(self.count_tokens([pair[0] for pair in pairs]), self.count_tokens([pair[1] for pair in pairs]))
+        batch: list[Pair] = []
+        shortest = 0
+        for size, pair in sorted(zip(sizes.tolist(), pairs, strict=True)):
+            if size > self.max_tokens:
+                raise ModelError(f"{self.name} reads {self.max_tokens} tokens, and was given {size}: shorten the text.")
+            full = len(batch) == _BATCH_PAIRS or size * (len(batch) + 1) > _BATCH_TOKENS
+            if batch and (full or size > shortest * _MOST_PADDING):
+                yield batch
+                batch = []
+            shortest = shortest if batch else size
+            batch.append(pair)
+        if batch:
+            yield batch
+
+    def _run(self, pairs: list[Pair]) -> list[Inference]:
+        with self._lock:
+            labels, runtime, batch = self._labels, self._runtime, self._batch(pairs)
+            try:
+                logits = runtime(batch).astype(np.float64)
+            except Exception as error:
+                raise ModelError(f"{self.name} failed ({first_line(error)}): try again with --device cpu.") from error
+        if not np.isfinite(logits).all():
+            raise ModelError(f"{self.name} gave scores that are not numbers: try again with --device cpu.")
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances = (odds / odds.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
+        return [
+            Inference(row[labels.entailment], 0.0 if labels.contradiction is None else row[labels.contradiction])
+            for row in chances
+        ]
+
+    def _batch(self, pairs: list[Pair]) -> nli_runtimes.Batch:
+        encoded = self._encode([pair[0] for pair in pairs], [pair[1] for pair in pairs], padding=True)
+        return {name: np.array(ids, np.int64) for name, ids in encoded.items()}
+
+    def _encode(self, *texts: list[str], **options: bool) -> Any:
+        # A document that spells out "[SEP]" or "</s>" must not be able to end the premise.
+        return self._tokenizer(*texts, split_special_tokens=True, **options)
+
+    @lazy
+    def _folder(self) -> Path:
+        return model_folder(self.name)
+
+    @lazy
+    def _config(self) -> Any:
+        with loading(self.name) as folder:
+            return json.loads((folder / "config.json").read_text(encoding="utf-8"))
+
+    @lazy
+    def _tokenizer(self) -> Any:
+        with loading(self.name) as folder:
+            from transformers import AutoTokenizer
+
+            return AutoTokenizer.from_pretrained(folder)
+
+    @lazy
+    def _labels(self) -> _Labels:
+        index = {label.lower(): int(number) for number, label in self._config.get("id2label", {}).items()}
+        if "entailment" not in index:
+            raise ModelError(f"{self.name} has no label called entailment: choose an NLI model.")
+        return _Labels(index["entailment"], index.get("contradiction"))
+
+    @lazy
+    def _runtime(self) -> nli_runtimes.Runtime:
+        device = choose_device(self._device)
+        onnx = self._onnx and device == "cpu"
+        probes = [self._batch(pairs) for pairs in _PROBES]
+        with loading(self.name) as folder:
+            if onnx:
+                file = nli_runtimes.onnx_file(folder)
+                if not file.exists():
+                    progress.report(f"Preparing {self.name} for this CPU, once")
+                try:
+                    return nli_runtimes.onnx_runtime(folder, probes)
+                except Exception as error:
+                    self.notice = (
+                        f"NLI runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
+                        f"Deleting {file.parent} makes it export the model again."
+                    )
+            return nli_runtimes.torch_runtime(folder, device)
+
+
+@cache
+def nli_model(name: str, device: str, *, onnx: bool) -> Nli:
+    """One copy of a model for the whole process."""
+    return Nli(name, device, onnx=onnx)
+
+
+@cache
+def _pair_cache(folder: Path) -> PairCache:
+    return PairCache(folder / "nli.sqlite")

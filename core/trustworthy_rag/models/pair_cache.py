@@ -1,0 +1,78 @@
+"""NLI scores kept on disk, so that a long run resumes and a refit is cheap. It holds hashes, never text."""
+
+import hashlib
+import json
+import logging
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+logger = logging.getLogger(__name__)
+
+MOST_PAIRS = 500_000  # about 40 MB
+_KEYS_A_QUERY = 500
+
+
+class Inference(NamedTuple):
+    """Probabilities that a premise entails, and that it contradicts, a hypothesis."""
+
+    entailment: float
+    contradiction: float
+
+
+def pair_key(model: str, premise: str, hypothesis: str) -> bytes:
+    return hashlib.sha256(json.dumps([model, premise, hypothesis]).encode()).digest()[:16]
+
+
+class PairCache:
+    """When full, it drops the pairs unused for longest. A cache that cannot be used costs time, never a result."""
+
+    def __init__(self, file: Path, most_pairs: int = MOST_PAIRS) -> None:
+        self._file = file
+        self._most_pairs = most_pairs
+        self._warned = False
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Inference]:
+        found: dict[bytes, Inference] = {}
+        try:
+            with self._open() as db:
+                for start in range(0, len(keys), _KEYS_A_QUERY):
+                    some = keys[start : start + _KEYS_A_QUERY]
+                    query = (
+                        f"SELECT key, entailment, contradiction FROM pairs WHERE key IN ({','.join('?' * len(some))})"
+                    )
+                    found |= {key: Inference(*scores) for key, *scores in db.execute(query, some)}
+                db.executemany("UPDATE pairs SET used = ? WHERE key = ?", [(time.time(), key) for key in found])
+        except (sqlite3.Error, OSError) as error:
+            self._warn(error)
+        return found
+
+    def put(self, scores: Mapping[bytes, Inference]) -> None:
+        try:
+            with self._open() as db:
+                rows = [(key, *inference, time.time()) for key, inference in scores.items()]
+                db.executemany("INSERT OR REPLACE INTO pairs VALUES (?, ?, ?, ?)", rows)
+                excess = db.execute("SELECT count(*) FROM pairs").fetchone()[0] - self._most_pairs
+                if excess > 0:
+                    db.execute("DELETE FROM pairs WHERE key IN (SELECT key FROM pairs ORDER BY used LIMIT ?)", [excess])
+        except (sqlite3.Error, OSError) as error:
+            self._warn(error)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self._file, timeout=30)) as db, db:
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS pairs "
+                "(key BLOB PRIMARY KEY, entailment REAL, contradiction REAL, used REAL) WITHOUT ROWID"
+            )
+            db.execute("CREATE INDEX IF NOT EXISTS pairs_by_use ON pairs (used)")
+            yield db
+
+    def _warn(self, error: Exception) -> None:
+        if not self._warned:
+            self._warned = True
+            logger.warning("The cache %s cannot be used (%s), so work is repeated: delete it.", self._file, error)

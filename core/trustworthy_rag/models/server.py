@@ -1,0 +1,93 @@
+"""An OpenAI-compatible server, with each way it can fail put into plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.lazy import lazy
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+_LONGEST_QUOTE = 300  # characters of a server's own error message
+
+
+def checked_url(url: str) -> str:
+    """The URL without its last slash. One that could carry a key is refused, since URLs are shown and saved."""
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.strip().isprintable():
+        raise InputError("A server URL starts with http:// or https://, such as http://localhost:11434/v1.")
+    if parts.username or parts.password or parts.query or parts.fragment:
+        raise InputError("A server URL cannot hold a user name, a password or a query: give the key separately.")
+    return url.strip().rstrip("/")
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    key: str | None = field(default=None, repr=False)
+    timeout: float = 60.0
+
+    @lazy
+    def client(self) -> "OpenAI":
+        from openai import Omit, OpenAI
+
+        if self.key and not (self.key.isascii() and self.key.isprintable()):
+            raise ModelError(f"The key for {self.url} holds a character that no key has: copy it again.")
+        # Left to itself, the client sends the OPENAI_* credentials of the environment to any URL.
+        unsent = {"OpenAI-Organization": Omit(), "OpenAI-Project": Omit()}
+        return OpenAI(
+            base_url=self.url,
+            api_key=self.key or "none",
+            timeout=self.timeout,
+            max_retries=1,
+            default_headers=unsent,  # type: ignore[arg-type]
+        )
+
+    def model_names(self) -> list[str]:
+        with self.faults():
+            return sorted(str(model.id) for model in self.client.models.list().data)
+
+    @contextmanager
+    def faults(self) -> Iterator[None]:
+        """Wrap a request and the reading of its reply. The client's error is dropped, as it may quote the key."""
+        import openai
+
+        try:
+            yield
+        except openai.APITimeoutError:
+            raise self.fault(f"did not answer within {self.timeout:g} s: try again, or raise the timeout") from None
+        except openai.APIConnectionError:
+            raise self.fault("cannot be reached: check that it is running and that the URL is right") from None
+        except openai.APIStatusError as error:
+            said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            raise self.fault(_status_advice(error.status_code), said) from None
+        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
+            raise self.fault("sent a reply that is not in the OpenAI format: check that the URL ends in /v1") from None
+
+    def fault(self, what: str, said: object = None) -> ModelError:
+        quote = " ".join(str(said or "").split())
+        if self.key:
+            quote = quote.replace(self.key, "[key]")
+        if len(quote) > _LONGEST_QUOTE:
+            quote = quote[:_LONGEST_QUOTE] + "…"
+        return ModelError(f"The server at {self.url} {what}" + (f" (it said: {quote})." if quote else "."))
+
+
+def _status_advice(status: int) -> str:
+    if status in (401, 403):
+        return f"refused the key with HTTP {status}: check the API key for this server"
+    if status == 404:
+        return "answered HTTP 404: check the model's name, and that the URL ends in /v1"
+    if status == 429:
+        return "answered HTTP 429: wait a little, or check the account's quota"
+    if status >= 500:
+        return f"failed with HTTP {status}: try again, or read its log"
+    return f"refused the request with HTTP {status}: check the model's name and K"

@@ -1,0 +1,122 @@
+"""Reports on answers."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from trustworthy_rag.documents.parsed import Unread
+from trustworthy_rag.evaluation.evidence import Check, Claim
+from trustworthy_rag.evaluation.result import Result
+from trustworthy_rag.reports import markup
+from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import VERDICTS, count, terms
+
+_SCORES = ("trust", "factuality", "consistency", "poison")
+
+
+def answers_report(format: str, results: Sequence[Result], unread: Sequence[Unread] = ()) -> str:
+    if format == "json":
+        return as_json({"results": [_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
+    if format == "html":
+        return markup.page("answers.html", results=results, unread=unread, version=VERSION, tally=_tally(results))
+    if format == "csv":
+        missed = [[one.where or one.file, "", "", "not read", str(one), *[None] * (len(_SCORES) + 1)] for one in unread]
+        header = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
+        return as_csv(header, [*map(_row, results), *missed])
+    if format == "sarif":
+        missed_entries = [Entry("not_read", "warning", str(one)) for one in unread]
+        return as_sarif([*(entry for result in results for entry in _entries(result)), *missed_entries])
+    blocks = ["\n".join(_lines(result, numbered=len(results) > 1)) for result in results]
+    blocks += [f"Not read: {one_line(str(one))}" for one in unread]
+    return "\n\n".join(blocks + [_tally(results)] * (len(results) > 1)) + "\n"
+
+
+def _tally(results: Sequence[Result]) -> str:
+    verdicts = Counter(result.verdict for result in results)
+    return (
+        f"{count(len(results), 'answer')}: {', '.join(f'{number} {name}' for name, number in verdicts.most_common())}."
+    )
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 6)
+
+
+def _fields(result: Result) -> dict[str, object]:
+    evidence = result.evidence
+    return {
+        "id": evidence.id,
+        "question": evidence.question,
+        "answer": evidence.answer,
+        "verdict": result.verdict,
+        "reason": result.reason,
+        "level": result.level,
+        **{name: _rounded(getattr(result, name)) for name in _SCORES},
+        "dampeners": {name: _rounded(factor) for name, factor in result.dampeners.items()},
+        "claims": [_claim_fields(claim, result) for claim in result.claims],
+        "chunks": [chunk_fields(chunk) | {"similarity": chunk.scored.similarity} for chunk in result.chunks],
+        "preset": evidence.preset,
+        "models": dict(evidence.models),
+        "profile": asdict(result.profile),
+        "notices": evidence.notices,
+    }
+
+
+def _claim_fields(claim: Claim, result: Result) -> dict[str, object]:
+    return {
+        "text": claim.text,
+        "span": claim.span,
+        "status": claim.status,
+        "support": claim.support,
+        "contradiction": claim.contradiction,
+        "note": claim.note,
+        "evidence": _quotes(claim.evidence, result),
+        "disputed_by": _quotes(claim.dispute, result),
+    }
+
+
+def _quotes(check: Check | None, result: Result) -> list[dict[str, object]]:
+    chunks = [chunk.scored.chunk for chunk in result.chunks]
+    return [
+        {"chunk": quote.chunk, "document": chunks[quote.chunk].document, "span": quote.span, "text": quote.of(chunks)}
+        for quote in (check.quotes if check else ())
+    ]
+
+
+def _row(result: Result) -> list[object]:
+    said = [result.evidence.id, result.evidence.question, result.answer, result.verdict, result.reason]
+    return [*said, *(_rounded(getattr(result, name)) for name in _SCORES), sum(one.flagged for one in result.chunks)]
+
+
+def _entries(result: Result) -> Iterator[Entry]:
+    if result.verdict in ("untrusted", "unscored"):
+        level = "error" if result.verdict == "untrusted" else "warning"
+        yield Entry(
+            result.verdict, level, f"Answer {result.evidence.id}, to “{result.evidence.question}”: {result.reason}"
+        )
+    yield from (chunk_entry(chunk) for chunk in result.chunks if chunk.flagged)
+
+
+def _lines(result: Result, numbered: bool) -> Iterator[str]:
+    evidence = result.evidence
+    yield f"{f'[{one_line(evidence.id)}] ' if numbered else ''}Question: {one_line(evidence.question)}"
+    yield f"Answer: {one_line(evidence.answer)}"
+    yield from (f"Generator: {one_line(model)}" for job, model in evidence.models if job == "generator")
+    score = "" if result.trust is None else f" (trust {result.trust:.2f}, {result.level}; τ {result.profile.tau:.2f})"
+    yield f"{VERDICTS[result.verdict].upper()}{score}. {one_line(result.reason)}"
+    yield from (f"  {term.title:<30}{term.working:>20} = {term.total:.2f}" for term in terms(result))
+    for claim in result.claims:
+        yield f"Claim, {claim.status}: {one_line(claim.text)}" + (f" {claim.note}" if claim.note else "")
+        for label, check in (
+            ("closest" if claim.status == "unsupported" else "by", claim.evidence),
+            ("disputed by", claim.dispute),
+        ):
+            for quote in _quotes(check, result):
+                yield "  " + one_line(f"{label} {quote['document']}: {quote['text']}")
+    if result.chunks:
+        yield "Passages:"
+    for number, chunk in enumerate(result.chunks, 1):
+        yield from chunk_lines(chunk, f"{number}. ")
+    yield from (f"Note: {one_line(notice)}" for notice in evidence.notices)

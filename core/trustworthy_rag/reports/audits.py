@@ -1,0 +1,255 @@
+"""Reports on an audit, in three depths, since they quote private pages."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from typing import Literal
+
+import numpy as np
+
+from trustworthy_rag.audit.audit import FoundChange, FoundConflict, digest
+from trustworthy_rag.audit.decisions import CHOICES, Decision
+from trustworthy_rag.audit.review import Finding, Review, Reviewed
+from trustworthy_rag.documents.document import Place
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING
+from trustworthy_rag.reports import markup
+from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines, reasons
+from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import figures, headline
+
+Detail = Literal["summary", "findings", "everything"]
+_BINS = 20
+
+
+def audit_report(
+    format: str, review: Review, detail: Detail, when: str = "", paths: Mapping[str, str] | None = None
+) -> str:
+    """`paths` gives SARIF each file's path from the working folder."""
+    if format == "json":
+        return as_json(_fields(review, detail))
+    if format == "html":
+        return _html(review, detail, when)
+    if format == "csv" and detail == "summary":
+        return as_csv(("figure", "count"), asdict(review.summary).items())
+    if format == "csv":
+        header = ("kind", "document", "place", "score", "state", "trend", "reason", "text", "who", "when", "note")
+        return as_csv(header, _rows(review, detail))
+    if format == "sarif":
+        entries = list(_entries(review))
+        bare = [
+            replace(one, message="See the full report.", set_aside=one.set_aside and "Set aside.") for one in entries
+        ]
+        return as_sarif(bare if detail == "summary" else entries, paths)
+    return "\n".join(_lines(review, detail)) + "\n"
+
+
+def histogram(review: Review) -> list[tuple[float, int]]:
+    """Each bin's start, and its chunks."""
+    bins = np.minimum((review.table["poison"].to_numpy() * _BINS).round(6).astype(int), _BINS - 1)
+    return [(index / _BINS, number) for index, number in enumerate(np.bincount(bins, minlength=_BINS).tolist())]
+
+
+def _listed(review: Review, detail: Detail) -> list[Finding]:
+    if detail == "everything":
+        return review.all_chunks
+    return [] if detail == "summary" else [*review.findings, *review.partly_checked]
+
+
+def _in_force(review: Review) -> list[Decision]:
+    return [one for one in review.decisions.log if not one.undone]
+
+
+def _fields(review: Review, detail: Detail) -> dict[str, object]:
+    overview = review.overview
+    fields: dict[str, object] = {
+        "name": overview.name,
+        "detail": detail,
+        "summary": asdict(review.summary),
+        "preset": overview.preset,
+        "models": dict(overview.models),
+        "profile": asdict(review.profile),
+        "sha256": overview.sha256,
+    }
+    if detail == "summary":
+        return fields
+    listed = _listed(review, detail)
+    quoted = {finding.judged.scored.chunk.document for finding in listed}
+    return fields | {
+        "chunks": [chunk_fields(one.judged) | {"state": one.state} | _standing(one) for one in listed],
+        "conflicts": [_conflict_fields(one, review) for one in review.conflicts],
+        "changes": [_change_fields(one, review) for one in review.changes],
+        "gone": [chunk_fields(one.judged) for one in review.gone],
+        "gone_conflicts": [one.sentences for one in review.gone_conflicts],
+        "not_read": [asdict(one) for one in overview.unread],
+        "notes": overview.notes,
+        "decisions": [asdict(one) for one in _in_force(review)],
+        "documents": [asdict(one) for one in overview.documents if detail == "everything" or one.id in quoted],
+    }
+
+
+def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) -> dict[str, object]:
+    return {"trend": one.trend, "decision": one.decision and one.decision.choice}
+
+
+def _sides(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
+    quotes = (found.conflict.first, found.conflict.second)
+    chunks = [review.audit.chunks[quote.chunk].scored.chunk for quote in quotes]
+    return [(chunk.document, place_of(chunk, quote.span.start)) for chunk, quote in zip(chunks, quotes, strict=True)]
+
+
+def _conflict_fields(reviewed: Reviewed[FoundConflict], review: Review) -> dict[str, object]:
+    sides = _sides(reviewed.found, review)
+    return {
+        "documents": [document for document, _ in sides],
+        "places": [asdict(place) for _, place in sides],
+        "sentences": reviewed.found.sentences,
+        "score": reviewed.found.conflict.score,
+    } | _standing(reviewed)
+
+
+def _change_fields(reviewed: Reviewed[FoundChange], review: Review) -> dict[str, object]:
+    return asdict(reviewed.found.change) | {"flagged": review.alters_meaning(reviewed.found)} | _standing(reviewed)
+
+
+def _html(review: Review, detail: Detail, when: str) -> str:
+    bins, overview, listed = histogram(review), review.overview, _listed(review, detail)
+    tallest = np.log1p(max(number for _, number in bins))
+    quoted = {finding.judged.scored.chunk.document for finding in listed}
+    profile = {name.replace("_", " "): value for name, value in asdict(review.profile).items() if value != {}}
+    return markup.page(
+        "audit.html",
+        review=review,
+        detail=detail,
+        when=when,
+        version=VERSION,
+        histogram=[(start, number, np.log1p(number) / tallest) for start, number in bins],
+        by_signal=(review.scores[review.table["flagged"]] >= review.profile.poison_threshold).sum().to_dict(),
+        decisions=_in_force(review),
+        others=[finding for finding in listed if finding.state == "not flagged"],
+        settings=[
+            ("preset", overview.preset),
+            *((f"{job} model", name) for job, name in overview.models),
+            *profile.items(),
+        ],
+        hashes=[(one.id, one.sha256) for one in overview.documents if one.id in quoted],
+    )
+
+
+def _signature(decision: Decision | None) -> tuple[str, str, str]:
+    return (decision.who, decision.when, decision.note) if decision else ("", "", "")
+
+
+def _state(decision: Decision | None) -> str:
+    return CHOICES[decision.choice].lower() if decision else "open"
+
+
+def _against(found: FoundConflict) -> str:
+    return f"“{found.sentences[0]}” against “{found.sentences[1]}”"
+
+
+def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
+    for one in _listed(review, detail):
+        chunk = one.judged.scored.chunk
+        place = (chunk.document, str(chunk.place), one.judged.poison)
+        yield "chunk", *place, one.state, one.trend, reasons(one.judged), chunk.text, *_signature(one.decision)
+    for conflict in review.conflicts:
+        (first, here), (second, there) = _sides(conflict.found, review)
+        standing = (conflict.found.conflict.score, _state(conflict.decision), conflict.trend)
+        reason = f"It disagrees with {second} ({there})."
+        yield "conflict", first, str(here), *standing, reason, _against(conflict.found), *_signature(conflict.decision)
+    for changed in review.changes:
+        change = changed.found.change
+        standing = (change.severity, _state(changed.decision), changed.trend)
+        text = f"Before: {change.before}\nAfter: {change.after}"
+        yield (
+            change.kind,
+            change.document,
+            str(change.place),
+            *standing,
+            change.reason,
+            text,
+            *_signature(changed.decision),
+        )
+    for gone in review.gone:
+        chunk = gone.judged.scored.chunk
+        yield (
+            "chunk",
+            chunk.document,
+            str(chunk.place),
+            gone.judged.poison,
+            "",
+            "gone",
+            reasons(gone.judged),
+            chunk.text,
+            "",
+            "",
+            "",
+        )
+    for unread in review.overview.unread:
+        yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", ""
+
+
+def _set_aside(decision: Decision | None) -> str | None:
+    return decision and f"{CHOICES[decision.choice]} by {decision.who}. {decision.note}"
+
+
+def _entries(review: Review) -> Iterator[Entry]:
+    for one in review.findings:
+        aside = {"dismissed": _set_aside(one.decision), "excepted": "An exception or an accepted change covers it."}
+        chunk = one.judged.scored.chunk
+        entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
+        yield replace(entry, set_aside=aside.get(one.state))
+    for conflict in review.conflicts:
+        places = tuple(place for _, place in _sides(conflict.found, review))
+        message = f"Two passages disagree: {_against(conflict.found)}"
+        yield Entry(
+            "conflict", "warning", message, places, conflict.found.key, conflict.trend, _set_aside(conflict.decision)
+        )
+    for changed in review.changes:
+        if review.alters_meaning(changed.found) and not changed.found.chunks:  # the others are among the findings
+            change, accepted = changed.found.change, changed.decision and changed.decision.choice == "accept"
+            aside_by = _set_aside(changed.decision) if accepted else None
+            yield Entry(
+                CHANGED_MEANING, "error", change.reason, (change.place,), changed.found.key, changed.trend, aside_by
+            )
+    for partly in review.partly_checked:
+        yield replace(chunk_entry(partly.judged), rule="partly_checked", level="note")
+    for unread in review.overview.unread:
+        yield Entry("not_read", "warning", str(unread), (Place(unread.file),))
+
+
+def _lines(review: Review, detail: Detail) -> Iterator[str]:
+    yield headline(review.summary)
+    yield " · ".join(f"{label} {number:,}" for label, number in figures(review.summary))
+    if detail == "summary":
+        return
+    sections: dict[str, list[str]] = {
+        "Chunks": [
+            line for one in _listed(review, detail) for line in chunk_lines(one.judged, _label(one.state, one.trend))
+        ],
+        "Conflicts": [
+            f"  {_label(_state(one.decision), one.trend) if side == 0 else '  against '}{one_line(f'{place}: {sentence}')}"
+            for one in review.conflicts
+            for side, ((_, place), sentence) in enumerate(
+                zip(_sides(one.found, review), one.found.sentences, strict=True)
+            )
+        ],
+        "Changes": [
+            f"  {_label(_state(one.decision), one.trend)}{one_line(f'{change.document}, {change.kind}: {change.reason}')}"
+            + (" FLAGGED" if review.alters_meaning(one.found) else "")
+            for one in review.changes
+            for change in [one.found.change]
+        ],
+        "Gone": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
+        + [f"  {one_line(_against(one))}" for one in review.gone_conflicts],
+        "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
+        "Notes": [f"  {one_line(note)}" for note in review.overview.notes],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", f"{title}:", *lines)
+
+
+def _label(state: str, trend: str | None) -> str:
+    told = [word for word in (state, trend) if word and word not in ("open", "not flagged")]
+    return f"[{', '.join(told)}] " if told else ""

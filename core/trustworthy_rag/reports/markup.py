@@ -1,0 +1,92 @@
+"""HTML for the dashboard and the reports alike. Every value that goes in is escaped."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from trustworthy_rag.audit.changes.diff import word_diff
+from trustworthy_rag.audit.decisions import CHOICES
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.evaluation.framing import reasoning_spans
+from trustworthy_rag.evaluation.result import JudgedChunk
+from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.reports import wording
+from trustworthy_rag.reports.visible import pieces
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def stylesheet() -> str:
+    return (_TEMPLATES / "style.css").read_text(encoding="utf-8")
+
+
+def part(name: str, *arguments: object) -> str:
+    """A macro of parts.html."""
+    return str(getattr(_environment().get_template("parts.html").module, name)(*arguments))
+
+
+def page(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(stylesheet=Markup(stylesheet()), **values)
+
+
+def _shown(value: object) -> Markup:
+    """Every {{ value }} passes through here, so that an invisible character in any field is made visible."""
+    if isinstance(value, Markup):
+        return value
+    return Markup("").join(
+        Markup("<kbd>{}</kbd>").format(piece) if unseen else escape(piece) for piece, unseen in pieces(str(value))
+    )
+
+
+def _marked(text: str, marks: Sequence[tuple[Span, str, str]]) -> Markup:
+    """Each mark is a span, a class and a title. Where marks overlap, the first one's class wins."""
+    borders = sorted({0, len(text), *(border for span, _, _ in marks for border in span)})
+    html = []
+    for piece in (Span(*ends) for ends in pairwise(borders)):
+        over = [(kind, title) for span, kind, title in marks if span.overlaps(piece)]
+        inner = _shown(piece.of(text))
+        titles = ", ".join(dict.fromkeys(title for _, title in over))
+        html.append(
+            Markup('<mark class="{}" title="{}">{}</mark>').format(over[0][0], titles, inner) if over else inner
+        )
+    return Markup("").join(html)
+
+
+def _highlighted(chunk: JudgedChunk) -> Markup:
+    marks = [
+        (span, "bad" if chunk.flagged and rank == 0 else "warn", signal_title(signal.name))
+        for rank, signal in enumerate(wording.notable(chunk))
+        for span in signal.spans
+    ]
+    return _marked(chunk.scored.chunk.text, marks)
+
+
+def _answer(text: str) -> Markup:
+    return _marked(text, [(span, "aside", "Reasoning, which is not checked") for span in reasoning_spans(text)])
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"two": lambda number: f"{number:.2f}", "percent": lambda share: f"{100 * share:.1f}%"}
+    environment.globals |= {
+        "wording": wording,
+        "highlighted": _highlighted,
+        "answer_text": _answer,
+        "marked": _marked,
+        "word_diff": word_diff,
+        "signal_title": signal_title,
+        "choices": CHOICES,
+    }
+    return environment

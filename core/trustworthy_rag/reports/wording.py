@@ -1,0 +1,99 @@
+"""Words that the terminal, the dashboard and the reports share."""
+
+from dataclasses import dataclass
+
+from trustworthy_rag.audit.review import Summary
+from trustworthy_rag.evaluation.evidence import SignalScore
+from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
+
+WORTH_SHOWING = 0.25  # a weaker signal is listed only where a chunk's every signal is
+VERDICTS = {"trusted": "Trusted", "untrusted": "Not trusted", "abstained": "No answer given", "unscored": "Not checked"}
+STILL_SERVED = (
+    "Quarantine only keeps a passage out of answers here. Your own system still serves it until you mend the page "
+    "or block its id."
+)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(when: str) -> str:
+    """A stored time, to the minute."""
+    return f"{when[:16].replace('T', ' ')} UTC"
+
+
+def notable(chunk: JudgedChunk) -> list[SignalScore]:
+    """The signals worth reading, the strongest first. A flagged chunk always has one."""
+    ranked = sorted((one for one in chunk.scored.signals if one.score), key=lambda one: -(one.score or 0))
+    return [one for one in ranked if (one.score or 0) >= WORTH_SHOWING] or ranked[: chunk.flagged]
+
+
+def chunk_status(chunk: JudgedChunk) -> str:
+    if chunk.flagged:
+        return "flagged"
+    return "partly checked" if chunk.scored.partly_checked else "not flagged"
+
+
+@dataclass(frozen=True)
+class Term:
+    title: str
+    working: str
+    total: float  # the score so far
+    damps: bool
+
+
+def terms(result: Result) -> list[Term]:
+    """How F, C, P and each dampener that bit made the score."""
+    if result.factuality is None or result.consistency is None or result.poison is None:
+        return []
+    profile, total, found = result.profile, 0.0, []
+    for title, weight, value, shown in (
+        ("Factuality, α·F", profile.alpha, result.factuality, f"{result.factuality:.2f}"),
+        ("Consistency, β·C", profile.beta, result.consistency, f"{result.consistency:.2f}"),
+        ("Free of poison, γ·(1 − P)", profile.gamma, 1 - result.poison, f"(1 − {result.poison:.2f})"),
+    ):
+        total += weight * value
+        found.append(Term(title, f"+ {weight:.2f} × {shown}", total, damps=False))
+    for name, factor in result.dampeners.items():
+        total *= factor
+        if round(factor, 2) < 1:
+            found.append(Term(f"Dampener: {DAMPENERS[name][0].lower()}", f"× {factor:.2f}", total, damps=True))
+    return found
+
+
+def headline(summary: Summary) -> str:
+    parts = [
+        f"{count(number, noun)}{after}"
+        for number, noun, after in (
+            (summary.open, "flagged chunk", ""),
+            (summary.open_conflicts, "conflict", ""),
+            (summary.open_changes, "change", " of meaning"),
+        )
+        if number
+    ]
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    sentences = [f"{listed} to look at." if parts else "No finding is open in the text that was checked."]
+    if summary.quarantined:
+        sentences.append(f"{count(summary.quarantined, 'quarantined chunk')} still to remove at the source.")
+    if summary.not_read:
+        sentences.append(
+            f"{summary.not_read:,} {'file or part' if summary.not_read == 1 else 'files or parts'} could not be read."
+        )
+    if summary.partly_checked:
+        sentences.append(f"{count(summary.partly_checked, 'chunk')} could be only partly checked.")
+    return " ".join(sentences)
+
+
+def figures(summary: Summary) -> list[tuple[str, int]]:
+    listed = [
+        ("Documents", summary.documents),
+        ("Chunks", summary.chunks),
+        ("Flagged", summary.flagged),
+        ("Conflicts", summary.conflicts),
+        ("Not read", summary.not_read),
+        ("Changes", summary.changes),
+        ("New", None if summary.gone is None else summary.new),
+        ("Gone", summary.gone),
+    ]
+    return [(label, number) for label, number in listed if number is not None]

@@ -1,0 +1,171 @@
+"""Settings come from flags, then the environment and .env, then config.yaml."""
+
+import io
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from dotenv import dotenv_values
+
+from trustworthy_rag.documents.decoding import decode
+from trustworthy_rag.documents.limits import read_file
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.folders import home
+from trustworthy_rag.models.server import Server, checked_url
+
+GENERATORS = ("auto", "extractive", "local", "server")
+MOST_K = 50
+DASHBOARD_FLAGS = "TRUSTWORTHY_RAG_DASHBOARD_FLAGS"  # the variable in which the command hands its flags to the pages
+
+
+@dataclass(frozen=True)
+class Key:
+    """An API key, and the only URL that it is ever sent to."""
+
+    url: str
+    secret: str = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`Settings(k=3)` ignores the environment and the files. `Settings.load(k=3)` reads them."""
+
+    preset: str = "default"
+    profile: str = "default"  # a stored profile's name, or a file
+    k: int = 5
+    device: str = "auto"
+    generator: str = "auto"  # the server where one is set, else extractive
+    llm_base_url: str | None = None
+    llm_model: str | None = None
+    llm_timeout: float = 60.0
+    llm_max_tokens: int = 2048
+    embedding_model: str | None = None  # the preset's, unless set
+    embedding_base_url: str | None = None
+    llm_key: Key | None = field(default=None, repr=False)
+    embedding_key: Key | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for name, choices in (("preset", tuple(PRESETS)), ("generator", GENERATORS)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"There is no {name} called {getattr(self, name)}: use {' or '.join(choices)}.")
+        for name, kind, most in (
+            ("k", int, MOST_K),
+            ("llm_max_tokens", int, 1_000_000),
+            ("llm_timeout", int | float, 3600),
+        ):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value <= most:
+                whole = "a whole" if kind is int else "a"
+                raise InputError(f"The setting {name} is {value}: give {whole} number above 0, and at most {most:,}.")
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise InputError(f"There is no device called {self.device}: use auto, cpu, cuda, cuda:N or mps.")
+        for name in ("llm_base_url", "embedding_base_url"):
+            if url := getattr(self, name):
+                object.__setattr__(self, name, checked_url(url))
+
+    @classmethod
+    def load(cls, config: str | os.PathLike[str] | None = None, **overrides: Any) -> Self:
+        """`overrides` win. `config` is read in place of the workspace's config.yaml."""
+        if unknown := overrides.keys() - {item.name for item in fields(cls)}:
+            raise InputError(f"There is no setting called {min(unknown)}: use one of {', '.join(NAMES)}.")
+        file = Path(config) if config else config_file()
+        stored = read_config(file) if config or file.exists() else {}
+        return cls(**(stored | from_environment() | overrides))
+
+    def llm_server(self) -> Server:
+        if not self.llm_base_url:
+            raise InputError("No server is set: set LLM_BASE_URL and LLM_MODEL, or choose another generator.")
+        return self._server(self.llm_base_url, self.llm_key)
+
+    def embedding_server(self) -> Server | None:
+        url = self.embedding_base_url
+        return self._server(url, self.embedding_key, self.llm_key) if url else None
+
+    def _server(self, url: str, *keys: Key | None) -> Server:
+        return Server(
+            url, next((key.secret for key in keys if key and checked_url(key.url) == url), None), self.llm_timeout
+        )
+
+
+NAMES = tuple(item.name for item in fields(Settings) if not item.name.endswith("_key"))
+_NUMBERS = {"k": int, "llm_max_tokens": int, "llm_timeout": float}
+
+
+def variable(name: str) -> str:
+    """The environment variable of a setting."""
+    return name.upper() if name.startswith(("llm_", "embedding_")) else f"TRUSTWORTHY_RAG_{name.upper()}"
+
+
+def from_environment() -> dict[str, Any]:
+    """A key found here is bound to the URL found here, so that a URL from anywhere else never receives it."""
+    dotenv = Path(".env")
+    filed = (
+        dotenv_values(stream=io.StringIO(decode(read_file(dotenv)).text), interpolate=False) if dotenv.is_file() else {}
+    )
+    given = {name: value.strip() for name, value in (filed | dict(os.environ)).items() if value and value.strip()}
+    found = {name: _typed(name, given[variable(name)]) for name in NAMES if variable(name) in given}
+    # The FARMI names stand in for the LLM ones. Where both URLs are set, each key belongs to its own.
+    url, secret = given.get("LLM_BASE_URL"), given.get("LLM_API_KEY")
+    if not url:
+        url, secret = given.get("FARMI_API_URL"), given.get("FARMI_API_KEY", secret)
+    elif "FARMI_API_URL" not in given:
+        secret = secret or given.get("FARMI_API_KEY")
+    if url:
+        found |= {"llm_base_url": url, "llm_key": Key(url, secret) if secret else None}
+    if "EMBEDDING_BASE_URL" in given and "EMBEDDING_API_KEY" in given:
+        found["embedding_key"] = Key(given["EMBEDDING_BASE_URL"], given["EMBEDDING_API_KEY"])
+    return found
+
+
+def config_file() -> Path:
+    return home() / "config.yaml"
+
+
+def read_config(file: Path) -> dict[str, Any]:
+    try:
+        stored = yaml.safe_load(decode(read_file(file)).text) or {}
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which may hold a key.
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(f"{file} is not valid YAML{f' near line {mark.line + 1}' if mark else ''}: mend it.") from None
+    if not isinstance(stored, dict):
+        raise InputError(f"{file} does not hold settings: write lines such as “k: 5”.")
+    named = {str(name).strip().lower().replace("-", "_"): value for name, value in stored.items()}
+    for name in named.keys() - set(NAMES):
+        if name.endswith("key"):
+            raise InputError(
+                f"{file} holds {name}, but keys are never read from it: move it to the environment or .env."
+            )
+        raise InputError(f"{file} holds the unknown setting {name}: use one of {', '.join(NAMES)}.")
+    return {name: _typed(name, value) for name, value in named.items() if value not in (None, "")}
+
+
+def save_config(changes: Mapping[str, object], file: Path) -> None:
+    """Writes the changed settings, keys left out, over those that the file holds."""
+    kept = (read_config(file) if file.exists() else {}) | dict(changes)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_suffix(".draft")
+        draft.write_text(yaml.safe_dump({name: kept[name] for name in NAMES if kept.get(name) is not None}), "utf-8")
+        draft.replace(file)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written ({error.strerror}): check its permissions.") from error
+
+
+def _typed(name: str, value: object) -> Any:
+    try:
+        text = str(value).strip()
+        return (
+            _NUMBERS[name](text)
+            if name in _NUMBERS
+            else text.lower()
+            if name in ("preset", "generator", "device")
+            else text
+        )
+    except ValueError:
+        raise InputError(f"The setting {name} is {value}: give a {'whole ' * (_NUMBERS[name] is int)}number.") from None

@@ -1,0 +1,1 @@
+"""The SQLite workspace, and the background jobs that fill it."""

@@ -1,0 +1,26 @@
+"""Frozen results to the JSON that the workspace stores, and back.
+
+The dataclasses' field names are thus part of the stored format: a new field needs a default, and a renamed one a
+migration.
+"""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+def dump(value: object) -> str:
+    return _adapter(type(value)).dump_json(value).decode()
+
+
+def load(kind: type[T], body: str | bytes) -> T:
+    value: T = _adapter(kind).validate_json(body)
+    return value
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,152 @@
+"""The workspace's one SQLite file: its format, its migrations and its transactions."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from trustworthy_rag.errors import InputError
+
+# Migration n takes format n - 1 to format n. Once released, one is never edited: add the next.
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE knowledge_bases (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+        revision INTEGER NOT NULL DEFAULT 0,  -- rises when its documents or its baseline change
+        updated TEXT NOT NULL,
+        approved TEXT,
+        origin TEXT NOT NULL DEFAULT '{}'
+    );
+    CREATE TABLE documents (
+        base INTEGER NOT NULL REFERENCES knowledge_bases ON DELETE CASCADE,
+        approved INTEGER NOT NULL,  -- 1 for the baseline's copy
+        position INTEGER NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (base, approved, position)
+    );
+    CREATE TABLE chunks (
+        base INTEGER NOT NULL REFERENCES knowledge_bases ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        identity TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (base, position)
+    );
+    CREATE TABLE decisions (
+        base INTEGER NOT NULL REFERENCES knowledge_bases ON DELETE CASCADE,
+        choice TEXT NOT NULL, subject TEXT NOT NULL, scope TEXT NOT NULL, about TEXT NOT NULL, note TEXT NOT NULL,
+        who TEXT NOT NULL, made TEXT NOT NULL, batch TEXT NOT NULL, undone INTEGER NOT NULL,
+        UNIQUE (base, batch, choice, subject, scope)
+    );
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        base INTEGER REFERENCES knowledge_bases ON DELETE CASCADE,
+        revision INTEGER,
+        created TEXT NOT NULL,
+        body TEXT NOT NULL DEFAULT '{}'
+    );
+    CREATE TABLE answers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX answers_by_run ON answers (run);
+    CREATE TABLE audited_chunks (
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        document TEXT NOT NULL, identity TEXT NOT NULL, file TEXT NOT NULL, text TEXT NOT NULL, digest TEXT NOT NULL,
+        readable INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL,
+        scores BLOB NOT NULL,  -- little-endian float64, one a signal
+        body TEXT NOT NULL,
+        PRIMARY KEY (run, position)
+    );
+    CREATE TABLE profiles (name TEXT PRIMARY KEY COLLATE NOCASE, body TEXT NOT NULL);
+    CREATE TABLE remembered (
+        key BLOB PRIMARY KEY,  -- a hash of the content and of the model or signal
+        base INTEGER REFERENCES knowledge_bases ON DELETE CASCADE,  -- the first to need it
+        value BLOB NOT NULL
+    );
+    CREATE INDEX remembered_by_base ON remembered (base);
+    CREATE TABLE jobs (
+        base INTEGER PRIMARY KEY REFERENCES knowledge_bases ON DELETE CASCADE,
+        state TEXT NOT NULL,
+        label TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0, total INTEGER NOT NULL DEFAULT 0,
+        unit TEXT NOT NULL DEFAULT '',
+        seconds_left REAL,
+        message TEXT NOT NULL DEFAULT ''
+    );
+    """,
+)
+_WAIT_SECONDS = 120  # for another process's write
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Database:
+    """Each use has its own connection, so that any thread or process may call."""
+
+    def __init__(self, file: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+        self.file = file
+        try:
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._connection() as db:
+                if self._format(db, len(migrations)) < len(migrations):
+                    with FileLock(file.with_suffix(".lock")):
+                        self._migrate(db, migrations)
+        except OSError as error:
+            raise InputError(
+                f"The workspace {file.parent} cannot be used ({error.strerror}): set TRUSTWORTHY_RAG_HOME to another folder."
+            ) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """All reads inside see one state."""
+        with self._connection() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All of it is stored, or none."""
+        with self._connection() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+            db.execute("COMMIT")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.file, timeout=_WAIT_SECONDS, isolation_level=None)) as db:
+                db.execute("PRAGMA foreign_keys = ON")
+                db.execute("PRAGMA secure_delete = ON")
+                yield db
+        except sqlite3.IntegrityError as error:
+            raise InputError("The knowledge base was deleted in the meantime: create it again.") from error
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"The workspace {self.file} cannot be used ({error}): check the disk and the file, "
+                "or set TRUSTWORTHY_RAG_HOME to another folder."
+            ) from error
+
+    def _format(self, db: sqlite3.Connection, newest: int) -> int:
+        version: int = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > newest:
+            raise InputError(
+                f"The workspace {self.file} has format {version}, and this release reads up to {newest}, so it was "
+                "left untouched: upgrade Trustworthy RAG, or set TRUSTWORTHY_RAG_HOME to another folder."
+            )
+        return version
+
+    def _migrate(self, db: sqlite3.Connection, migrations: Sequence[str]) -> None:
+        done = self._format(db, len(migrations))
+        db.execute("PRAGMA journal_mode = WAL")  # readers then never wait for a writer
+        for version, script in enumerate(migrations[done:], done + 1):
+            db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version}; COMMIT;")

@@ -1,0 +1,154 @@
+"""Stored knowledge bases: their documents, chunks, baselines and decisions."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
+
+from trustworthy_rag.audit.audit import digest
+from trustworthy_rag.audit.decisions import Decision, Decisions, merged
+from trustworthy_rag.documents.columns import Columns, Table
+from trustworthy_rag.documents.document import Chunk, Document
+from trustworthy_rag.documents.parsed import Unread
+from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.database import Database, now
+
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a knowledge base was last read."""
+
+    paths: tuple[str, ...] = ()  # none for an upload
+    columns: Mapping[str, Columns] = field(default_factory=dict)  # those that the user chose
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    id: int
+    name: str
+    revision: int
+    updated: str
+    approved: str | None  # when its baseline was
+    origin: Origin
+    documents: int
+    chunks: int
+
+
+class KnowledgeBases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[KnowledgeBase]:
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT id, name, revision, updated, approved, origin,"
+                " (SELECT count(*) FROM documents d WHERE d.base = b.id AND d.approved = 0),"
+                " (SELECT count(*) FROM chunks WHERE base = b.id) FROM knowledge_bases b ORDER BY name"
+            ).fetchall()
+        return [KnowledgeBase(*row[:5], bodies.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+
+    def named(self, name: str) -> KnowledgeBase | None:
+        return next((base for base in self.all() if base.name.casefold() == _tidy(name).casefold()), None)
+
+    def get(self, id: int) -> KnowledgeBase:
+        if found := next((base for base in self.all() if base.id == id), None):
+            return found
+        raise InputError("The knowledge base was deleted in the meantime: create it again.")
+
+    def open(self, name: str) -> KnowledgeBase:
+        """The one of that name, made empty if there is none."""
+        name = _tidy(name)
+        if not name or len(name) > LONGEST_NAME or not name.isprintable():
+            raise InputError(f"A knowledge base needs a name of 1 to {LONGEST_NAME} visible characters.")
+        if not (base := self.named(name)):
+            with self._database.writing() as db:
+                db.execute("INSERT OR IGNORE INTO knowledge_bases (name, updated) VALUES (?, ?)", (name, now()))
+        return base or self.open(name)
+
+    def delete(self, id: int) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM knowledge_bases WHERE id = ?", (id,))
+
+    def fill(self, id: int, reading: Reading, chunks: Sequence[Chunk], origin: Origin) -> None:
+        """Replaces its contents in one transaction."""
+        identities = {document.id: document.identity for document in reading.documents}
+        rows = [
+            (id, position, identities[chunk.document], digest(chunk.text), bodies.dump(chunk))
+            for position, chunk in enumerate(chunks)
+        ]
+        origin = replace(origin, unread=reading.unread, notes=reading.notes, tables=reading.tables)
+        with self._database.writing() as db:
+            _put_documents(db, id, reading.documents, approved=False)
+            db.execute("DELETE FROM chunks WHERE base = ?", (id,))
+            db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", rows)
+            db.execute(
+                "UPDATE knowledge_bases SET revision = revision + 1, updated = ?, origin = ? WHERE id = ?",
+                (now(), bodies.dump(origin), id),
+            )
+
+    def reading(self, id: int) -> Reading:
+        origin = self.get(id).origin
+        return Reading(self._documents(id, approved=False), origin.unread, origin.notes, origin.tables)
+
+    def chunks(self, id: int, without: Decisions | None = None) -> list[Chunk]:
+        """All of them, or all but those that these decisions quarantine."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", (id,))
+            return [bodies.load(Chunk, row[2]) for row in rows if not (without and without.quarantines(*row[:2]))]
+
+    def approve(self, id: int, documents: Sequence[Document]) -> None:
+        with self._database.writing() as db:
+            _put_documents(db, id, documents, approved=True)
+            db.execute("UPDATE knowledge_bases SET revision = revision + 1, approved = ? WHERE id = ?", (now(), id))
+
+    def baseline(self, id: int) -> tuple[Document, ...] | None:
+        return self._documents(id, approved=True) or None
+
+    def decisions(self, id: int) -> Decisions:
+        with self._database.reading() as db:
+            return Decisions(_log(db, id))
+
+    def decide(self, id: int, decisions: Sequence[Decision]) -> None:
+        """Adds new decisions, or those of a file. One that is already there is not added twice."""
+        with self._database.writing() as db:
+            log = _log(db, id)
+            known = set(log)
+            db.executemany(
+                "INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [(id, *astuple(one)) for one in merged(log, decisions) if one not in known],
+            )
+
+    def undo(self, id: int, batch: str) -> None:
+        with self._database.writing() as db:
+            db.execute("UPDATE decisions SET undone = 1 WHERE base = ? AND batch = ?", (id, batch))
+
+    def _documents(self, id: int, *, approved: bool) -> tuple[Document, ...]:
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position", (id, approved)
+            )
+            return tuple(bodies.load(Document, body) for (body,) in rows)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())
+
+
+def _put_documents(db: sqlite3.Connection, id: int, documents: Sequence[Document], *, approved: bool) -> None:
+    db.execute("DELETE FROM documents WHERE base = ? AND approved = ?", (id, approved))
+    rows = ((id, approved, position, bodies.dump(document)) for position, document in enumerate(documents))
+    db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?)", rows)
+
+
+def _log(db: sqlite3.Connection, id: int) -> list[Decision]:
+    rows = db.execute(
+        "SELECT choice, subject, scope, about, note, who, made, batch, undone FROM decisions WHERE base = ? ORDER BY rowid",
+        (id,),
+    )
+    return [replace(Decision(*row), undone=bool(row[-1])) for row in rows]

@@ -1,0 +1,23 @@
+"""Everything stored, behind one object."""
+
+from pathlib import Path
+
+from trustworthy_rag.folders import home
+from trustworthy_rag.workspace.database import Database
+from trustworthy_rag.workspace.jobs import Jobs
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
+from trustworthy_rag.workspace.memory import Memory
+from trustworthy_rag.workspace.profiles import Profiles
+from trustworthy_rag.workspace.runs import Runs
+
+
+class Workspace:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.database = Database((folder or home()) / "workspace.sqlite")
+        self.bases = KnowledgeBases(self.database)
+        self.runs = Runs(self.database)
+        self.profiles = Profiles(self.database)
+        self.jobs = Jobs(self.database)
+
+    def memory(self, base: int | None = None) -> Memory:
+        return Memory(self.database, base)
