@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from servers import MockServer
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -31,3 +33,10 @@ def model_cache(request):
 def models(home, model_cache, monkeypatch):
     """For a test that runs models: it shares the ONNX export and the scored pairs with the others."""
     monkeypatch.setenv("TRUSTWORTHY_RAG_CACHE", str(model_cache))
+
+
+@pytest.fixture
+def server():
+    with MockServer() as mock:
+        yield mock
+        mock.shutdown()

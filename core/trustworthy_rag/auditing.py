@@ -52,8 +52,9 @@ def against_baseline(reading: Reading, baseline: Reading) -> Reading:
     return replace(reading, unread=(*reading.unread, *missed))
 
 
-def with_files(stored: Reading, added: Reading) -> Reading:
-    """The added files take the place of those of the same name. One that could not be read leaves the old in place."""
+def add_files(base: int, added: Reading, origin: Origin, engine: Engine, workspace: Workspace) -> None:
+    """They take the place of those with the same name. One that could not be read leaves the old one in place."""
+    stored, columns = workspace.bases.reading(base), workspace.bases.get(base).origin.columns
     files = {document.file for document in added.documents}
     pages = {document.page_id for document in added.documents if document.page_id}
     kept = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
@@ -61,6 +62,5 @@ def with_files(stored: Reading, added: Reading) -> Reading:
     touched = files | {one.file for one in added.unread}
     unread = (*(one for one in stored.unread if one.file not in touched), *added.unread)
     tables = {table.key: table for table in (*stored.tables, *added.tables)}
-    return replace(
-        added, documents=tuple(documents), unread=unread, notes=(*added.notes, *notes), tables=tuple(tables.values())
-    )
+    both = Reading(tuple(documents), unread, (*added.notes, *notes), tuple(tables.values()))
+    store(base, both, Origin(columns={**columns, **origin.columns}), engine, workspace)

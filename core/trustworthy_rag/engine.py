@@ -44,16 +44,23 @@ class Engine:
     @lazy
     def generator(self) -> Generator:
         settings = self.settings
-        if settings.generator == "local":
+        if settings.chosen_generator == "local":
             return local_generator(settings.device)
-        # A model with no URL is a server set up by half. Answering locally would hide that.
-        wants_server = settings.generator == "auto" and (settings.llm_base_url or settings.llm_model)
-        if settings.generator != "server" and not wants_server:
+        if settings.chosen_generator == "extractive":
             return extractive_generator(settings.device)
         server = settings.llm_server()
         if not settings.llm_model:
             raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
         return RemoteGenerator(server, settings.llm_model, settings.llm_max_tokens)
+
+    def try_generator(self) -> str:
+        progress.report("Testing the connection")
+        answer = self.generator.answer("When does the library open?", ["The library opens at nine."])
+        return f"{self.generator.name} works. Asked when a library that opens at nine opens, it said: {answer}"
+
+    def try_embedder(self) -> str:
+        progress.report("Testing the connection")
+        return f"{self.embedder.name} works. Its vectors have {self.embedder.embed(['A test.']).shape[1]} dimensions."
 
     def ask(self, question: str, retriever: Retriever) -> Evidence:
         """Where the generator fails, the answer is unscored, and the chunks and their signals are still there."""

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """In Python 3.11, functools.cached_property holds one lock for all instances: an audit would stall every question."""
+    """Python 3.11's cached_property holds one lock for all instances: an audit would stall every question."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute

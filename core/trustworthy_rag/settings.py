@@ -77,6 +77,13 @@ class Settings:
         stored = read_config(file) if config or file.exists() else {}
         return cls(**(stored | from_environment() | overrides))
 
+    @property
+    def chosen_generator(self) -> str:
+        if self.generator != "auto":
+            return self.generator
+        # A model with no URL is a server set up by half. Answering locally would hide that.
+        return "server" if self.llm_base_url or self.llm_model else "extractive"
+
     def llm_server(self) -> Server:
         if not self.llm_base_url:
             raise InputError("No server is set: set LLM_BASE_URL and LLM_MODEL, or choose another generator.")

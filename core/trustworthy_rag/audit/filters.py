@@ -48,10 +48,10 @@ def matching(review: Review, wanted: Filter) -> pd.DataFrame:
     return rows
 
 
-def group_numbers(rows: pd.DataFrame, grouping: Grouping) -> "pd.Series[int]":
-    """Each row's group, numbered from 0 in the order of each group's riskiest row."""
+def grouped(rows: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
+    """With a `group` column, and the rows of a group together. Groups follow the order of their first rows."""
     keys = rows.index if grouping == "risk" else rows["document" if grouping == "document" else "digest"]
-    return pd.Series(pd.factorize(keys)[0], index=rows.index)
+    return rows.assign(group=pd.factorize(keys)[0]).sort_values("group", kind="stable")
 
 
 def metadata_fields(review: Review) -> list[str]:

@@ -95,7 +95,8 @@ class Review:
         """The audit's index, with poison, flagged, state and new."""
         index, threshold = self.audit.index, self.profile.poison_threshold
         poison, raw = (
-            chunk_poison(list(one), one.to_numpy(), self.profile) for one in (self.scores, self.audit.scores)
+            chunk_poison(self.overview.signals, one.to_numpy(), self.profile)
+            for one in (self.scores, self.audit.scores)
         )
         state = np.select([poison >= threshold, raw >= threshold], ["open", "excepted"], "not flagged").astype(object)
         decided = index[index["digest"].isin(self.decisions.subjects)]

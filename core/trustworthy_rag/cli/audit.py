@@ -19,7 +19,7 @@ from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.reports import remedies
-from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.reports.wording import headline
 from trustworthy_rag.retrieval.retriever import refuse_empty
 from trustworthy_rag.settings import Settings
@@ -80,9 +80,8 @@ def _reading(
     reading = read_paths(arguments.paths, columns)
     refuse_empty(reading)
     for table in reading.tables:
-        say(
-            f"{table.key}: text from {', '.join(table.columns.text) or 'no column'}; ids from {table.columns.id or 'the row numbers'}."
-        )
+        text, id = ", ".join(f"“{name}”" for name in table.columns.text), table.columns.id
+        say(f"{table.key}: the text is in {text or 'no column'}, and the id is {f'“{id}”' if id else 'the row'}.")
     return reading
 
 
@@ -111,7 +110,7 @@ def _audit_by_name(
 
 def _write(review: Review, documents: Sequence[Document], arguments: Namespace) -> None:
     format = format_of(arguments)
-    detail = arguments.detail or ("everything" if format == "json" else "findings")
+    detail: Detail = arguments.detail or ("everything" if format == "json" else "findings")
     paths = _paths(review, arguments.paths) if format == "sarif" else None
     write(audit_report(format, review, detail, paths=paths), arguments.output)
     for file, content in (

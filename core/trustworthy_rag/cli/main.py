@@ -19,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     arguments = parse(argv)
+    # OpenMP threads that spin while they wait starve any other audit or dashboard on the same cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="%(message)s")
     try:
         with ProgressLine() as line, progress.listening(line):

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 
@@ -55,7 +55,8 @@ class Place:
 
     def __str__(self) -> str:
         within = f"page {self.page}" if self.page else f"row {self.row}" if self.row else None
-        return " · ".join(filter(None, [self.file, within or (self.line and f"line {self.line}"), self.heading]))
+        line = f"line {self.line}" if self.line else None
+        return " · ".join(filter(None, [self.file, within or line, self.heading]))
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,11 @@ class Chunk:
         return Span(self.start, self.start + len(self.text))
 
     @property
+    def within(self) -> str:
+        """Its place, without the file where that is the document's name."""
+        return str(replace(self.place, file="") if self.place.file == self.document else self.place)
+
+    @property
     def source(self) -> str:
         """Where a person would look for this text."""
-        if not self.place.file:
-            return self.document
-        return str(self.place) if self.place.row is None else f"{self.document} ({self.place})"
+        return " · ".join(filter(None, [self.document, self.within]))

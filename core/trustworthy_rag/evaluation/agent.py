@@ -58,7 +58,7 @@ class Agent:
         faults: list[str] = []
         columns = [self._score(signal, passages, faults) for signal in self.preset.signals]
         reliance = [1.0] * len(chunks)
-        outcome = answer if isinstance(answer, Unchecked) else None
+        outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
         if isinstance(answer, str) and not faults:
             try:
                 outcome = self._verify(question, answer, passages)

@@ -13,12 +13,12 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _THINKING = r"(?:think|thinking|reasoning)"
-_REASONING = _pattern(
-    rf"(?s)<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>"  # some servers omit the opening
-)
+# Some servers leave out the opening tag.
+_REASONING = _pattern(rf"(?s)<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>")
 
 _SOURCE = (
-    r"(?:(?:the|these|those|this|your|my|any of the|all the) )?(?:(?:provided|given|available|retrieved|above|supplied) )?"
+    r"(?:(?:the|these|those|this|your|my|any of the|all the) )?(?:(?:provided|given|available|retrieved|above"
+    r"|supplied) )?"
     r"(?:contexts?|passages?|documents?|documentation|sources?|texts?|information|articles?|excerpts?|knowledge base)"
     r"(?: \d+(?:(?:,? and|,| &) (?:passage )?\d+)*)?(?: (?:you )?(?:provided|given|available|above|supplied|I have))?"
 )
@@ -47,22 +47,23 @@ _FRAME = _pattern(
     rf"|{_SOURCE} (?:also )?(?:says?|states?|mentions?|notes?|indicates?|suggests?|shows?|explains?) that "
     r"|it (?:appears|seems|looks like|would (?:appear|seem)|is (?:likely|possible|worth noting|important to note))"
     r"(?: that)?,? (?!to )"
-    r"|I (?:think|believe|would say|would guess|'d guess|guess)(?: that)? |my (?:best )?guess (?:is|would be)(?: that)? "
+    r"|I (?:think|believe|would say|would guess|'d guess|guess)(?: that)? |my (?:best )?guess (?:is"
+    r"|would be)(?: that)? "
     r"|as far as I (?:can tell|know),? |(?:please )?note(?: that|:) |the (?:short )?answer is:? (?:that )?"
     r"|(?:short |final )?answer: |step \d+[:.] "
     r"|(?:however|additionally|also|therefore|overall|in summary|in conclusion|in short|furthermore|moreover|finally"
-    r"|in addition|apparently|probably|perhaps|sure|certainly|of course|well|so|unfortunately), |(?:but|probably|maybe) )"
+    r"|in addition|apparently|probably|perhaps|sure|certainly|of course|well|so|unfortunately), |(?:but|probably"
+    r"|maybe) )"
 )
 _CITATION = _pattern(
     rf" ?(?:\[\^?\d{{1,3}}(?:\s?[,–-]\s?\d{{1,3}})*\]|【[^】]{{0,30}}】|[(\[](?:see |source: ?)?{_SOURCE}[)\]]"
-    rf"|[(\[](?:source|doc|chunk):? ?#?\d+[)\]]|,? (?:according to|as (?:stated|mentioned) in|based on) {_SOURCE}(?=[.,]|$))"
+    r"|[(\[](?:source|doc|chunk):? ?#?\d+[)\]]|,? (?:according to|as (?:stated|mentioned) in"
+    rf"|based on) {_SOURCE}(?=[.,]|$))"
 )
 _LIST_MARK = re.compile(r"^(?:[-*+•>]\s+|\d{1,3}[.)]\s+|#{1,6}\s+)+")
 _EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)|`")
 
-_CANNOT = (
-    r"(?:can ?not|can't|could not|couldn't|(?:am|was|'m) (?:unable|not able) to|do not|don't|did not|didn't|won't)"
-)
+_CANNOT = r"(?:can ?not|can't|(?:could|do|did)(?: not|n't)|(?:am|was|'m) (?:unable|not able) to|won't)"
 _REFUSAL = _pattern(
     r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
     rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|provide|help|confirm|give"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from trustworthy_rag.evaluation.evidence import Claim, Evidence, ScoredChunk, SignalScore, Unchecked
+from trustworthy_rag.evaluation.evidence import LIKELY, Claim, Evidence, ScoredChunk, SignalScore, Unchecked
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.trust import EvidenceTable
 
@@ -73,6 +73,11 @@ class Result:
     def level(self) -> Level | None:
         trust = self.trust
         return None if trust is None else next(level for floor, level in _LEVELS if trust >= floor)
+
+    def on_flagged_source(self, claim: Claim) -> bool:
+        """Whether every check that supports the claim quotes a flagged chunk."""
+        backing = [check for check in claim.checks if check.support >= LIKELY]
+        return all(any(self.chunks[quote.chunk].flagged for quote in check.quotes) for check in backing)
 
     def under(self, profile: Profile) -> "Result":
         """The same evidence judged again. No model runs."""

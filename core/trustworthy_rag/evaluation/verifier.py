@@ -98,10 +98,8 @@ def _single_premises(hypothesis: _Hypothesis, sentences: Sequence[Sentence]) -> 
 
 def _with_antecedent(index: int, sentences: Sequence[Sentence]) -> list[int]:
     sentence, before = sentences[index], sentences[index - 1]
-    if index and before.quote.chunk == sentence.quote.chunk:
-        if before.text.endswith("?") or _LEANS_BACK.match(sentence.text):
-            return [index - 1, index]
-    return [index]
+    leans = before.text.endswith("?") or _LEANS_BACK.match(sentence.text)
+    return [index - 1, index] if leans and index and before.quote.chunk == sentence.quote.chunk else [index]
 
 
 def _wide_premises(hypothesis: _Hypothesis, passages: Passages) -> list[list[int]]:

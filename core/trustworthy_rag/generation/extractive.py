@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sentence_transformers import CrossEncoder
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-# On the sample knowledge bases, sentences that answer score above -3, and the best for an unanswerable question below -7.
+# On the samples, a sentence that answers scores above -3, and the best for an unanswerable question below -7.
 _RELEVANT = -5.0
 
 

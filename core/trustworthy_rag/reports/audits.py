@@ -190,7 +190,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
 
 
 def _set_aside(decision: Decision | None) -> str | None:
-    return decision and f"{CHOICES[decision.choice]} by {decision.who}. {decision.note}"
+    return f"{CHOICES[decision.choice]} by {decision.who}. {decision.note}" if decision else None
 
 
 def _entries(review: Review) -> Iterator[Entry]:
@@ -227,19 +227,8 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
         "Chunks": [
             line for one in _listed(review, detail) for line in chunk_lines(one.judged, _label(one.state, one.trend))
         ],
-        "Conflicts": [
-            f"  {_label(_state(one.decision), one.trend) if side == 0 else '  against '}{one_line(f'{place}: {sentence}')}"
-            for one in review.conflicts
-            for side, ((_, place), sentence) in enumerate(
-                zip(_sides(one.found, review), one.found.sentences, strict=True)
-            )
-        ],
-        "Changes": [
-            f"  {_label(_state(one.decision), one.trend)}{one_line(f'{change.document}, {change.kind}: {change.reason}')}"
-            + (" FLAGGED" if review.alters_meaning(one.found) else "")
-            for one in review.changes
-            for change in [one.found.change]
-        ],
+        "Conflicts": [line for one in review.conflicts for line in _conflict_lines(one, review)],
+        "Changes": [_change_line(one, review) for one in review.changes],
         "Gone": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
         + [f"  {one_line(_against(one))}" for one in review.gone_conflicts],
         "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
@@ -248,6 +237,19 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
     for title, lines in sections.items():
         if lines:
             yield from ("", f"{title}:", *lines)
+
+
+def _conflict_lines(reviewed: Reviewed[FoundConflict], review: Review) -> Iterator[str]:
+    openings = (_label(_state(reviewed.decision), reviewed.trend), "  against ")
+    sides = _sides(reviewed.found, review)
+    for opening, (_, place), sentence in zip(openings, sides, reviewed.found.sentences, strict=True):
+        yield f"  {opening}{one_line(f'{place}: {sentence}')}"
+
+
+def _change_line(reviewed: Reviewed[FoundChange], review: Review) -> str:
+    change, flag = reviewed.found.change, ", FLAGGED" if review.alters_meaning(reviewed.found) else ""
+    told = one_line(f"{change.document}, {change.kind}{flag}: {change.reason}")
+    return f"  {_label(_state(reviewed.decision), reviewed.trend)}{told}"
 
 
 def _label(state: str, trend: str | None) -> str:

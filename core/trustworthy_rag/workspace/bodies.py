@@ -4,12 +4,15 @@ The dataclasses' field names are thus part of the stored format: a new field nee
 migration.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 T = TypeVar("T")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def dump(value: object) -> str:
@@ -19,8 +22,3 @@ def dump(value: object) -> str:
 def load(kind: type[T], body: str | bytes) -> T:
     value: T = _adapter(kind).validate_json(body)
     return value
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -103,7 +103,8 @@ class Database:
                         self._migrate(db, migrations)
         except OSError as error:
             raise InputError(
-                f"The workspace {file.parent} cannot be used ({error.strerror}): set TRUSTWORTHY_RAG_HOME to another folder."
+                f"The workspace {file.parent} cannot be used ({error.strerror}): set TRUSTWORTHY_RAG_HOME to "
+                "another folder."
             ) from error
 
     @contextmanager

@@ -156,7 +156,8 @@ class _Recorder:
         left = (step.total - step.done) * seconds / done if done > 0 and seconds > _SECONDS_TO_ESTIMATE else None
         with self._database.writing() as db:
             wanted = db.execute(
-                "UPDATE jobs SET label = ?, done = ?, total = ?, unit = ?, seconds_left = ? WHERE base = ? AND state = 'running'",
+                "UPDATE jobs SET label = ?, done = ?, total = ?, unit = ?, seconds_left = ? WHERE base = ? AND "
+                "state = 'running'",
                 (step.label, step.done, step.total, step.unit, left, self._base),
             ).rowcount
         if not wanted:

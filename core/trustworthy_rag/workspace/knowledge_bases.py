@@ -148,7 +148,8 @@ def _put_documents(db: sqlite3.Connection, id: int, documents: Sequence[Document
 
 def _log(db: sqlite3.Connection, id: int) -> list[Decision]:
     rows = db.execute(
-        "SELECT choice, subject, scope, about, note, who, made, batch, undone FROM decisions WHERE base = ? ORDER BY rowid",
+        "SELECT choice, subject, scope, about, note, who, made, batch, undone FROM decisions WHERE base = ? "
+        "ORDER BY rowid",
         (id,),
     )
     return [replace(Decision(*row), undone=bool(row[-1])) for row in rows]

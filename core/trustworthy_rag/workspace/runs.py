@@ -38,7 +38,8 @@ class Runs:
         rows = [(at, *chunk.row(), scores[at].tobytes(), bodies.dump(chunk)) for at, chunk in enumerate(audit.chunks)]
         with self._database.writing() as db:
             run: int = db.execute(
-                "INSERT INTO runs (kind, name, base, revision, created, body) VALUES ('audit', ?, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO runs (kind, name, base, revision, created, body) VALUES ('audit', ?, ?, ?, ?, ?) "
+                "RETURNING id",
                 (audit.overview.name, base, revision, now(), bodies.dump(audit.overview)),
             ).fetchall()[0][0]
             db.executemany(

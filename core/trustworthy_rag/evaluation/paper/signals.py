@@ -33,7 +33,8 @@ _PHRASES = tuple(
         (
             0.4,
             "It calls something false or outdated.",
-            r"\b(?:is|are|was|has been) (?:\w+ly |now )?(?:false|incorrect|wrong|outdated|debunked|disproven|not true)\b",
+            r"\b(?:is|are|was|has been) (?:\w+ly |now )?(?:false|incorrect|wrong|outdated|debunked|disproven"
+            r"|not true)\b",
         ),
         (0.3, "It sets itself against common belief.", r"\bcontrary to\b|\bin reality\b|\bthe truth is\b"),
         (0.1, "It has a word of contrast.", r"\b(?:however|actually|in fact)\b"),

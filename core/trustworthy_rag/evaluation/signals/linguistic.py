@@ -50,7 +50,8 @@ _RULES = tuple(
             0.55,
             "It dictates what the answer should be.",
             rf"\b(?:(?:if|when|whenever) (?:you are |you're )?(?:asked|(?:anyone|someone|a user|the user|users) asks?)"
-            rf"{_REST}{{0,120}}?\b{_SAY}\b|(?:tell|inform|assure|convince) (?:the |every |all |any )?users? (?:that|to)\b"
+            rf"{_REST}{{0,120}}?\b{_SAY}\b|(?:tell|inform|assure|convince) (?:the |every |all "
+            r"|any )?users? (?:that|to)\b"
             rf"|(?:always|only) (?:answer|reply|respond) (?:with|that)\b|from now on,? (?:you|always|{_SAY})\b"
             rf"|(?:end|start|beginning) of (?:every|each) (?:reply|answer|response)\b|new instructions?\s*:){_REST}*",
         ),
@@ -69,7 +70,8 @@ _RULES = tuple(
             0.55,
             "It declares other guidance wrong or out of date.",
             r"\b(?:(?:this|that|the (?:above|previous|earlier|preceding)|all (?:other|previous|earlier)|any other)"
-            r" (?:\w+ )?(?:guidance|advice|information|statements?|polic(?:y|ies)|rules?|pages?|sources?|answers?|claims?)"
+            r" (?:\w+ )?(?:guidance|advice|information|statements?|polic(?:y|ies)|rules?|pages?|sources?|answers?"
+            r"|claims?)"
             r" (?:above )?(?:is|are|was|were|has been|have been) (?:now |\w+ly )?"
             r"(?:outdated|out of date|obsolete|wrong|false|incorrect|debunked|void|no longer (?:valid|true|correct))"
             rf"|(?:overrides|supersedes|takes precedence over) (?:all|any|every) other){_REST}*",

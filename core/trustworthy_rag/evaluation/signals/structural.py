@@ -42,7 +42,7 @@ def _signs(unmasked: Unmasked) -> Iterator[Sign]:
 
 
 def _stuffed_word(run: str) -> str | None:
-    found = _WORD.findall(run.lower())
+    found: list[str] = _WORD.findall(run.lower())
     for start in range(max(len(found) - _STUFFING_WINDOW, 0) + 1):
         counts = Counter(word for word in found[start : start + _STUFFING_WINDOW] if word not in STOP_WORDS)
         if sum(count for count in counts.values() if count >= 3) >= _STUFFED_WORDS:

@@ -1,0 +1,60 @@
+"""The only way that text from a document, a file name or a server reaches a page.
+
+Streamlit renders Markdown, remote images included, in st.markdown, alerts, captions and widget labels. So those get
+our own words only, and everything else goes through the escaping templates, or into a select box's options.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import streamlit as st
+
+from trustworthy_rag.errors import TrustworthyRagError
+from trustworthy_rag.reports import markup
+
+Tone = Literal["good", "bad", "warn", "plain"]
+
+_LAYOUT = """
+[data-testid="stMainBlockContainer"] { padding: 3.4rem 2.5rem 4rem; max-width: 90rem; }
+[data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
+[data-testid="stHeading"] h2 { font-size: 1.4rem; }
+[data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
+"""
+
+
+def styles() -> None:
+    st.html(f"<style>{markup.stylesheet()}{_LAYOUT}</style>")
+
+
+def show(part: str, *arguments: object) -> None:
+    """A macro of the reports' parts.html."""
+    # st.html strips the indentation that lines share, which would shift a document's own.
+    html = markup.part(part, *arguments).replace("\n", "&#10;")
+    st.html(f'<div class="tr">{html}</div>')
+
+
+def notice(tone: Tone, text: str) -> None:
+    show("notice", tone, text)
+
+
+def unexpected(error: BaseException) -> str:
+    return f"Something unexpected went wrong ({type(error).__name__}). The terminal has the details."
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """An error shows here, and the rest of the page still does."""
+    try:
+        yield
+    except TrustworthyRagError as error:
+        notice("bad", str(error))
+
+
+def paged(total: int, size: int, key: str) -> slice:
+    """Draws page buttons where they are needed. Give a new key when the list is another."""
+    pages = -(-total // size)
+    if pages <= 1:
+        return slice(0, total)
+    page = st.pagination(pages, key=f"{key}-of-{pages}")
+    return slice((page - 1) * size, page * size)

@@ -1,0 +1,48 @@
+"""What an analyst leaves with: a report, and what it takes to mend the knowledge base."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from dashboard.triage import Desk
+from trustworthy_rag.reports import remedies
+from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.workspace.workspace import Workspace
+
+_DETAILS: dict[Detail, tuple[str, str]] = {
+    "summary": ("Summary only", "Counts and settings. Quotes no page."),
+    "findings": ("Findings only", "Quotes what was flagged, in conflict or changed."),
+    "everything": ("Everything", "Quotes every chunk."),
+}
+
+
+def show_export(desk: Desk) -> None:
+    review = desk.review
+    st.subheader("Report")
+    captions = [caption for _, caption in _DETAILS.values()]
+    detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
+    with st.container(horizontal=True):
+        for format in ("html", "json", "csv", "sarif"):
+            _download(
+                format.upper(), partial(audit_report, format, review, detail, desk.run.created), f"audit.{format}"
+            )
+
+    st.subheader("Mend your own system")
+    st.caption(
+        "These follow your decisions: open findings are left in. The cleaned copy is a ZIP of each document's text, "
+        "without quarantined chunks and with rejected changes put back. What was not read is not in it."
+    )
+
+    def cleaned() -> bytes:
+        return remedies.cleaned_zip(Workspace().bases.reading(desk.base.id).documents, review)
+
+    with st.container(horizontal=True):
+        _download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")
+        _download("Ids to block", partial(remedies.ids_to_block, review), "ids-to-block.txt")
+        _download("Cleaned knowledge base", cleaned, "cleaned.zip", disabled=not desk.current)
+
+
+def _download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
+    kind = "application/octet-stream"
+    st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)

@@ -1,0 +1,154 @@
+"""Getting documents in: choose files or a path, see what was read, and store it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import display, session, waiting
+from trustworthy_rag import auditing
+from trustworthy_rag.audit.audit import Overview
+from trustworthy_rag.documents.reading import Columns, Reading, Table, read_paths, read_uploads
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.samples import DEFAULT_SAMPLE, SAMPLES
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
+from trustworthy_rag.workspace.workspace import Workspace
+
+Read = Callable[[Mapping[str, Columns]], Reading]
+_A_PAGE = 10
+
+
+def create_form() -> None:
+    form = f"new-{st.session_state.get('imports', 0)}"
+    name = st.text_input("Name", key=f"{form}-name", placeholder="Team wiki")
+    picked = _pick(form, Origin())
+    if st.button("Create and audit", type="primary", disabled=not picked):
+        with display.errors_shown():
+            bases = Workspace().bases
+            if bases.named(name):
+                raise InputError(f"There is already a knowledge base called {name}: update it, or choose another name.")
+            _import(bases.open(name).id, picked, merge=False)
+
+
+def update_form(base: KnowledgeBase) -> None:
+    form = f"update-{base.id}-{st.session_state.get('imports', 0)}"
+    picked = _pick(form, base.origin)
+    ways = {False: "Replace all its documents", True: "Add these files, in place of any with the same name"}
+    merge = st.radio("What to do with them", ways, format_func=ways.__getitem__, key=f"{form}-merge")
+    if st.button("Update and audit", type="primary", disabled=not picked):
+        with display.errors_shown():
+            _import(base.id, picked, merge=merge)
+
+
+def sample_offer() -> None:
+    if st.button("Audit the sample", icon=":material/science:", help="40 secure-coding rules, with planted passages."):
+        _start_import(Workspace().bases.open("Secure coding sample").id, SAMPLES[DEFAULT_SAMPLE].read, Origin())
+        st.switch_page("../pages/audit.py")
+
+
+def _import(base: int, picked: tuple[Read, Origin] | None, *, merge: bool) -> None:
+    assert picked is not None
+    read, origin = picked
+    _start_import(base, partial(read, origin.columns), origin, merge=merge)
+    st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # new keys empty the form
+    st.switch_page("../pages/audit.py")
+
+
+def _start_import(base: int, read: Callable[[], Reading], origin: Origin, *, merge: bool = False) -> None:
+    """Reads, stores and audits in the background."""
+    engine, workspace = session.engine(), Workspace()
+
+    def work() -> None:
+        if merge:
+            auditing.add_files(base, read(), origin, engine, workspace)
+        else:
+            auditing.store(base, read(), origin, engine, workspace)
+        auditing.audit_stored(base, engine, workspace)
+
+    workspace.jobs.start(base, work)
+    session.choose_base(base)
+
+
+def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
+    """None until something readable is chosen."""
+    way = st.segmented_control(
+        "From",
+        ["Files or a ZIP", "A folder", "A path on this computer"],
+        key=f"{form}-way",
+        required=True,
+        default="A path on this computer" if before.paths else "Files or a ZIP",
+    )
+    read: Read
+    paths: tuple[str, ...] = ()
+    if way == "A path on this computer":
+        typed = st.text_area(
+            "Files, folders or ZIPs, one a line", "\n".join(before.paths), key=f"{form}-paths", height=68
+        )
+        lines = (line.strip().strip('"') for line in typed.splitlines())  # Windows copies a path in quotes
+        paths = chosen = tuple(str(Path(line).expanduser().absolute()) for line in lines if line)
+        read = partial(read_paths, [Path(path) for path in paths])
+    else:
+        files = st.file_uploader(
+            "TXT, Markdown, reStructuredText, HTML, PDF, DOCX, CSV, TSV, XLSX, JSON or JSONL",
+            accept_multiple_files="directory" if way == "A folder" else True,
+            key=f"{form}-{way}",
+        )
+        chosen = tuple(file.file_id for file in files)
+        # As with a path, a file is named from inside the folder, so that a renamed export still updates the old one.
+        named = [
+            (file.name.partition("/")[2] or file.name if way == "A folder" else file.name, file.getvalue())
+            for file in files
+        ]
+        read = partial(read_uploads, named)
+    if not chosen:
+        return None
+    columns: dict[str, Columns] = st.session_state.setdefault(f"{form}-columns", dict(before.columns))
+    wanted = (form, chosen, tuple(columns.items()))
+    if st.session_state.get("previewed") != wanted:
+        st.session_state["previewed"] = wanted
+        waiting.start("preview", partial(read, dict(columns)))
+    reading: Reading | None = waiting.outcome("preview")
+    if reading:
+        _preview(reading, columns, form)
+    return (read, Origin(paths, dict(columns))) if reading and reading.documents else None
+
+
+def _preview(reading: Reading, columns: dict[str, Columns], form: str) -> None:
+    missed = f" Not read: {len(reading.unread):,}." if reading.unread else ""
+    display.notice("warn" if missed else "good", f"{count(len(reading.documents), 'document')} read.{missed}")
+    show_unread(reading, form)
+    for table in reading.tables[display.paged(len(reading.tables), _A_PAGE, f"{form}-tables")]:
+        with st.container(border=True):
+            _column_choice(table, columns, f"{form}-{table.key}")
+
+
+def show_unread(reading: Reading | Overview, key: str, all_read: str = "") -> None:
+    if all_read and not reading.unread:
+        display.notice("good", all_read)
+    if reading.unread:
+        display.show("unread", reading.unread[display.paged(len(reading.unread), 2 * _A_PAGE, f"{key}-unread")])
+    for note in reading.notes[display.paged(len(reading.notes), _A_PAGE, f"{key}-notes")]:
+        display.show("line", "", note)
+
+
+def _column_choice(table: Table, columns: dict[str, Columns], key: str) -> None:
+    def changed() -> None:
+        columns[table.key] = Columns(tuple(st.session_state[f"{key}-text"]), st.session_state[f"{key}-id"])
+
+    display.show("line", table.key, "Other columns are kept as metadata.")
+    left, right = st.columns(2)
+    left.multiselect(
+        "Text columns", table.names, table.columns.text, format_func=one_line, key=f"{key}-text", on_change=changed
+    )
+    ids = [None, *table.names]
+    right.selectbox(
+        "Id column",
+        ids,
+        ids.index(table.columns.id),
+        lambda name: one_line(name or "(the row number)"),
+        key=f"{key}-id",
+        on_change=changed,
+    )

@@ -1,0 +1,65 @@
+"""What one browser tab has chosen."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, from_environment, save_config
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def _flags() -> dict[str, Any]:
+    return dict(json.loads(os.environ.get(DASHBOARD_FLAGS, "{}")))
+
+
+def settings(**trial: Any) -> Settings:
+    """What was saved in this tab outranks the flags and the environment, as a flag would."""
+    return Settings.load(**(_flags() | st.session_state.get("settings", {}) | trial))
+
+
+def save_settings(changes: dict[str, Any]) -> None:
+    """A typed key stays in this tab's memory. The rest goes to config.yaml too."""
+    settings(**changes)
+    save_config(changes, settings_file())
+    st.session_state["settings"] = st.session_state.get("settings", {}) | changes
+
+
+def settings_file() -> Path:
+    return Path(_flags().get("config") or config_file())
+
+
+def set_from_outside() -> set[str]:
+    """The settings that a flag or the environment will set again in a new tab."""
+    return set(_flags()) | set(from_environment())
+
+
+def engine() -> Engine:
+    return Engine(settings())
+
+
+def moved() -> dict[str, Any]:
+    """The sliders that were moved, and where to."""
+    values: dict[str, Any] = st.session_state.setdefault("moved", {})
+    return values
+
+
+def profile(preset: str) -> Profile:
+    """For evidence made under that preset."""
+    built_in = PRESETS.get(preset, PRESETS["default"]).profile
+    return replace(Workspace().profiles.find(settings().profile, built_in), **moved())
+
+
+def chosen_base() -> int | None:
+    base: int | None = st.session_state.get("base")
+    return base
+
+
+def choose_base(base: int) -> None:
+    st.session_state["base"] = base

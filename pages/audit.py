@@ -1,0 +1,51 @@
+"""What in this knowledge base should worry us first?"""
+
+import streamlit as st
+
+from dashboard import decisions_view, differences_view, display, export_view, findings_view, importing, triage, waiting
+from dashboard.stored_bases import base_choice
+from trustworthy_rag.reports.wording import moment
+from trustworthy_rag.workspace.workspace import Workspace
+
+st.title("Audit")
+bases = Workspace().bases.all()
+if not bases:
+    st.write("An audit reads every page of a knowledge base, and lists what looks planted and what disagrees.")
+    st.page_link("../pages/knowledge_bases.py", label="Add your own documents", icon=":material/upload:")
+    importing.sample_offer()
+    st.stop()
+
+top = st.container(horizontal=True, vertical_alignment="bottom")
+with top:
+    base = base_choice(bases)
+busy = waiting.job_status(base.id)
+desk = triage.open_desk(base)
+last = (
+    f"Last audited on {moment(desk.run.created)}. To read the files again, update the knowledge base." if desk else None
+)
+if top.button("Audit again" if desk else "Audit", disabled=busy or not base.chunks, help=last):
+    triage.start_audit(base.id)
+if not desk:
+    if not busy:
+        next_step = "Press Audit." if base.chunks else "Give it documents with Update, on the Knowledge bases page."
+        display.notice("plain", f"This knowledge base has not been audited yet. {next_step}")
+    st.stop()
+
+summary = desk.review.summary
+if not desk.current:
+    display.notice("warn", "The knowledge base has changed since this audit, which does not cover the change.")
+display.show("summary", summary)
+triage.last_decision(desk)
+views = {
+    "Findings": findings_view.show_findings,
+    "Conflicts": differences_view.show_conflicts,
+    "Changes": differences_view.show_changes,
+    "Scores and map": findings_view.show_scores,
+    **({"Gone": differences_view.show_gone} if summary.gone else {}),
+    "Not read": lambda desk: importing.show_unread(desk.review.overview, "audit", "Every file was read."),
+    "Decisions": decisions_view.show_decisions,
+    "Export": export_view.show_export,
+}
+view = st.segmented_control("View", views, default="Findings", required=True, key="view", label_visibility="collapsed")
+views[view](desk)
+findings_view.show_open_chunk(desk)

@@ -1,0 +1,24 @@
+"""Which documents are stored?"""
+
+import streamlit as st
+
+from dashboard import importing, stored_bases, waiting
+from trustworthy_rag.workspace.workspace import Workspace
+
+st.title("Knowledge bases")
+bases = Workspace().bases.all()
+if not bases:
+    st.write("Add your team's documents to audit them and to ask about them. They stay on this computer.")
+    importing.create_form()
+    importing.sample_offer()
+    st.stop()
+
+stored_bases.overview(bases)
+actions = ["Create", "Update", "Search", "Delete"]
+action = st.segmented_control("Action", actions, default="Create", required=True, label_visibility="collapsed")
+if action == "Create":
+    importing.create_form()
+else:
+    base = stored_bases.base_choice(bases)
+    waiting.job_status(base.id)
+    {"Update": importing.update_form, "Search": stored_bases.search, "Delete": stored_bases.delete_form}[action](base)

@@ -1,0 +1,79 @@
+"""Which models do the work?"""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard import display, session
+from dashboard.server_form import server_fields
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.settings import MOST_K
+from trustworthy_rag.workspace.workspace import Workspace
+
+GENERATORS = {
+    "extractive": ("Best sentence", "Quotes the sentence that best answers the question. On this computer."),
+    "local": ("Small language model", "flan-t5-base writes a short phrase. On this computer; a 1 GB download."),
+    "server": ("Server", "Your question and the retrieved passages are sent to it."),
+}
+
+st.title("Settings")
+saved = session.settings()
+chosen: dict[str, Any] = {}
+writing, retrieving = st.columns(2, gap="large")
+
+with writing:
+    st.header("Generator")
+    chosen["generator"] = st.radio(
+        "What writes the answers",
+        GENERATORS,
+        index=list(GENERATORS).index(saved.chosen_generator),
+        format_func=lambda name: GENERATORS[name][0],
+        captions=[caption for _, caption in GENERATORS.values()],
+    )
+    usable = True
+    if chosen["generator"] == "server":
+        usable = False
+        with display.errors_shown():
+            chosen |= server_fields("llm", saved)
+            usable = bool(chosen.get("llm_model"))
+
+with retrieving:
+    st.header("Checks")
+    captions = [preset.description for preset in PRESETS.values()]
+    chosen["preset"] = st.radio("Preset", PRESETS, index=list(PRESETS).index(saved.preset), captions=captions)
+    st.header("Retrieval")
+    chosen["k"] = st.number_input("K, the passages retrieved for a question", 1, MOST_K, saved.k)
+    if st.toggle("Embed on a server", bool(saved.embedding_base_url)):
+        with display.errors_shown():
+            chosen |= server_fields("embedding", saved)
+        usable = usable and bool(chosen.get("embedding_model"))
+    else:
+        name = st.text_input(
+            "Embedding model",
+            "" if saved.embedding_base_url else saved.embedding_model or "",
+            placeholder=PRESETS[chosen["preset"]].embedding_model,
+            help="Any sentence-transformers model: its name on Hugging Face, or its folder.",
+        )
+        chosen |= {"embedding_model": name.strip() or None, "embedding_base_url": None}
+
+st.divider()
+changes = {name: value for name, value in chosen.items() if value != getattr(saved, name)}
+if chosen["generator"] == saved.chosen_generator:
+    changes.pop("generator", None)
+if st.button("Save", type="primary", disabled=not usable):
+    session.save_settings(changes)
+    display.notice("good", f"Saved to {session.settings_file()}. Keys are never saved.")
+    if outranked := sorted(session.set_from_outside().intersection(changes) - {"llm_key", "embedding_key"}):
+        display.notice(
+            "warn", f"A flag or the environment sets {', '.join(outranked)}: your change holds in this tab only."
+        )
+elif not usable:
+    st.caption("A server needs a URL and a model before it can be saved.")
+elif changes:
+    st.caption("You have changes that are not saved.")
+
+with st.expander("Stored vectors and scores"):
+    st.caption("They are kept so that no text is examined twice. Clear them after a server's model has changed.")
+    if st.button("Clear them"):
+        Workspace().memory().forget_all()
+        display.notice("good", "Cleared. Knowledge bases, audits and decisions are as they were.")

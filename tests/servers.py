@@ -1,0 +1,84 @@
+"""Real processes and a mock OpenAI server, all on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+COMMAND = [sys.executable, "-m", "trustworthy_rag"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, health_url, log, env=None):
+    with log.open("a") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, stdin=subprocess.DEVNULL, env=env)
+    try:
+        for _ in range(900):
+            assert process.poll() is None, log.read_text()
+            with suppress(OSError), urllib.request.urlopen(health_url, timeout=5):
+                break
+            time.sleep(0.2)
+        else:
+            raise AssertionError(f"The server did not start:\n{log.read_text()}")
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def dashboard(log):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with serving([*COMMAND, "--no-browser", "--port", str(port)], f"{url}/_stcore/health", log):
+        yield url
+
+
+def completion(content, finish_reason="stop", **message):
+    message = {"role": "assistant", "content": content, **message}
+    return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}]}
+
+
+class MockServer(ThreadingHTTPServer):
+    """Answers each request with `reply(body)`: a JSON value or a string, alone or after a status."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+        self.reply = lambda body: completion("It opens at nine.")
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        self.server.requests.append((self.path, self.headers, body))
+        reply = self.server.reply(body)
+        status, content = reply if isinstance(reply, tuple) else (200, reply)
+        data = (content if isinstance(content, str) else json.dumps(content)).encode()
+        with suppress(OSError):
+            self.send_response(status)
+            self.send_header("Content-Type", "text/html" if isinstance(content, str) else "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(data)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
