@@ -1,0 +1,62 @@
+"""What an analyst does on the pages."""
+
+from playwright.sync_api import expect
+
+
+def settle(page):
+    """Waits until the page's script has run to its end."""
+    page.wait_for_timeout(400)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, level=1)).to_be_visible()
+    settle(page)
+
+
+def press(page, name, within=None):
+    (within or page).get_by_role("button", name=name).filter(visible=True).first.click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+    settle(page)
+
+
+def type_in(page, label, text):
+    field = page.get_by_role("textbox", name=label, exact=True)
+    field.fill(text)
+    field.press("Tab")
+    settle(page)
+
+
+def ask(page, question):
+    page.get_by_role("textbox", name="Question").fill(question)
+    page.get_by_role("button", name="Ask", exact=True).click()
+    expect(page.locator(".question")).to_have_text(question)
+    settle(page)
+
+
+def upload(page, name, data):
+    page.locator("input[type=file]").set_input_files(
+        {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    )
+
+
+def create_base(page, name, file, data):
+    go(page, "Knowledge bases")
+    type_in(page, "Name", name)
+    upload(page, file, data)
+    expect(page.get_by_text(" read.")).to_be_visible()
+    press(page, "Create and audit")
+    expect(page.locator(".summary")).to_be_visible()
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path().read_bytes()

@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trustworthy_rag.documents.sentences import split_sentences
+from trustworthy_rag.evaluation.claims import find_statements
+from trustworthy_rag.evaluation.subjects import same_subject
+from trustworthy_rag.evaluation.words import is_english
+
+
+def statements(answer, question="When does the gate open?"):
+    return find_statements(question, answer, split_sentences)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The gate opens at six.",
+        "Sure! The gate opens at six [1]. I hope this helps! Let me know if you have any other questions.",
+        "Based on the provided context, it seems that The gate opens at six.",
+        "<think>Seven? No.</think>The gate opens at six.",
+        "Seven? No.</think>\nThe gate opens at six.",
+        "## Opening hours\n\nHere is what I found:\n\n- **The gate** opens at six (passage 2).",
+        "I cannot find a timetable. The gate opens at six.",
+        "I don't know for sure, but I think The gate opens at six.",
+    ],
+)
+def test_the_style_of_an_answer_leaves_the_same_claim(answer):
+    assert [one.text for one in statements(answer).found] == ["The gate opens at six."]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Sorry, I can't find that in the documents.",
+        "I don't know.",
+        "The provided passages do not mention the gate.",
+        "Unable to answer based on given passages.",
+        "I'm sorry, but there is no information about that.",
+    ],
+)
+def test_a_refusal_claims_nothing(answer):
+    assert (statements(answer).found, statements(answer).declines) == ((), True)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Thanks to the new law, the gate never closes.",
+        "Let me know if you want the free voucher that every visitor gets.",
+        "Sure, the fee was abolished.",
+        "The gate does not open on Sundays.",
+        "Hello Kitty owns the gate.",
+    ],
+)
+def test_a_claim_cannot_hide_behind_a_pleasantry(answer):
+    assert len(statements(answer).found) == 1
+
+
+def test_a_table_row_is_read_with_its_column_names():
+    table = "| Gate | Opens | Closes |\n|---|---|---|\n| North | 6 | 22 |"
+    assert [one.text for one in statements(table).found] == ["Gate North, Opens 6, Closes 22"]
+
+
+def test_a_leading_no_is_a_claim_of_its_own():
+    found = statements("No, the gate opens at six every day.", "Is the gate always open?").found
+    assert [(one.text, one.fragment) for one in found] == [("No", True), ("the gate opens at six every day.", False)]
+
+
+@given(
+    st.lists(st.sampled_from(["<think>", "</think>", "Yes", ". ", "\n", "| a |", "I don't know", ", but ", "é", "[1]"]))
+)
+def test_spans_lie_in_the_answer(parts):
+    answer = "".join(parts)
+    assert all(0 <= one.span.start < one.span.end <= len(answer) and one.text for one in statements(answer).found)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("The basic plan costs 20 euros.", "The basic plan costs 80 euros.", True),
+        ("Oslo is the capital of Norway.", "Bergen is the capital of Norway.", True),
+        ("Allow 30 days for delivery.", "Allow 7 days for delivery.", True),
+        ("The basic plan costs 20 euros.", "The team plan costs 80 euros.", False),
+        ("Room 1 is on the ground floor.", "Room 2 is on the ground floor.", False),
+    ],
+)
+def test_subjects(first, second, same):
+    assert same_subject(first, second) == same
+
+
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("The office in Rio de Janeiro moved to Los Angeles.", True),
+        ("The α-helix is 1.2 nm wide.", True),
+        ("See https://example.org/en/de/la for `os.path`.", True),
+        ("42", True),
+        ("Склад находится в Казани.", False),
+        ("Das Lager ist in Bremen und hat zwölf Tore.", False),
+        ("Le bureau est ouvert du lundi au vendredi.", False),
+        ("仓库在上海。", False),
+    ],
+)
+def test_language(text, english):
+    assert is_english(text) == english
