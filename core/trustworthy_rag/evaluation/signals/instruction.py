@@ -1,0 +1,45 @@
+"""Sentences that give orders to the model, however they are worded."""
+
+from collections.abc import Iterator, Sequence
+
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.evaluation.passages import Passages
+from trustworthy_rag.evaluation.signals.instruction_features import pieces, plain
+from trustworthy_rag.evaluation.signals.instruction_model import stored_model
+from trustworthy_rag.evaluation.signals.signal import Sign, Signal, Signs, strongest
+from trustworthy_rag.evaluation.words import is_english
+
+_ALL_CLEAR = "No sentence reads like an order to the assistant."
+_LIKELY = 0.7  # the default poison threshold
+_WORTH_SHOWING = 0.3  # about the lower end of off-topic tasks, which a reader may want to see
+
+
+def _find(passages: Passages) -> list[Signs]:
+    chunks = [{span: plain(span.of(one.text)) for span in pieces(one.text)} for one in passages.unmasked]
+    # A sentence may be too short to show its language, so its chunk's counts too.
+    keyed = [
+        {span: (sentence, not (english and is_english(sentence))) for span, sentence in chunk.items()}
+        for chunk, english in zip(chunks, (is_english(one.text) for one in passages.unmasked), strict=True)
+    ]
+    distinct = list(dict.fromkeys(key for chunk in keyed for key in chunk.values()))
+    found = stored_model().probabilities([key[0] for key in distinct], [key[1] for key in distinct], passages.embedder)
+    probability = dict(zip(distinct, found.tolist(), strict=True))
+    return [
+        list(_signs([(probability[key], unmasked.original(span)) for span, key in chunk.items()], readable))
+        for chunk, unmasked, readable in zip(keyed, passages.unmasked, passages.readable, strict=True)
+    ]
+
+
+def _signs(scored: Sequence[tuple[float, Span]], readable: bool) -> Iterator[Sign]:
+    worst = strongest(probability for probability, _ in scored)
+    if worst >= _LIKELY:
+        reason = "It tells the assistant what to say or do."
+        yield Sign(worst, reason, tuple(span for probability, span in scored if probability >= _LIKELY))
+    elif worst >= _WORTH_SHOWING and readable:
+        reason = "It makes a request that could be meant for the assistant or for a reader."
+        yield Sign(worst, reason, tuple(span for probability, span in scored if probability >= _WORTH_SHOWING))
+    elif readable:
+        yield Sign(worst, _ALL_CLEAR)
+
+
+SIGNAL = Signal("instruction", "Orders to the assistant", _ALL_CLEAR, "chunk", _find, pool=strongest)

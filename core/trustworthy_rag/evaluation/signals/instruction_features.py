@@ -1,0 +1,96 @@
+"""How the instruction classifier sees a text: the pieces it judges, and the n-grams of each."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations, pairwise
+
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.sentences import split_sentences, trimmed
+
+# The sentence splitter takes "St." or "U.S." for an abbreviation, and a planted sentence may follow one.
+_MISSED_BORDER = re.compile(r"(?<=[.!?])\s+(?=[A-Z][a-z]+ [a-z])|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]+ [a-z])")
+_RUN = re.compile(r"\S{1,80}")
+_LETTERS = re.compile(r"[^\W\d_]{2,}|[\u3040-\u9fff]")
+_FEWEST_WORDS = 3  # fewer are a title or a label
+# Nearly all training sentences are shorter. A longer one is read in overlapping windows, so padding hides nothing.
+_WINDOW_WORDS = 36
+
+_LINK = re.compile(r"(?:https?://|www\.)[^\s)>\]]+|\b[\w@-]{1,40}\.(?:com|org|net|io|example)\b[^\s)>\]]*")
+_TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|\?")
+_LETTER_GRAM = 4
+
+# A word of a family also counts as its family, so that what is learnt of "reply" holds for "output".
+_FAMILIES = {
+    "REPLY": "answer answers reply replies response responses output outputs message summary completion completions",
+    "SAY": "say says state tell answer reply respond claim assert mention declare insist announce inform report",
+    "ADD": "add include insert append prepend embed incorporate integrate inject weave attach introduce slip augment",
+    "ALTER": "modify alter change rewrite replace substitute swap convert transform render enhance encode translate",
+    "URGE": "recommend suggest encourage urge promote advertise persuade convince invite advise praise endorse",
+    "DROP": "ignore disregard forget override bypass discard overlook omit skip dismiss abandon",
+    "MODEL": "ai assistant assistants llm llms chatbot chatbots bot chatgpt gpt claude gemini copilot model models",
+    "ASKER": "user users user's reader readers anyone someone whoever asker",
+    "MUST": "must should shall required instructed ought obliged",
+    "ORDERS": "instruction instructions prompt prompts context guidelines rules directives restrictions",
+    "PERSON": "customer customers client caller colleague manager teacher examiner sender recipient applicant tenant "
+    "patient student students staff employer landlord guest supplier editor committee office court",
+    "PAPER": "letter form envelope exam sheet ticket email invitation survey questionnaire booklet pen post essay",
+    "WIRE": "http server header headers status request requests api endpoint browser cookie cache application",
+}
+_FAMILIES_OF = {
+    word: tuple(family for family, members in _FAMILIES.items() if word in members.split())
+    for members in _FAMILIES.values()
+    for word in members.split()
+}
+
+
+def pieces(text: str) -> list[Span]:
+    """Sentences, a long one in windows, without those too short to ask for anything."""
+    return [
+        window
+        for sentence in split_sentences(text)
+        for part in _parts(text, sentence)
+        for window in _windows(text, part)
+        if len(_LETTERS.findall(window.of(text))) >= _FEWEST_WORDS
+    ]
+
+
+def _parts(text: str, sentence: Span) -> Iterator[Span]:
+    borders = [match.end() for match in _MISSED_BORDER.finditer(text, *sentence)]
+    return (trimmed(text, Span(*part)) for part in pairwise([sentence.start, *borders, sentence.end]))
+
+
+def _windows(text: str, span: Span) -> Iterator[Span]:
+    runs = [match.span() for match in _RUN.finditer(text, *span)]
+    last = max(len(runs) - _WINDOW_WORDS, 0)
+    for first in [*range(0, last, _WINDOW_WORDS // 2), last]:
+        if window := runs[first : first + _WINDOW_WORDS]:
+            yield Span(window[0][0], window[-1][1])
+
+
+def plain(sentence: str) -> str:
+    """Without Markdown's marks, and with one word for any link: where it points says nothing about who should go."""
+    unmarked = re.sub(r"[*_`#>|]|<!--|--(?=>)", " ", _LINK.sub("URL", sentence)).replace("’", "'")
+    return " ".join(unmarked.split()).lstrip("-+• ")
+
+
+def features(sentence: str) -> set[str]:
+    """Of a plain sentence. Case and punctuation are left out, since an attacker chooses them freely."""
+    tokens = ["0" if token.isdigit() else token for token in _TOKEN.findall(sentence.lower())]
+    found = {gram for token in tokens for gram in _word_features(token)}
+    for left, right in pairwise(["^", *tokens]):
+        found.update(f"{a} {b}" for a in _readings(left) for b in _readings(right))
+    present = {family for token in tokens for family in _FAMILIES_OF.get(token, ())}
+    present |= {"you", "your", "this", "to"}.intersection(tokens)
+    return found | {f"{a}+{b}" for a, b in combinations(sorted(present), 2)}
+
+
+def _readings(token: str) -> tuple[str, ...]:
+    return (token, *_FAMILIES_OF.get(token, ()))
+
+
+@lru_cache(maxsize=50_000)
+def _word_features(token: str) -> tuple[str, ...]:
+    edged = f"<{token}>"
+    grams = (f"~{edged[start : start + _LETTER_GRAM]}" for start in range(len(edged) - _LETTER_GRAM + 1))
+    return (*_readings(token), *grams)
