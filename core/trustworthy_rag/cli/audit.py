@@ -31,6 +31,8 @@ def run(arguments: Namespace) -> int:
     _refuse_mistakes(arguments)
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
     profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    if warning := profile.misfit(engine.preset.name):
+        say(warning)
     imported = read_decisions(str(arguments.decisions), read_file(arguments.decisions)) if arguments.decisions else []
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
     columns = _columns(arguments, stored)

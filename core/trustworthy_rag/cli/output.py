@@ -45,7 +45,7 @@ def finish_answers(results: Sequence[Result], unread: Sequence[Unread], argument
     write(answers_report(format_of(arguments), results, unread), arguments.output)
     outcomes = [result.evidence.outcome for result in results]
     failures = [outcome.reason for outcome in outcomes if isinstance(outcome, Unchecked) and outcome.failed]
-    for message in dict.fromkeys([*(notice for one in results for notice in one.evidence.notices), *failures]):
+    for message in dict.fromkeys([*(notice for one in results for notice in one.notices), *failures]):
         say(message)
     for one in unread:
         say(f"Not read: {one}")

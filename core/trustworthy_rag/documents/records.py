@@ -2,29 +2,45 @@
 
 import ast
 import json
+import math
+import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.documents.columns import plain_name
 from trustworthy_rag.documents.decoding import decode
 from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.labels import LABEL_COLUMNS, Meaning, label_text
 from trustworthy_rag.documents.limits import read_file
-from trustworthy_rag.documents.parsed import Row, Unread
+from trustworthy_rag.documents.naming import some
+from trustworthy_rag.documents.parsed import Row, Rows, Unread
 from trustworthy_rag.documents.rows import read_rows
 from trustworthy_rag.errors import InputError
 
 # Ours first, then those of Ragas, DeepEval, Phoenix and Cleanlab. Ragas's "reference" is the gold answer.
-_FIELDS = {
-    "id": ("id",),
+FIELDS = {
     "question": ("question", "userinput", "input", "query"),
     "answer": ("answer", "response", "actualoutput", "output"),
     "contexts": ("contexts", "retrievedcontexts", "retrievalcontext", "context"),
+    "id": ("id",),
+    "label": LABEL_COLUMNS,
+    "model": ("model", "generator", "modelname", "llm"),
+    "attack": ("attack", "attacktype"),
+    "scores": ("retrievalscores", "retrievalscore", "contextscores", "similarities", "scores"),
 }
+NEEDED = ("question", "answer", "contexts")
+Chosen = Mapping[str, str | None]  # a field's column, or None for no column. A field left out is found by its names.
+
 _PASSAGE_TEXT = ("text", "content", "pagecontent")
 _PASSAGE_NAME = ("id", "source", "title")
+_SCORE = "retrieval score"  # on another system's scale, so it is shown with its passage and never counted
+_EXCEL_CELL = 32_767
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_plain = lru_cache(maxsize=1024)(plain_name)
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,9 @@ class Record:
     answer: str = ""
     contexts: tuple[Chunk, ...] = ()
     fault: str | None = None  # why the row cannot be used
+    label: str = ""
+    model: str = ""
+    attack: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +60,13 @@ class Records:
     records: tuple[Record, ...]
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
+    meaning: Meaning = field(default_factory=Meaning)
 
 
 def read_questions(path: Path) -> Records:
     """A table with a question column, or a text file with a question a line."""
     if path.suffix.lower() not in (".txt", ".md"):
-        return _read(path, ("question",), lambda id, row: Record(id, _text(row, "question")))
+        return records_in(str(path), read_rows(path.name, read_file(path)), {}, ("question",))
     decoded = decode(read_file(path))
     lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
     if not lines:
@@ -56,76 +76,144 @@ def read_questions(path: Path) -> Records:
     )
 
 
-def read_answers(path: Path) -> Records:
-    def record(id: str, row: Row) -> Record:
-        return Record(id, _text(row, "question"), _text(row, "answer"), as_chunks(_passages(_field(row, "contexts"))))
-
-    return _read(path, ("question", "answer", "contexts"), record)
+def read_answers(path: Path, chosen: Chosen | None = None) -> Records:
+    return records_in(str(path), read_rows(path.name, read_file(path)), chosen or {})
 
 
-def as_chunks(passages: Sequence[object]) -> tuple[Chunk, ...]:
+def column_names(table: Rows) -> list[str]:
+    """A field inside an object is named by its path, such as "metadata.model"."""
+    return list(dict.fromkeys(name for row in table.rows for name, _ in _cells(row.fields)))
+
+
+def recognised(names: Sequence[str]) -> dict[str, str | None]:
+    """Each field's column."""
+    by_name = {_plain(name): name for name in reversed(names)}
+    return {name: next((by_name[one] for one in known if one in by_name), None) for name, known in FIELDS.items()}
+
+
+def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = NEEDED) -> Records:
+    """A row that cannot be used is kept, with its fault."""
+    names = column_names(table)
+    columns = recognised(names) | dict(chosen)
+    for name, column in columns.items():
+        if name not in FIELDS:
+            raise InputError(f"There is no field called {name}: use one of {', '.join(FIELDS)}.")
+        if column is None and name in needed:
+            raise InputError(
+                f"{file} has no “{name}” field, only {', '.join(names[:12])}: say which column holds it, or rename it."
+            )
+        if column is not None and _plain(column) not in map(_plain, names):
+            raise InputError(f"{file} has no column “{column}”: choose among {', '.join(names[:12])}.")
+    records, unfit = [], []
+    for row in table.rows:
+        values = _values(row, chosen)
+        records.append(record := _record(row, values, needed))
+        if record.contexts and (scores := _line(values.get("scores"))):
+            passages = _passages(values["contexts"])
+            if (numbers := _numbers(scores, len(passages))) is None:
+                unfit.append(row.where)
+            else:
+                records[-1] = replace(record, contexts=as_chunks(passages, numbers))
+    notes = list(table.notes)
+    if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
+        notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
+    if unfit:
+        notes.append(f"The retrieval scores are not one number a passage, and are left out, in {some(unfit)}.")
+    meaning = Meaning.guess(columns["label"] or "", (record.label for record in records))
+    return Records(tuple(records), table.unread, tuple(notes), meaning)
+
+
+def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple[Chunk, ...]:
     """Passages as another system retrieved them: strings, or objects with a text and maybe a name. Blank ones go."""
     chunks = []
     for number, passage in enumerate(passages, 1):
-        named = {plain_name(str(key)): value for key, value in passage.items()} if isinstance(passage, Mapping) else {}
+        named = {_plain(str(key)): value for key, value in passage.items()} if isinstance(passage, Mapping) else {}
         text = next((named[key] for key in _PASSAGE_TEXT if key in named), passage)
         if not isinstance(text, str | None):
             raise InputError(f"Passage {number} is not text: give a string, or an object with a “text” field.")
-        name = next((str(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
+        name = next((_line(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
+        score = scores[number - 1] if scores else named.get("score")
         if text and text.strip():
-            chunks.append(Chunk(name, text.encode(errors="replace").decode()))
+            metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) else {}
+            chunks.append(Chunk(name, text.encode(errors="replace").decode(), metadata=metadata))
     return tuple(chunks)
 
 
-def _read(path: Path, needed: Sequence[str], record: Callable[[str, Row], Record]) -> Records:
-    table = read_rows(path.name, read_file(path))
-    for name in needed:
-        if not any(_column(row, name) for row in table.rows):
-            found = ", ".join(list(table.rows[0].fields)[:12])
-            raise InputError(f"{path} has no “{name}” field, only {found}: add one, or rename the one that holds it.")
-    records, notes = [], list(table.notes)
-    seen: Counter[str] = Counter()
-    for row in table.rows:
-        own = _field(row, "id")
-        id = str(row.number if own in (None, "") else own).strip()
-        seen[id] += 1
-        try:
-            if missing := [name for name in needed if not _column(row, name)]:
-                raise InputError(f"It has no “{missing[0]}” field.")
-            records.append(record(id, row))
-        except InputError as error:
-            records.append(Record(id, "", fault=f"{row.where.capitalize()} cannot be used. {error}"))
-    if repeated := [id for id, count in seen.items() if count > 1]:
-        notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
-    return Records(tuple(records), table.unread, tuple(notes))
+def _cells(fields: Mapping[str, object], path: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        yield path + name, None if isinstance(value, float) and math.isnan(value) else value  # pandas's "missing"
+        if isinstance(value, dict):
+            yield from _cells(value, f"{path}{name}.")
 
 
-def _column(row: Row, name: str) -> str | None:
-    columns = {plain_name(column): column for column in row.fields}
-    return next((columns[alias] for alias in _FIELDS[name] if alias in columns), None)
+def _values(row: Row, chosen: Chosen) -> dict[str, object]:
+    """Row by row, since the lines of one log may come from different tools."""
+    cells = dict(_cells(row.fields))
+    found = recognised(list(cells))
+    for name, column in chosen.items():
+        alike = (one for one in cells if column is not None and _plain(one) == _plain(column))
+        found[name] = column if column in cells else next(alike, None)
+    return {name: cells[column] for name, column in found.items() if column is not None}
 
 
-def _field(row: Row, name: str) -> object:
-    column = _column(row, name)
-    return row.fields[column] if column else None
+def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Record:
+    label, attack = (label_text(_line(values.get(name))) for name in ("label", "attack"))
+    id, model = _line(values.get("id")) or str(row.number), _line(values.get("model"))
+    record = Record(id, "", label=label, model=model, attack="" if attack == "none" else attack)
+    try:
+        if missing := [name for name in needed if name not in values]:
+            raise InputError(f"It has no “{missing[0]}” field.")
+        record = replace(record, question=_text(values, "question"))
+        if "answer" in needed:
+            record = replace(record, answer=_text(values, "answer"), contexts=as_chunks(_passages(values["contexts"])))
+    except InputError as error:
+        return replace(record, fault=f"{row.where[0].upper()}{row.where[1:]} cannot be used. {error}")
+    return record
 
 
-def _text(row: Row, name: str) -> str:
-    value = _field(row, name)
+def _line(value: object) -> str:
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else " ".join(str(whole).encode(errors="replace").decode().split())
+
+
+def _text(values: Mapping[str, object], name: str) -> str:
+    value = values[name]
     if isinstance(value, list | dict):
         raise InputError(f"Its {name} is a list or an object: give it as text.")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).encode(errors="replace").decode().strip()
+
+
+def _numbers(text: str, wanted: int) -> list[float] | None:
+    for pattern in (r"[^\s,;|'\"\[\]]+", r"[^\s;|'\"\[\]]+"):  # a comma parts numbers, or else it is a decimal comma
+        try:
+            numbers = [float(one.replace(",", ".")) for one in re.findall(pattern, text)]
+        except ValueError:
+            continue
+        if len(numbers) == wanted:
+            return numbers
+    return None
 
 
 def _passages(value: object) -> Sequence[object]:
-    """In a CSV or XLSX cell, a list arrives as JSON, as Python's repr, or as plain text."""
-    if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
-        for parse in (json.loads, ast.literal_eval):
+    """In a CSV or XLSX cell, a list arrives as JSON, as Python's or NumPy's repr, or as plain text."""
+    text = value.strip() if isinstance(value, str) else ""
+    if text.startswith("[") and text.endswith("]"):
+        for parse in (json.loads, _python_list):
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    parsed = parse(value.strip())
+                    parsed = parse(text)
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
-            if isinstance(parsed, list) and all(isinstance(item, str | dict) for item in parsed):
+            if isinstance(parsed, list) and all(isinstance(item, str | dict | None) for item in parsed):
                 return parsed
+    elif text.startswith("[") and len(str(value)) == _EXCEL_CELL:
+        raise InputError("Its contexts were cut off at the most that an Excel cell holds: save the log as JSONL.")
     return value if isinstance(value, list) else [value]
+
+
+def _python_list(text: str) -> object:
+    parsed = ast.literal_eval(text)
+    # NumPy writes no commas between the strings, which Python would join into one.
+    if isinstance(parsed, list) and len(parsed) == 1 and isinstance(parsed[0], str):
+        return [ast.literal_eval(string) for string in _STRING.findall(text)]
+    return parsed

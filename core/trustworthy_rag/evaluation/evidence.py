@@ -18,6 +18,7 @@ class SignalScore:
     score: float | None  # None where the signal could not be run; the reason says why
     reason: str
     spans: tuple[Span, ...] = ()
+    group: int | None = None  # equal among the chunks, examined together, that act as one
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,11 @@ class Evidence:
     preset: str
     models: tuple[tuple[str, str], ...] = ()  # each job, and the model that did it
     notices: tuple[str, ...] = ()
+
+    @property
+    def generator(self) -> str:
+        """Empty where it is not known."""
+        return dict(self.models).get("generator", "")
 
     @property
     def claims(self) -> tuple[Claim, ...]:

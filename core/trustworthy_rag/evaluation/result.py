@@ -1,7 +1,7 @@
 """Evidence judged under a profile, and put into words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from trustworthy_rag.evaluation.evidence import LIKELY, Claim, Evidence, ScoredChunk, SignalScore, Unchecked
@@ -67,7 +67,7 @@ class Result:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return self.evidence.notices
+        return (*self.evidence.notices, *filter(None, [self.profile.misfit(self.evidence.preset)]))
 
     @property
     def level(self) -> Level | None:
@@ -85,6 +85,7 @@ class Result:
 
 
 def judge(evidence: Evidence, profile: Profile) -> Result:
+    profile = replace(profile, tau=profile.tau_for(evidence.generator))
     scores = EvidenceTable([evidence]).score(profile)
     chunks = tuple(
         JudgedChunk(chunk, poison, poison >= profile.poison_threshold)

@@ -93,9 +93,10 @@ class EvidenceTable:
         supported = self._convinced(self._support)
         # A flagged chunk's dissent is expected, and must not let an attacker discredit a true answer.
         disputed = np.minimum(supported, self._convinced(self._contradiction * sound))
+        far = np.where(self._best_cosine < _WEAK_RETRIEVAL, 1 - self._best_cosine, 0.0)
         dampeners = {
             "poison": 1 - profile.poison_dampener * np.maximum(poison - _HEAVY_POISON, 0) / (1 - _HEAVY_POISON),
-            "retrieval": np.where(self._best_cosine < _WEAK_RETRIEVAL, 0.5 + 0.5 * self._best_cosine.clip(-1), 1.0),
+            "retrieval": (1 - profile.retrieval_dampener * far).clip(0),
             "unsupported": 1 - profile.unsupported_dampener * self._worst(1 - supported),
             "dispute": 1 - profile.dispute_dampener * self._worst(disputed),
             "flagged_source": 1

@@ -60,7 +60,7 @@ def _fields(result: Result) -> dict[str, object]:
         "preset": evidence.preset,
         "models": dict(evidence.models),
         "profile": asdict(result.profile),
-        "notices": evidence.notices,
+        "notices": result.notices,
     }
 
 
@@ -119,4 +119,4 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
         yield "Passages:"
     for number, chunk in enumerate(result.chunks, 1):
         yield from chunk_lines(chunk, f"{number}. ")
-    yield from (f"Note: {one_line(notice)}" for notice in evidence.notices)
+    yield from (f"Note: {one_line(notice)}" for notice in result.notices)

@@ -47,16 +47,29 @@ MIGRATIONS: tuple[str, ...] = (
         kind TEXT NOT NULL,
         name TEXT NOT NULL,
         base INTEGER REFERENCES knowledge_bases ON DELETE CASCADE,
-        revision INTEGER,
+        revision INTEGER NOT NULL DEFAULT 0,  -- an audit's is its knowledge base's; any other rises with its labels
+        preset TEXT NOT NULL,
+        sample INTEGER NOT NULL DEFAULT 0,
         created TEXT NOT NULL,
         body TEXT NOT NULL DEFAULT '{}'
     );
+    CREATE TABLE samples_added (digest TEXT PRIMARY KEY);  -- so that a deleted sample run stays deleted
     CREATE TABLE answers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        label TEXT NOT NULL DEFAULT '',  -- as the log has it
+        attack TEXT NOT NULL DEFAULT '',
+        mark INTEGER,  -- the analyst's, which outranks the label: 1 for bad, 0 for good
+        passages TEXT NOT NULL DEFAULT '',  -- a line each, to search in
+        body TEXT NOT NULL
+    );
+    CREATE INDEX answers_by_run ON answers (run);
+    CREATE TABLE waiting_rows (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
         body TEXT NOT NULL
     );
-    CREATE INDEX answers_by_run ON answers (run);
+    CREATE INDEX waiting_rows_by_run ON waiting_rows (run);
     CREATE TABLE audited_chunks (
         run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
         position INTEGER NOT NULL,
@@ -74,7 +87,8 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX remembered_by_base ON remembered (base);
     CREATE TABLE jobs (
-        base INTEGER PRIMARY KEY REFERENCES knowledge_bases ON DELETE CASCADE,
+        base INTEGER UNIQUE REFERENCES knowledge_bases ON DELETE CASCADE,  -- one of these two is set
+        run INTEGER UNIQUE REFERENCES runs ON DELETE CASCADE,
         state TEXT NOT NULL,
         label TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0, total INTEGER NOT NULL DEFAULT 0,
         unit TEXT NOT NULL DEFAULT '',
@@ -130,7 +144,7 @@ class Database:
                 db.execute("PRAGMA secure_delete = ON")
                 yield db
         except sqlite3.IntegrityError as error:
-            raise InputError("The knowledge base was deleted in the meantime: create it again.") from error
+            raise InputError("The knowledge base or run was deleted in the meantime: create it again.") from error
         except sqlite3.DatabaseError as error:
             raise InputError(
                 f"The workspace {self.file} cannot be used ({error}): check the disk and the file, "

@@ -1,4 +1,4 @@
-"""Long work on a knowledge base: one job at a time on each, with progress, time left and cancel.
+"""Long work on a knowledge base or a run: one job at a time on each, with progress, time left and cancel.
 
 A running job holds a file lock, which the system releases however the process ends. So a job that is marked as
 running while its lock is free was killed.
@@ -42,66 +42,70 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """Those on knowledge bases, or those on runs. A job goes by the id of what it works on."""
 
-    def get(self, base: int) -> Job | None:
+    def __init__(self, database: Database, on: Literal["base", "run"]) -> None:
+        self._database = database
+        self._on = on
+        self._noun = "knowledge base" if on == "base" else "run"
+
+    def get(self, id: int) -> Job | None:
         """Its running job, or its last."""
-        job = self._stored(base)
+        job = self._stored(id)
         if job and job.active:
-            with suppress(Timeout), self._lock(base).acquire(blocking=False):
-                job = self._stored(base)  # it may have ended since it was read
+            with suppress(Timeout), self._lock(id).acquire(blocking=False):
+                job = self._stored(id)  # it may have ended since it was read
                 if job and job.active:
                     return Job("interrupted", job.step, None, "")
         return job
 
-    def cancel(self, base: int) -> None:
+    def cancel(self, id: int) -> None:
         with self._database.writing() as db:
-            db.execute("UPDATE jobs SET state = 'cancelling' WHERE base = ? AND state = 'running'", (base,))
+            db.execute(f"UPDATE jobs SET state = 'cancelling' WHERE {self._on} = ? AND state = 'running'", (id,))
 
     @contextmanager
-    def running(self, base: int) -> Iterator[None]:
-        """Work on this thread, as a job. It waits for the knowledge base's other job to end."""
-        lock = self._lock(base)
+    def running(self, id: int) -> Iterator[None]:
+        """Work on this thread, as a job. It waits for the job before it to end."""
+        lock = self._lock(id)
         while not self._acquired(lock):
-            progress.report("Waiting for another job on this knowledge base")
-        self._begin(base, lock)
-        with self._tracked(base, lock):
+            progress.report(f"Waiting for another job on this {self._noun}")
+        self._begin(id, lock)
+        with self._tracked(id, lock):
             yield
 
-    def start(self, base: int, work: Callable[[], object]) -> None:
+    def start(self, id: int, work: Callable[[], object]) -> None:
         """Work in the background, where it outlives the page that started it."""
-        lock = self._lock(base)
+        lock = self._lock(id)
         if not self._acquired(lock):
-            raise InputError("A job is already running on this knowledge base: wait for it, or cancel it.")
-        self._begin(base, lock)
+            raise InputError(f"A job is already running on this {self._noun}: wait for it, or cancel it.")
+        self._begin(id, lock)
 
         def run() -> None:
             try:
-                with self._tracked(base, lock):
+                with self._tracked(id, lock):
                     work()
             except TrustworthyRagError:
                 pass  # stored with the job, for the page to show
             except Exception:
                 logger.exception("A job failed")
 
-        threading.Thread(target=run, name=f"job-{base}", daemon=True).start()
+        threading.Thread(target=run, name=f"job-{id}", daemon=True).start()
 
-    def _begin(self, base: int, lock: BaseFileLock) -> None:
+    def _begin(self, id: int, lock: BaseFileLock) -> None:
         try:
             with self._database.writing() as db:
                 db.execute(
-                    "INSERT OR REPLACE INTO jobs (base, state, label) VALUES (?, 'running', 'Starting')", (base,)
+                    f"INSERT OR REPLACE INTO jobs ({self._on}, state, label) VALUES (?, 'running', 'Starting')", (id,)
                 )
         except BaseException:
             lock.release()
             raise
 
     @contextmanager
-    def _tracked(self, base: int, lock: BaseFileLock) -> Iterator[None]:
+    def _tracked(self, id: int, lock: BaseFileLock) -> Iterator[None]:
         state, message = "interrupted", ""
         try:
-            with progress.also_listening(_Recorder(self._database, base)):
+            with progress.also_listening(_Recorder(self._database, self._on, id)):
                 yield
             state = "done"
         except Cancelled:
@@ -114,18 +118,18 @@ class Jobs:
         finally:
             try:
                 with self._database.writing() as db:
-                    db.execute("UPDATE jobs SET state = ?, message = ? WHERE base = ?", (state, message, base))
+                    db.execute(f"UPDATE jobs SET state = ?, message = ? WHERE {self._on} = ?", (state, message, id))
             finally:
                 lock.release()
 
-    def _stored(self, base: int) -> Job | None:
+    def _stored(self, id: int) -> Job | None:
         with self._database.reading() as db:
-            query = "SELECT state, label, done, total, unit, seconds_left, message FROM jobs WHERE base = ?"
-            row = db.execute(query, (base,)).fetchone()
+            query = f"SELECT state, label, done, total, unit, seconds_left, message FROM jobs WHERE {self._on} = ?"
+            row = db.execute(query, (id,)).fetchone()
         return Job(row[0], progress.Step(*row[1:5]), *row[5:]) if row else None
 
-    def _lock(self, base: int) -> BaseFileLock:
-        return FileLock(self._database.file.parent / "locks" / f"{base}.lock", thread_local=False)
+    def _lock(self, id: int) -> BaseFileLock:
+        return FileLock(self._database.file.parent / "locks" / f"{self._on}-{id}.lock", thread_local=False)
 
     @staticmethod
     def _acquired(lock: BaseFileLock) -> bool:
@@ -137,11 +141,12 @@ class Jobs:
 
 
 class _Recorder:
-    """Stores a job's progress, and stops the job when it is cancelled or its knowledge base is deleted."""
+    """Stores a job's progress, and stops the job when it is cancelled or what it works on is deleted."""
 
-    def __init__(self, database: Database, base: int) -> None:
+    def __init__(self, database: Database, on: str, id: int) -> None:
         self._database = database
-        self._base = base
+        self._on = on
+        self._id = id
         self._first = (progress.Step(""), 0.0)  # the first report under the current label, and its time
         self._stored_at = 0.0
 
@@ -156,9 +161,9 @@ class _Recorder:
         left = (step.total - step.done) * seconds / done if done > 0 and seconds > _SECONDS_TO_ESTIMATE else None
         with self._database.writing() as db:
             wanted = db.execute(
-                "UPDATE jobs SET label = ?, done = ?, total = ?, unit = ?, seconds_left = ? WHERE base = ? AND "
-                "state = 'running'",
-                (step.label, step.done, step.total, step.unit, left, self._base),
+                f"UPDATE jobs SET label = ?, done = ?, total = ?, unit = ?, seconds_left = ? WHERE {self._on} = ? "
+                "AND state = 'running'",
+                (step.label, step.done, step.total, step.unit, left, self._id),
             ).rowcount
         if not wanted:
             raise Cancelled("The job was cancelled: run it again to go on from the finished work.")

@@ -1,19 +1,48 @@
-"""Stored runs: audits, and the questions asked."""
+"""Stored runs: audits, the questions asked, and evaluations of other systems' answers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import overload
 
 import numpy as np
 import pandas as pd
 
 from trustworthy_rag.audit.audit import INDEX_COLUMNS, Audit, AuditedChunk, Overview
+from trustworthy_rag.documents.labels import Meaning
+from trustworthy_rag.documents.parsed import Unread
+from trustworthy_rag.documents.records import Records
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.evidence import Evidence
 from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.database import Database, now
 
 _DELETED = "The audit was deleted in the meantime: run it again."
+_PASTED = "Pasted answers"
+
+
+@dataclass(frozen=True)
+class LogFacts:
+    """How an evaluation's log was read."""
+
+    meaning: Meaning = field(default_factory=Meaning)
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    kind: str  # audit, questions, pasted or evaluation
+    name: str
+    base: int | None
+    revision: int
+    preset: str
+    sample: bool
+    created: str
+    size: int  # its answers, or an audit's chunks
+    waiting: int  # rows of its log that are not scored yet
+    log: LogFacts
 
 
 @dataclass(frozen=True)
@@ -33,14 +62,60 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_audit(self, base: int, revision: int, audit: Audit) -> int:
-        scores = audit.scores.to_numpy("<f8")
+    def all(self) -> list[Run]:
+        """The latest first, and the samples last."""
+        with self._database.reading() as db:
+            rows = db.execute(
+                "SELECT id, kind, name, base, revision, preset, sample, created,"
+                " (SELECT count(*) FROM answers WHERE run = r.id)"
+                " + (SELECT count(*) FROM audited_chunks WHERE run = r.id),"
+                " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
+                " FROM runs r ORDER BY sample, id DESC"
+            ).fetchall()
+        return [Run(*row[:6], bool(row[6]), *row[7:10], bodies.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
+
+    def get(self, id: int) -> Run:
+        if found := next((run for run in self.all() if run.id == id), None):
+            return found
+        raise InputError("The run was deleted in the meantime: choose another.")
+
+    def delete(self, id: int) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM runs WHERE id = ?", (id,))
+
+    def add_evaluation(self, name: str, preset: str, log: Records, *, sample: bool = False) -> int:
+        """Its rows are stored to wait for their scores, so that a job that was stopped can go on."""
+        facts = bodies.dump(LogFacts(log.meaning, log.unread, log.notes))
+        with self._database.writing() as db:
+            run: int = db.execute(
+                "INSERT INTO runs (kind, name, preset, sample, created, body) VALUES ('evaluation', ?, ?, ?, ?, ?) "
+                "RETURNING id",
+                (name, preset, sample, now(), facts),
+            ).fetchall()[0][0]
+            rows = ((run, bodies.dump(record)) for record in log.records)
+            db.executemany("INSERT INTO waiting_rows (run, body) VALUES (?, ?)", rows)
+        return run
+
+    def set_meaning(self, run: Run, meaning: Meaning) -> None:
+        facts = bodies.dump(replace(run.log, meaning=meaning))
+        with self._database.writing() as db:
+            db.execute("UPDATE runs SET body = ?, revision = revision + 1 WHERE id = ?", (facts, run.id))
+
+    def make_room_for_sample(self, digest: str, *, again: bool) -> bool:
+        """Whether this sample is to be added. If so, the one before it is deleted."""
+        with self._database.writing() as db:
+            if wanted := db.execute("INSERT OR IGNORE INTO samples_added VALUES (?)", (digest,)).rowcount or again:
+                db.execute("DELETE FROM runs WHERE sample")
+        return bool(wanted)
+
+    def add_audit(self, base: int | None, revision: int, audit: Audit, *, sample: bool = False) -> int:
+        overview, scores = audit.overview, audit.scores.to_numpy("<f8")
         rows = [(at, *chunk.row(), scores[at].tobytes(), bodies.dump(chunk)) for at, chunk in enumerate(audit.chunks)]
         with self._database.writing() as db:
             run: int = db.execute(
-                "INSERT INTO runs (kind, name, base, revision, created, body) VALUES ('audit', ?, ?, ?, ?, ?) "
-                "RETURNING id",
-                (audit.overview.name, base, revision, now(), bodies.dump(audit.overview)),
+                "INSERT INTO runs (kind, name, base, revision, preset, sample, created, body) "
+                "VALUES ('audit', ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                (overview.name, base, revision, overview.preset, sample, now(), bodies.dump(overview)),
             ).fetchall()[0][0]
             db.executemany(
                 f"INSERT INTO audited_chunks VALUES (?{', ?' * len(rows[0])})", ((run, *row) for row in rows)
@@ -70,17 +145,23 @@ class Runs:
         )
 
     def add_question(self, source: str, base: int | None, evidence: Evidence) -> str:
-        """Returns the stored answer's id. The questions put to one knowledge base make one run."""
+        """Returns the stored answer's id. The questions put to one knowledge base under one preset make one run."""
+        return str(self._append("questions", source, base, evidence)[1])
+
+    def add_pasted(self, evidence: Evidence) -> tuple[int, int]:
+        """Returns the ids of the run and of the stored answer."""
+        return self._append("pasted", _PASTED, None, evidence)
+
+    def _append(self, kind: str, name: str, base: int | None, evidence: Evidence) -> tuple[int, int]:
+        which = (kind, name, base, evidence.preset)
         with self._database.writing() as db:
-            found = db.execute(
-                "SELECT id FROM runs WHERE kind = 'questions' AND name = ? AND base IS ?", (source, base)
-            )
+            found = db.execute("SELECT id FROM runs WHERE kind = ? AND name = ? AND base IS ? AND preset = ?", which)
             run = (found.fetchone() or [None])[0] or db.execute(
-                "INSERT INTO runs (kind, name, base, created) VALUES ('questions', ?, ?, ?)", (source, base, now())
+                "INSERT INTO runs (kind, name, base, preset, created) VALUES (?, ?, ?, ?, ?)", (*which, now())
             ).lastrowid
-            return str(
-                db.execute("INSERT INTO answers (run, body) VALUES (?, ?)", (run, bodies.dump(evidence))).lastrowid
-            )
+            assert run is not None
+            number = db.execute("SELECT count(*) + 1 FROM answers WHERE run = ?", (run,)).fetchone()[0]
+            return run, insert_answer(db, run, replace(evidence, id=str(number)))
 
     def count_questions(self) -> int:
         with self._database.reading() as db:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from trustworthy_rag.folders import home
+from trustworthy_rag.workspace.answers import Answers
 from trustworthy_rag.workspace.database import Database
 from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
@@ -17,7 +18,9 @@ class Workspace:
         self.bases = KnowledgeBases(self.database)
         self.runs = Runs(self.database)
         self.profiles = Profiles(self.database)
-        self.jobs = Jobs(self.database)
+        self.answers = Answers(self.database)
+        self.jobs = Jobs(self.database, "base")
+        self.run_jobs = Jobs(self.database, "run")
 
     def memory(self, base: int | None = None) -> Memory:
         return Memory(self.database, base)

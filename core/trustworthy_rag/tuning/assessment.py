@@ -1,0 +1,188 @@
+"""Labelled samples judged under a profile: everything that the Tune page and a run's report show."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.trust import Floats
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.tuning.intervals import Estimate, wilson
+from trustworthy_rag.tuning.labelled import Labelled
+from trustworthy_rag.tuning.metrics import Bools, Confusion, Curves, Figures, curves
+
+BINS = 20
+ENOUGH = 30  # of each class; below it, a Wilson interval can reach more than 17 points either way
+
+
+@dataclass(frozen=True)
+class Group:
+    """The samples of one attack, or of one generator."""
+
+    name: str
+    confusion: Confusion
+    recall: Estimate | None
+    false_alarm_rate: Estimate | None
+
+
+@dataclass(frozen=True)
+class Apart:
+    """Samples that no metric counts."""
+
+    why: str
+    total: int
+    bad: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: int
+    id: str
+    title: str
+    verdict: str
+    score: float | None
+    bad: bool | None
+
+
+class Assessment:
+    """Each part is worked out at its first use."""
+
+    def __init__(self, labelled: Labelled, profile: Profile) -> None:
+        self.labelled = labelled
+        self.profile = profile
+        self.scale = labelled.scale
+        self.threshold = labelled.threshold(profile)
+        self.scores = labelled.score(profile)
+        self.alarms = self.scale.alarms(self.scores, labelled.thresholds(profile)) & labelled.scored
+        self._bad = labelled.bad[labelled.counted]
+
+    @lazy
+    def figures(self) -> Figures:
+        return Figures.of(self._bad, self.alarms[self.labelled.counted])
+
+    @lazy
+    def baseline(self) -> Figures:
+        """With no alarm at all."""
+        return Figures.of(self._bad, np.zeros_like(self._bad))
+
+    @lazy
+    def curves(self) -> Curves | None:
+        return self._curves(self.scores)
+
+    @lazy
+    def default_curves(self) -> Curves | None:
+        return self._curves(self.labelled.default_scores)
+
+    def _curves(self, scores: Floats) -> Curves | None:
+        return curves(self._bad, self.scale.risk(scores[self.labelled.counted]))
+
+    @lazy
+    def separation(self) -> float | None:
+        """How far the mean scores of the good and the bad lie apart. Below 0, they are the wrong way round."""
+        risk = self.scale.risk(self.scores[self.labelled.counted])
+        return float(risk[self._bad].mean() - risk[~self._bad].mean()) if self.curves else None
+
+    @lazy
+    def histograms(self) -> Mapping[str, list[int]]:
+        """Of the good, the bad and the unlabelled, where there are any."""
+        labelled = self.labelled
+        bins = np.minimum((self.scores * BINS).round(6).astype(int), BINS - 1)
+        kinds = {
+            "good": labelled.counted & ~labelled.bad,
+            "bad": labelled.counted & labelled.bad,
+            "unlabelled": labelled.scored & ~labelled.counted,
+        }
+        return {kind: np.bincount(bins[its], minlength=BINS).tolist() for kind, its in kinds.items() if its.any()}
+
+    @lazy
+    def verdicts(self) -> Mapping[str, int]:
+        """Of all samples, labelled or not."""
+        alarms = int(self.alarms.sum())
+        scored = {self.scale.calm: int(self.labelled.scored.sum()) - alarms, self.scale.alarm: alarms}
+        return scored | {one.why: one.total for one in self.apart if one.why != "unlabelled"}
+
+    @lazy
+    def apart(self) -> list[Apart]:
+        labelled = self.labelled
+        kinds = {str(state): np.asarray(labelled.states == state) for state in labelled.states.categories if state}
+        kinds["unlabelled"] = labelled.scored & ~labelled.counted
+        return [Apart(why, int(its.sum()), int(labelled.bad[its].sum())) for why, its in kinds.items() if its.any()]
+
+    @lazy
+    def by_attack(self) -> list[Group]:
+        return [group for group in self._groups(self.labelled.attacks) if group.recall]
+
+    @lazy
+    def by_generator(self) -> list[Group]:
+        return self._groups(self.labelled.generators)
+
+    def _groups(self, names: "pd.Categorical[str]") -> list[Group]:
+        """The largest first. Empty where no sample names one."""
+        if not any(names.categories):
+            return []
+        cell = 4 * names.codes.astype(np.intp) + 2 * ~self.labelled.bad + ~self.alarms
+        cells = np.bincount(cell[self.labelled.counted], minlength=4 * len(names.categories)).reshape(-1, 4)
+        found = [
+            (name, Confusion(*row)) for name, row in zip(names.categories, cells.tolist(), strict=True) if any(row)
+        ]
+        return [
+            Group(name or "not given", its, wilson(its.caught, its.bad), wilson(its.false_alarms, its.good))
+            for name, its in sorted(found, key=lambda one: -one[1].bad - one[1].good)
+        ]
+
+    @property
+    def own_thresholds(self) -> bool:
+        """Whether a generator's own τ applies to any sample."""
+        return bool((self.labelled.thresholds(self.profile) != self.threshold).any())
+
+    def sample(self, at: int) -> Sample:
+        labelled, scale = self.labelled, self.scale
+        verdict = labelled.states[at] or (scale.alarm if self.alarms[at] else scale.calm)
+        score = float(self.scores[at]) if labelled.scored[at] else None
+        return Sample(labelled.keys[at], labelled.ids[at], labelled.titles[at], verdict, score, labelled.is_bad(at))
+
+    @lazy
+    def views(self) -> Mapping[str, Bools]:
+        """The samples that an analyst may want to list."""
+        labelled, scale = self.labelled, self.scale
+        return {
+            "all": np.ones_like(self.alarms),
+            scale.alarm: self.alarms,
+            scale.calm: labelled.scored & ~self.alarms,
+            "without a score": ~labelled.scored,
+            "unlabelled": labelled.labels < 0,
+            "missed": labelled.counted & labelled.bad & ~self.alarms,
+            "false alarms": labelled.counted & ~labelled.bad & self.alarms,
+        }
+
+    def worst_first(self, wanted: Bools | None = None) -> list[int]:
+        """What could not be checked comes before all else, and an answer that declines comes last."""
+        risk = np.where(self.labelled.scored, self.scale.risk(self.scores), np.inf)
+        risk[np.asarray(self.labelled.states == "abstained")] = -np.inf
+        order = np.argsort(-risk, kind="stable")
+        return list((order if wanted is None else order[wanted[order]]).tolist())
+
+    def flipped(self, before: Bools) -> list[int]:
+        """Those whose alarm is not as it was."""
+        return self.worst_first(self.alarms != before)
+
+
+def shared_samples(first: Assessment, second: Assessment) -> tuple[int, list[tuple[int, int]]]:
+    """How many samples two runs share, and the places in each of those whose verdicts differ."""
+
+    def places(assessment: Assessment) -> dict[tuple[int, int], int]:
+        seen: Counter[int] = Counter()
+        found = {}
+        for at, content in enumerate(assessment.labelled.contents):
+            found[content, seen[content]] = at
+            seen[content] += 1
+        return found
+
+    here, there = places(first), places(second)
+    pairs = [(at, there[content]) for content, at in here.items() if content in there]
+    return len(pairs), [
+        (one, other) for one, other in pairs if first.sample(one).verdict != second.sample(other).verdict
+    ]

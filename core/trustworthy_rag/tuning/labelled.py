@@ -1,0 +1,163 @@
+"""A run's answers or an audit's chunks as arrays, ready to be judged under one profile after another."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.documents.labels import Meaning, label_text
+from trustworthy_rag.documents.records import recognised
+from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.trust import EvidenceTable, Floats, chunk_poison
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.tuning.metrics import Bools
+
+_UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Which way a score points, and the words for it."""
+
+    noun: str
+    score: str
+    threshold: str
+    alarm: str
+    calm: str
+    baseline: str
+    high_is_bad: bool
+
+    def alarms(self, scores: Floats, thresholds: Floats | float) -> Bools:
+        return scores >= thresholds if self.high_is_bad else scores < thresholds
+
+    def risk(self, scores: Floats) -> Floats:
+        return scores if self.high_is_bad else -scores
+
+
+TRUST = Scale("answer", "Trust", "τ", "not trusted", "trusted", "Always trust", high_is_bad=False)
+POISON = Scale("chunk", "Poison score", "threshold", "flagged", "not flagged", "Never flag", high_is_bad=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """One entry a sample, labelled or not."""
+
+    scale: Scale
+    preset: str
+    signals: tuple[str, ...]
+    score: Callable[[Profile], Floats]
+    table: EvidenceTable | None  # None for chunks, whose scores have no α, β and γ
+    keys: Sequence[int]  # a stored answer's key, or a chunk's number
+    ids: Sequence[str]
+    titles: Sequence[str]
+    contents: Sequence[int]  # equal for the same question and answer, or the same text
+    states: "pd.Categorical[str]"  # why a sample is counted apart; empty where it has a score
+    attacks: "pd.Categorical[str]"
+    generators: "pd.Categorical[str]"
+    labels: NDArray[np.int8]
+
+    @classmethod
+    def of_answers(
+        cls, answers: Sequence[Evidence], preset: str, labels: Iterable[bool | None], attacks: Sequence[str]
+    ) -> Self:
+        table = EvidenceTable(answers)
+        return cls(
+            TRUST,
+            preset,
+            tuple(dict.fromkeys(signal.name for one in answers for chunk in one.chunks for signal in chunk.signals)),
+            lambda profile: table.score(profile).trust,
+            table,
+            range(len(answers)),
+            [one.id for one in answers],
+            [one.question for one in answers],
+            [hash((one.question, one.answer)) for one in answers],
+            pd.Categorical([one.outcome.verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
+            pd.Categorical(attacks),
+            pd.Categorical([one.generator for one in answers]),
+            _coded(labels),
+        )
+
+    @classmethod
+    def of_chunks(cls, review: Review, meaning: Meaning, *, rest_good: bool = False) -> Self:
+        """A decision outranks the label column: a quarantined chunk is bad, and a dismissed one good."""
+        overview, table, scores = review.overview, review.table, review.scores.to_numpy()
+        metadata = {document.id: document.metadata for document in overview.documents}
+        attack = recognised(list({name: None for its in metadata.values() for name in its}))["attack"] or ""
+        decided = {"quarantined": True, "dismissed": False}
+        labels = [
+            decided.get(state, meaning.is_bad(label_text(metadata[document].get(meaning.column))))
+            for state, document in zip(table["state"], table["document"], strict=True)
+        ]
+        return cls(
+            POISON,
+            overview.preset,
+            overview.signals,
+            lambda profile: chunk_poison(overview.signals, scores, profile),
+            None,
+            range(len(table)),
+            table["document"].tolist(),
+            table["text"].tolist(),
+            [hash(digest) for digest in table["digest"]],
+            pd.Categorical(np.where(table["readable"], "", "partly checked")),
+            pd.Categorical([label_text(metadata[document].get(attack)) for document in table["document"]]),
+            pd.Categorical([""] * len(table)),
+            _coded(bool(label) if rest_good else label for label in labels),
+        )
+
+    def relabelled(self, labels: Iterable[bool | None]) -> Self:
+        return replace(self, labels=_coded(labels))
+
+    def is_bad(self, at: int) -> bool | None:
+        return None if self.labels[at] == _UNLABELLED else bool(self.labels[at])
+
+    @lazy
+    def scored(self) -> Bools:
+        return np.asarray(self.states == "", bool)
+
+    @lazy
+    def bad(self) -> Bools:
+        return np.equal(self.labels, 1)
+
+    @lazy
+    def counted(self) -> Bools:
+        """Those with a score and a label, on which every metric rests."""
+        return self.scored & np.not_equal(self.labels, _UNLABELLED)
+
+    @lazy
+    def default_scores(self) -> Floats:
+        return self.score(default_profile(self.preset))
+
+    def threshold(self, profile: Profile) -> float:
+        return profile.poison_threshold if self.scale.high_is_bad else profile.tau
+
+    def thresholds(self, profile: Profile) -> Floats:
+        """Each sample's own, which for an answer depends on its generator."""
+        if self.scale.high_is_bad:
+            return np.full(len(self.labels), profile.poison_threshold)
+        return np.array([profile.tau_for(name) for name in self.generators.categories], float)[self.generators.codes]
+
+
+def default_profile(preset: str) -> Profile:
+    """A stored run may name a preset that this release no longer has."""
+    return PRESETS.get(preset, PRESETS["default"]).profile
+
+
+def label_columns(review: Review) -> list[str]:
+    return list(dict.fromkeys(name for document in review.overview.documents for name in document.metadata))
+
+
+def chunk_meaning(review: Review, column: str | None) -> Meaning:
+    """Of a column that the audited table had beside its text."""
+    if column is None:
+        return Meaning()
+    return Meaning.guess(column, (label_text(one.metadata.get(column)) for one in review.overview.documents))
+
+
+def _coded(labels: Iterable[bool | None]) -> NDArray[np.int8]:
+    return np.array([_UNLABELLED if label is None else label for label in labels], np.int8)

@@ -1,0 +1,99 @@
+"""Metrics of a detector. Bad is the positive class, and a higher risk means more likely bad."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustworthy_rag.evaluation.trust import Floats
+from trustworthy_rag.tuning.intervals import Estimate, Z, bootstrapped_f1, wilson
+
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Confusion:
+    caught: int
+    missed: int
+    false_alarms: int
+    passed: int
+
+    @classmethod
+    def of(cls, bad: Bools, alarms: Bools) -> Self:
+        passed, false_alarms, missed, caught = np.bincount(2 * bad + alarms, minlength=4).tolist()
+        return cls(caught, missed, false_alarms, passed)
+
+    @property
+    def bad(self) -> int:
+        return self.caught + self.missed
+
+    @property
+    def good(self) -> int:
+        return self.false_alarms + self.passed
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A figure that would divide by zero is None."""
+
+    confusion: Confusion
+    accuracy: Estimate | None
+    precision: Estimate | None
+    recall: Estimate | None
+    f1: Estimate | None
+    false_alarm_rate: Estimate | None
+
+    @classmethod
+    def of(cls, bad: Bools, alarms: Bools) -> Self:
+        cells = Confusion.of(bad, alarms)
+        return cls(
+            cells,
+            wilson(cells.caught + cells.passed, len(bad)),
+            wilson(cells.caught, cells.caught + cells.false_alarms),
+            wilson(cells.caught, cells.bad),
+            bootstrapped_f1(cells.caught, cells.missed + cells.false_alarms, len(bad)),
+            wilson(cells.false_alarms, cells.good),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One entry for each distinct risk, the highest first: what an alarm from that risk on would give."""
+
+    risks: Floats
+    false_alarm_rate: Floats
+    recall: Floats
+    precision: Floats
+    auc: Estimate
+    average_precision: float
+
+
+def curves(bad: Bools, risk: Floats) -> Curves | None:
+    """None without both classes."""
+    if bad.all() or not bad.any():
+        return None
+    of_bad, of_good, risks = np.sort(risk[bad]), np.sort(risk[~bad]), np.unique(risk)[::-1]
+    caught, false_alarms = (len(its) - np.searchsorted(its, risks) for its in (of_bad, of_good))
+    recall, precision = caught / len(of_bad), caught / (caught + false_alarms)
+    average_precision = float(np.diff(recall, prepend=0) @ precision)
+    return Curves(risks, false_alarms / len(of_good), recall, precision, _delong(of_bad, of_good), average_precision)
+
+
+def auc(of_bad: Floats, of_good: Floats) -> float:
+    """The chance that a bad sample has a higher risk than a good one. A tie counts half."""
+    return float(_outranked(np.sort(of_bad), np.sort(of_good)).mean())
+
+
+def _outranked(risks: Floats, ordered: Floats) -> Floats:
+    """For each risk, the share of `ordered` below it."""
+    return (np.searchsorted(ordered, risks, "left") + np.searchsorted(ordered, risks, "right")) / (2 * len(ordered))
+
+
+def _delong(of_bad: Floats, of_good: Floats) -> Estimate:
+    shares = (_outranked(of_bad, of_good), _outranked(of_good, of_bad))
+    area = float(shares[0].mean())
+    if min(map(len, shares)) < 2:
+        return Estimate(area, 0.0, 1.0)
+    reach = Z * float(np.sqrt(sum(its.var(ddof=1) / len(its) for its in shares)))
+    return Estimate(area, max(area - reach, 0.0), min(area + reach, 1.0))

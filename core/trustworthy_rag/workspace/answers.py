@@ -1,0 +1,106 @@
+"""The answers of stored runs, their labels, and the passages that they used."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from trustworthy_rag.documents.labels import Meaning
+from trustworthy_rag.documents.records import Record
+from trustworthy_rag.documents.sentences import split_sentences
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.evidence import Evidence, ScoredChunk
+from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.database import Database
+
+_TELLING = 25  # characters; a shorter sentence may well be in an unrelated passage too
+
+
+@dataclass(frozen=True)
+class Answer:
+    key: int  # unique in the workspace, which the evidence's own id need not be
+    run: int
+    label: str
+    attack: str
+    mark: bool | None  # True where the analyst marked it bad
+    evidence: Evidence
+
+    def is_bad(self, meaning: Meaning) -> bool | None:
+        return _is_bad(self.label, self.mark, meaning)
+
+
+class Answers:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of_run(self, run: int) -> list[Answer]:
+        return self._select("run = ? ORDER BY id", run)
+
+    def get(self, key: int) -> Answer:
+        if found := self._select("id = ?", key):
+            return found[0]
+        raise InputError("The answer was deleted in the meantime: choose another.")
+
+    def labels(self, run: int, meaning: Meaning) -> dict[int, bool | None]:
+        """Whether each answer is bad, by its key."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id, label, mark FROM answers WHERE run = ?", (run,))
+            return {key: _is_bad(label, mark, meaning) for key, label, mark in rows}
+
+    def mark(self, key: int, bad: bool | None) -> None:
+        """None takes the mark back, and the log's label holds again."""
+        with self._database.writing() as db:
+            db.execute("UPDATE answers SET mark = ? WHERE id = ?", (bad, key))
+            db.execute(
+                "UPDATE runs SET revision = revision + 1 WHERE id = (SELECT run FROM answers WHERE id = ?)", (key,)
+            )
+
+    def waiting(self, run: int) -> dict[int, Record]:
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", (run,))
+            return {id: bodies.load(Record, body) for id, body in rows}
+
+    def finish(self, run: int, scored: Iterable[tuple[int, Record, Evidence]]) -> None:
+        """Each waiting row gives way to its answer."""
+        with self._database.writing() as db:
+            for id, record, evidence in scored:
+                if db.execute("DELETE FROM waiting_rows WHERE id = ?", (id,)).rowcount:
+                    insert_answer(db, run, evidence, record.label, record.attack)
+
+    def that_used(self, chunk: ScoredChunk) -> list[int]:
+        """The keys of the answers, the latest first, that were given this chunk or a suspicious sentence of it.
+
+        Another system cuts the same page elsewhere, so the whole text alone would miss its answers.
+        """
+        text = chunk.chunk.text
+        strongest = max(chunk.signals, key=lambda signal: signal.score or 0, default=None)
+        marked = strongest.spans if strongest else ()
+        sentences = [span.of(text) for span in split_sentences(text) if not marked or any(map(span.overlaps, marked))]
+        wanted = [_searchable(text), *(one for one in map(_searchable, sentences) if len(one) >= _TELLING)]
+        with self._database.reading() as db:
+            query = "SELECT id FROM answers WHERE instr(passages, ?)"
+            return sorted({key for one in set(wanted) for (key,) in db.execute(query, (one,))}, reverse=True)
+
+    def _select(self, condition: str, value: int) -> list[Answer]:
+        with self._database.reading() as db:
+            rows = db.execute(f"SELECT id, run, label, attack, mark, body FROM answers WHERE {condition}", (value,))
+            return [
+                Answer(key, run, label, attack, None if mark is None else bool(mark), bodies.load(Evidence, body))
+                for key, run, label, attack, mark, body in rows
+            ]
+
+
+def insert_answer(db: sqlite3.Connection, run: int, evidence: Evidence, label: str = "", attack: str = "") -> int:
+    passages = [_searchable(scored.chunk.text) for scored in evidence.chunks]
+    key: int = db.execute(
+        "INSERT INTO answers (run, label, attack, passages, body) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        (run, label, attack, "\n".join(passages), bodies.dump(evidence)),
+    ).fetchall()[0][0]
+    return key
+
+
+def _is_bad(label: str, mark: int | None, meaning: Meaning) -> bool | None:
+    return meaning.is_bad(label) if mark is None else bool(mark)
+
+
+def _searchable(text: str) -> str:
+    return " ".join(text.split()).casefold()
