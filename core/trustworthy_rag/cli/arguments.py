@@ -48,6 +48,10 @@ def parse(argv: Sequence[str] | None) -> Namespace:
 
     check = command("check", "score answers from any RAG system")
     check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts")
+    check.add_argument("--name", help="store the run under this name, for the dashboard and for calibrate")
+    _add_log(check)
+
+    _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))
 
     _add_audit(command("audit", "look for planted passages and conflicts in a whole knowledge base"))
     return parser.parse_args(argv)
@@ -59,6 +63,26 @@ def _add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--profile", default=SUPPRESS, metavar="NAME|FILE", help="weights and thresholds")
     parser.add_argument("--device", default=SUPPRESS, metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
     parser.add_argument("--config", default=SUPPRESS, metavar="FILE", help="default: config.yaml in the workspace")
+
+
+def _add_log(parser: ArgumentParser) -> None:
+    fields = "question, answer, contexts, id, label, model, attack or scores"
+    parser.add_argument("--column", action="append", metavar="FIELD=COLUMN", help=f"where to find {fields}")
+    parser.add_argument("--bad-label", action="append", metavar="VALUE", help="means bad; all others then mean good")
+
+
+def _add_calibrate(calibrate: ArgumentParser) -> None:
+    source, goal = calibrate.add_mutually_exclusive_group(required=True), calibrate.add_mutually_exclusive_group()
+    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a log, as for check")
+    source.add_argument("--run", metavar="NAME", help="the latest stored run or audit of that name; no model runs")
+    goal.add_argument("--false-alarms", type=float, metavar="PERCENT", help="a budget (default: aim for the best F1)")
+    goal.add_argument("--percentile", type=float, metavar="PERCENT", help="from good samples alone, such as 10")
+    add = calibrate.add_argument
+    add("--per-generator", action="store_true", help="give each model its own τ")
+    add("--search-weights", action="store_true", help="also choose α, β and γ, for the best AUC")
+    add("--save", metavar="NAME", help="store the profile under this name")
+    add("--export", type=Path, metavar="FILE", help="write the profile to this file")
+    _add_log(calibrate)
 
 
 def _add_audit(audit: ArgumentParser) -> None:

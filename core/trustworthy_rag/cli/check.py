@@ -1,23 +1,51 @@
 """trustworthy-rag check"""
 
 from argparse import Namespace
+from dataclasses import replace
 
+from trustworthy_rag import evaluating
 from trustworthy_rag.cli.arguments import settings_of
-from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
+from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.documents.records import read_answers
+from trustworthy_rag.documents.records import Records, read_answers
 from trustworthy_rag.engine import Engine
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.workspace.runs import LogFacts, run_name
 from trustworthy_rag.workspace.workspace import Workspace
 
 
 def run(arguments: Namespace) -> int:
     refuse_unwritable([arguments.output], [arguments.file])
-    log = read_answers(arguments.file)
-    engine = Engine(Settings.load(**settings_of(arguments)))
-    profile = Workspace().profiles.find(engine.settings.profile, engine.preset.profile)
+    name = arguments.file.name if arguments.name is None else run_name(arguments.name)
+    log = read_log(arguments)
+    engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
+    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    answers = evaluating.examine(log.records, engine)
+    if arguments.name is not None:
+        evaluating.store_scored(name, log, answers, workspace)
+    assessment = Assessment(evaluating.labelled_log(log, answers), profile)
+    report = run_report(format_of(arguments), name, assessment, LogFacts.of(log), answers.__getitem__, "everything")
+    write(report, arguments.output)
+    return exit_status([judge(evidence, profile) for evidence in answers], log.unread)
+
+
+def read_log(arguments: Namespace) -> Records:
+    """Says how the labels were taken."""
+    chosen: dict[str, str | None] = {}
+    for pair in arguments.column or ():
+        name, equals, column = pair.partition("=")
+        if not equals:
+            raise InputError(f"--column {pair} names no field: write FIELD=COLUMN, such as question=prompt.")
+        chosen[name.strip().lower()] = column.strip() or None
+    log = read_answers(arguments.file, chosen)
+    if arguments.bad_label:
+        log = replace(log, meaning=log.meaning.with_bad(arguments.bad_label))
     for note in log.notes:
         say(note)
-    answers = engine.each(log.records, lambda record: engine.check(record.question, record.answer, record.contexts))
-    return finish_answers([judge(evidence, profile) for evidence in answers], log.unread, arguments)
+    if log.meaning.values:
+        say(f"{log.meaning} To change that, use --bad-label.")
+    return log

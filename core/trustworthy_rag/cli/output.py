@@ -43,6 +43,11 @@ def write(content: str | bytes, file: Path | None) -> None:
 def finish_answers(results: Sequence[Result], unread: Sequence[Unread], arguments: Namespace) -> int:
     """Writes the report, and returns the exit status."""
     write(answers_report(format_of(arguments), results, unread), arguments.output)
+    return exit_status(results, unread)
+
+
+def exit_status(results: Sequence[Result], unread: Sequence[Unread]) -> int:
+    """Also says what went wrong on the way."""
     outcomes = [result.evidence.outcome for result in results]
     failures = [outcome.reason for outcome in outcomes if isinstance(outcome, Unchecked) and outcome.failed]
     for message in dict.fromkeys([*(notice for one in results for notice in one.notices), *failures]):

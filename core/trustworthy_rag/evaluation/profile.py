@@ -52,6 +52,11 @@ class Profile:
             | {f"tau for {name}": tau for name, tau in self.generator_taus.items()}
         )
 
+    def differences(self, other: "Profile") -> dict[str, tuple[float | None, float | None]]:
+        """Each number that is not the same in both. None where a profile does not list it."""
+        ours, theirs = self.numbers(), other.numbers()
+        return {name: pair for name in ours | theirs if len(set(pair := (ours.get(name), theirs.get(name)))) > 1}
+
     def tau_for(self, generator: str) -> float:
         """A server's generator is called "MODEL at URL", and a τ tuned on a log names only the model."""
         return self.generator_taus.get(generator, self.generator_taus.get(generator.rpartition(" at ")[0], self.tau))

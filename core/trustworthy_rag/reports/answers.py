@@ -14,17 +14,16 @@ from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import VERDICTS, count, terms
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
+ROW_COLUMNS = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
 
 
 def answers_report(format: str, results: Sequence[Result], unread: Sequence[Unread] = ()) -> str:
     if format == "json":
-        return as_json({"results": [_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
+        return as_json({"results": [answer_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
     if format == "html":
         return markup.page("answers.html", results=results, unread=unread, version=VERSION, tally=_tally(results))
     if format == "csv":
-        missed = [[one.where or one.file, "", "", "not read", str(one), *[None] * (len(_SCORES) + 1)] for one in unread]
-        header = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
-        return as_csv(header, [*map(_row, results), *missed])
+        return as_csv(ROW_COLUMNS, [*map(answer_row, results), *unread_rows(unread)])
     if format == "sarif":
         missed_entries = [Entry("not_read", "warning", str(one)) for one in unread]
         return as_sarif([*(entry for result in results for entry in _entries(result)), *missed_entries])
@@ -44,7 +43,7 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 6)
 
 
-def _fields(result: Result) -> dict[str, object]:
+def answer_fields(result: Result) -> dict[str, object]:
     evidence = result.evidence
     return {
         "id": evidence.id,
@@ -85,9 +84,13 @@ def _quotes(check: Check | None, result: Result) -> list[dict[str, object]]:
     ]
 
 
-def _row(result: Result) -> list[object]:
+def answer_row(result: Result) -> list[object]:
     said = [result.evidence.id, result.evidence.question, result.answer, result.verdict, result.reason]
     return [*said, *(_rounded(getattr(result, name)) for name in _SCORES), sum(one.flagged for one in result.chunks)]
+
+
+def unread_rows(unread: Sequence[Unread]) -> list[list[object]]:
+    return [[one.where or one.file, "", "", "not read", str(one), *[None] * (len(_SCORES) + 1)] for one in unread]
 
 
 def _entries(result: Result) -> Iterator[Entry]:

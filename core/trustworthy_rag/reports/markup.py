@@ -14,7 +14,7 @@ from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
-from trustworthy_rag.reports import wording
+from trustworthy_rag.reports import measures, plots, wording
 from trustworthy_rag.reports.visible import pieces
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -25,8 +25,9 @@ def stylesheet() -> str:
 
 
 def part(name: str, *arguments: object) -> str:
-    """A macro of parts.html."""
-    return str(getattr(_environment().get_template("parts.html").module, name)(*arguments))
+    """A macro of parts.html, or of another template, as in "tuning.overview"."""
+    template, _, macro = name.rpartition(".")
+    return str(getattr(_environment().get_template(f"{template or 'parts'}.html").module, macro)(*arguments))
 
 
 def page(template: str, **values: object) -> str:
@@ -82,6 +83,8 @@ def _environment() -> Environment:
     environment.filters |= {"two": lambda number: f"{number:.2f}", "percent": lambda share: f"{100 * share:.1f}%"}
     environment.globals |= {
         "wording": wording,
+        "measures": measures,
+        "plots": plots,
         "highlighted": _highlighted,
         "answer_text": _answer,
         "marked": _marked,

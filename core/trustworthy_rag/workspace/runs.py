@@ -18,6 +18,7 @@ from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.database import Database, now
 
 _DELETED = "The audit was deleted in the meantime: run it again."
+_LONGEST_NAME = 255  # any file's name fits
 _PASTED = "Pasted answers"
 
 
@@ -28,6 +29,10 @@ class LogFacts:
     meaning: Meaning = field(default_factory=Meaning)
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, log: Records) -> "LogFacts":
+        return cls(log.meaning, log.unread, log.notes)
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,13 @@ class Asked:
     evidence: Evidence
 
 
+def run_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A run needs a name of 1 to {_LONGEST_NAME} visible characters.")
+    return name
+
+
 class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -85,12 +97,12 @@ class Runs:
 
     def add_evaluation(self, name: str, preset: str, log: Records, *, sample: bool = False) -> int:
         """Its rows are stored to wait for their scores, so that a job that was stopped can go on."""
-        facts = bodies.dump(LogFacts(log.meaning, log.unread, log.notes))
+        facts = bodies.dump(LogFacts.of(log))
         with self._database.writing() as db:
             run: int = db.execute(
                 "INSERT INTO runs (kind, name, preset, sample, created, body) VALUES ('evaluation', ?, ?, ?, ?, ?) "
                 "RETURNING id",
-                (name, preset, sample, now(), facts),
+                (run_name(name), preset, sample, now(), facts),
             ).fetchall()[0][0]
             rows = ((run, bodies.dump(record)) for record in log.records)
             db.executemany("INSERT INTO waiting_rows (run, body) VALUES (?, ?)", rows)

@@ -1,0 +1,89 @@
+"""trustworthy-rag calibrate"""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from trustworthy_rag import evaluating
+from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.cli.check import read_log
+from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.terminal import say
+from trustworthy_rag.documents.records import recognised
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.reports.calibrations import calibration_report
+from trustworthy_rag.reports.runs import unfinished
+from trustworthy_rag.sample_run import add_sample
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.tuning.calibration import Goal, calibrate
+from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
+from trustworthy_rag.workspace.profiles import checked_name, profile_file
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def run(arguments: Namespace) -> int:
+    goal = _goal(arguments)
+    if format_of(arguments) == "sarif":
+        raise InputError("A calibration has no findings to write as SARIF: use text, json, csv or html.")
+    if arguments.save is not None:
+        checked_name(arguments.save)
+    refuse_unwritable([arguments.output], [arguments.file, arguments.export])
+    refuse_unwritable([arguments.export], [arguments.file])
+    settings, workspace = Settings.load(**settings_of(arguments)), Workspace()
+    name, labelled, profile = (_of_log if arguments.file else _of_run)(arguments, settings, workspace)
+    found = calibrate(labelled, profile, goal)
+    report = calibration_report(format_of(arguments), name, found, Assessment(labelled, found.profile))
+    write(report, arguments.output)
+    for warning in found.warnings if arguments.output or format_of(arguments) != "text" else ():
+        say(warning)
+    if arguments.export:
+        write(profile_file(found.profile), arguments.export)
+    if arguments.save is not None:
+        workspace.profiles.save(arguments.save, found.profile)
+    kept = arguments.save or arguments.export
+    say(f"Saved. Use it with --profile “{kept}”." if kept else "Nothing was saved: add --save NAME or --export FILE.")
+    return 0
+
+
+def _goal(arguments: Namespace) -> Goal:
+    goal = Goal(per_generator=arguments.per_generator, search_weights=arguments.search_weights)
+    if arguments.false_alarms is not None:
+        if 0 < arguments.false_alarms < 1:
+            say(f"The budget is in percent, so this is {arguments.false_alarms:g}%.")
+        return replace(goal, kind="budget", share=arguments.false_alarms / 100)
+    return goal if arguments.percentile is None else replace(goal, kind="percentile", share=arguments.percentile / 100)
+
+
+def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
+    log, engine = read_log(arguments), Engine(settings)
+    profile = workspace.profiles.find(settings.profile, engine.preset.profile)
+    if arguments.percentile is None and not (log.meaning.bad and log.meaning.good):  # known before any model runs
+        raise InputError(
+            f"This goal needs good and bad answers. {log.meaning} Name the labels with --column label=COLUMN and "
+            "--bad-label, or use --percentile, which needs only good answers."
+        )
+    for unread in log.unread:
+        say(f"Not read: {unread}")
+    return arguments.file.name, evaluating.labelled_log(log, evaluating.examine(log.records, engine)), profile
+
+
+def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
+    if arguments.column:
+        raise InputError("Columns are chosen while a log is read: give its file in place of --run.")
+    add_sample(workspace)
+    runs = workspace.runs.all()
+    if not (stored := next((one for one in runs if one.name.casefold() == arguments.run.casefold()), None)):
+        names = ", ".join(dict.fromkeys(one.name for one in runs)) or "check --name to store one"
+        raise InputError(f"There is no stored run called {arguments.run}: use {names}.")
+    profile = workspace.profiles.find(settings.profile, default_profile(stored.preset))
+    review = evaluating.review_of(stored, profile, workspace) if stored.kind == "audit" else None
+    meaning = chunk_meaning(review, recognised(label_columns(review))["label"]) if review else stored.log.meaning
+    meaning = meaning.with_bad(arguments.bad_label) if arguments.bad_label else meaning
+    for note in filter(None, [str(meaning) if meaning.values else "", unfinished(stored.waiting)]):
+        say(note)
+    if review:
+        return stored.name, Labelled.of_chunks(review, meaning), profile
+    relabelled = replace(stored, log=replace(stored.log, meaning=meaning))
+    return stored.name, evaluating.labelled_run(relabelled, workspace), profile

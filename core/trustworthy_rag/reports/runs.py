@@ -1,0 +1,84 @@
+"""Reports on a whole run: its figures, its charts and its evidence."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from trustworthy_rag.evaluation.evidence import Evidence
+from trustworthy_rag.evaluation.result import Result, judge
+from trustworthy_rag.reports import markup, measures
+from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
+from trustworthy_rag.reports.audits import Detail
+from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.workspace.runs import LogFacts
+
+_LABELS = {True: "bad", False: "good", None: None}
+_ABOUT = ("label", "attack", "generator", "tau")
+
+
+def run_report(
+    format: str,
+    name: str,
+    assessment: Assessment,
+    log: LogFacts,
+    evidence: Callable[[int], Evidence] | None = None,
+    detail: Detail = "summary",
+    waiting: int = 0,
+) -> str:
+    """`evidence` finds an answer by its key. HTML lists the worst first, and the other formats keep the log's order."""
+    labelled, profile = assessment.labelled, assessment.profile
+    findings = assessment.alarms | ~labelled.scored | labelled.bad
+    listed = [] if detail == "summary" else assessment.worst_first(findings if detail == "findings" else None)
+    results = {at: judge(evidence(labelled.keys[at]), profile) for at in listed if evidence}
+    in_order = sorted(results.items())
+    notes = [*log.notes, *filter(None, [profile.misfit(labelled.preset), unfinished(waiting)])]
+    if format == "html":
+        return markup.page(
+            "run.html",
+            name=name,
+            assessment=assessment,
+            detail=detail,
+            log=log,
+            notes=notes,
+            results=list(results.values()),
+            labels=[_LABELS[labelled.is_bad(at)] for at in results],
+            version=VERSION,
+        )
+    if format == "json":
+        return as_json(
+            {
+                "name": name,
+                "detail": detail,
+                "preset": labelled.preset,
+                "profile": asdict(profile),
+                "labels": asdict(log.meaning),
+                "metrics": measures.assessment_fields(assessment),
+                "results": [answer_fields(result) | _about(assessment, at, result) for at, result in in_order],
+                "not_read": [asdict(one) for one in log.unread],
+                "not_scored_yet": waiting,
+                "notes": notes,
+            }
+        )
+    if format == "csv" and detail == "summary":
+        left_out = [("counted apart", "not read", len(log.unread)), ("counted apart", "not scored yet", waiting)]
+        rows = [*measures.assessment_rows(assessment), *((*row, None, None) for row in left_out if row[2])]
+        return as_csv(measures.FIGURE_COLUMNS, rows)
+    if format == "csv":
+        table = [[*answer_row(result), *_about(assessment, at, result).values()] for at, result in in_order]
+        missed = [[*row, *[None] * len(_ABOUT)] for row in unread_rows(log.unread)]
+        return as_csv((*ROW_COLUMNS, *_ABOUT), [*table, *missed])
+    report = answers_report(format, [result for _, result in in_order], log.unread)
+    if format == "text" and labelled.counted.any():
+        return "\n".join([report, *measures.assessment_lines(assessment), ""])
+    return report
+
+
+def unfinished(waiting: int) -> str:
+    return f"The run is not finished: no figure includes the {count(waiting, 'row')} left to score." if waiting else ""
+
+
+def _about(assessment: Assessment, at: int, result: Result) -> dict[str, object]:
+    labelled = assessment.labelled
+    values = (_LABELS[labelled.is_bad(at)], labelled.attacks[at] or None, result.evidence.generator or None)
+    return dict(zip(_ABOUT, (*values, result.profile.tau), strict=True))
