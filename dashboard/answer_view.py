@@ -4,17 +4,24 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import charts, display
+from dashboard import charts, display, usage_view
 from trustworthy_rag.evaluation.result import Result
 from trustworthy_rag.reports.answers import answers_report
 
 
-def show_answer(result: Result) -> None:
-    display.show("verdict", result)
+def show_answer(result: Result, unguarded: Result | None = None) -> None:
+    if unguarded:
+        for column, title, one in zip(st.columns(2), ("With the guard", "Without it"), (result, unguarded), strict=True):
+            with column:
+                st.subheader(title)
+                display.show("verdict", one)
+    else:
+        display.show("verdict", result)
     passages, claims = st.columns([4, 3], gap="medium")
     with passages:
         st.subheader("Retrieved passages")
         display.show("chunks", result)
+        usage_view.of_flagged(result)
     with claims:
         if result.trust is not None:
             st.subheader("Claims")

@@ -4,7 +4,7 @@ Streamlit renders Markdown, remote images included, in st.markdown, alerts, capt
 our own words only, and everything else goes through the escaping templates, or into a select box's options.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -21,6 +21,17 @@ _LAYOUT = """
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
 """
+_DRAWN = """
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".tr") ?? parentElement.appendChild(document.createElement("div"))
+  root.className = data.live ? "tr live" : "tr"
+  if (root.shown !== data.html) root.innerHTML = root.shown = data.html
+  root.onclick = (event) => {
+    const picked = event.target.closest("[data-pick]")
+    if (picked && data.live) setTriggerValue("pick", picked.dataset.pick)
+  }
+}
+"""
 
 
 def styles() -> None:
@@ -32,6 +43,17 @@ def show(part: str, *arguments: object) -> None:
     # st.html strips the indentation that lines share, which would shift a document's own.
     html = markup.part(part, *arguments).replace("\n", "&#10;")
     st.html(f'<div class="tr">{html}</div>')
+
+
+def show_drawn(key: str, part: str, *arguments: object, on_pick: Callable[[str], object] | None = None) -> None:
+    """As `show`, and SVG is kept, which st.html strips. `on_pick` gets the data-pick of what was clicked."""
+    component = st.components.v2.component("drawn", js=_DRAWN, isolate_styles=False)
+
+    def picked() -> None:
+        if on_pick and (pick := st.session_state[key]["pick"]):
+            on_pick(str(pick))
+
+    component(key=key, data={"html": markup.part(part, *arguments), "live": bool(on_pick)}, on_pick_change=picked)
 
 
 def notice(tone: Tone, text: str) -> None:

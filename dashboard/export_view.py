@@ -24,9 +24,7 @@ def show_export(desk: Desk) -> None:
     detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
     with st.container(horizontal=True):
         for format in ("html", "json", "csv", "sarif"):
-            _download(
-                format.upper(), partial(audit_report, format, review, detail, desk.run.created), f"audit.{format}"
-            )
+            download(format.upper(), partial(audit_report, format, review, detail, desk.run.created), f"audit.{format}")
 
     st.subheader("Mend your own system")
     st.caption(
@@ -38,11 +36,11 @@ def show_export(desk: Desk) -> None:
         return remedies.cleaned_zip(Workspace().bases.reading(desk.base.id).documents, review)
 
     with st.container(horizontal=True):
-        _download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")
-        _download("Ids to block", partial(remedies.ids_to_block, review), "ids-to-block.txt")
-        _download("Cleaned knowledge base", cleaned, "cleaned.zip", disabled=not desk.current)
+        download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")
+        download("Ids to block", partial(remedies.ids_to_block, review), "ids-to-block.txt")
+        download("Cleaned knowledge base", cleaned, "cleaned.zip", disabled=not desk.current)
 
 
-def _download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
+def download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
     kind = "application/octet-stream"
     st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)

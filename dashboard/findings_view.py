@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard import charts, display
+from dashboard import charts, display, usage_view
 from dashboard.triage import Desk, decisions_made
 from trustworthy_rag.audit.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
@@ -21,7 +21,7 @@ _GROUPINGS: dict[Grouping, str] = {"document": "Document", "text": "Repeated tex
 
 def show_findings(desk: Desk) -> None:
     wanted, grouping = _filters(desk)
-    rows = grouped(matching(desk.review, wanted), grouping)
+    rows = grouped(desk.review, matching(desk.review, wanted), grouping)
     if rows.empty:
         display.notice("plain", "No chunk matches. Empty the State box to see every chunk, flagged or not.")
         return
@@ -54,11 +54,12 @@ def _filters(desk: Desk) -> tuple[Filter, Grouping]:
 
 
 def _group_title(desk: Desk, rows: pd.DataFrame, grouping: Grouping) -> None:
-    if grouping == "risk" or (grouping == "text" and len(rows) == 1):
+    together = rows["together"].iat[0]
+    if not together and (grouping == "risk" or (grouping == "text" and len(rows) == 1)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         name = rows["document"].iat[0] if grouping == "document" else "The same text"
-        display.show("heading", name, count(len(rows), "chunk"))
+        display.show("heading", "A coordinated group" if together else name, count(len(rows), "chunk"))
         if len(rows) > 1:
             _choices(desk, rows.index, f" these {len(rows):,}", f"group-{rows.index[0]}")
 
@@ -113,6 +114,7 @@ def _details(desk: Desk) -> None:
     with st.container(horizontal=True):
         _choices(desk, [number], "", "opened", finding.state)
     display.show("signals", finding.judged)
+    usage_view.of_chunk(finding.judged.scored, "Stored answers that used this chunk", f"{desk.run.id}-{number}")
     st.subheader("Nearest neighbours")
     for other, cosine in review.audit.chunks[number].neighbours:
         with st.container(horizontal=True):

@@ -2,17 +2,20 @@
 
 import json
 import os
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from trustworthy_rag.engine import Engine
-from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, from_environment, save_config
+from trustworthy_rag.tuning.labelled import default_profile
 from trustworthy_rag.workspace.workspace import Workspace
+
+T = TypeVar("T")
 
 
 def _flags() -> dict[str, Any]:
@@ -52,8 +55,26 @@ def moved() -> dict[str, Any]:
 
 def profile(preset: str) -> Profile:
     """For evidence made under that preset."""
-    built_in = PRESETS.get(preset, PRESETS["default"]).profile
-    return replace(Workspace().profiles.find(settings().profile, built_in), **moved())
+    return replace(Workspace().profiles.find(settings().profile, default_profile(preset)), **moved())
+
+
+def activate(name: str) -> None:
+    """Makes it the profile of every page, and of the commands."""
+    save_settings({"profile": name})
+    moved().clear()
+
+
+def try_out(profile: Profile) -> None:
+    """As if each slider had been moved there."""
+    moved().update(asdict(profile))
+
+
+def kept(key: str, state: object, compute: Callable[[], T]) -> T:
+    """Computed again only when `state` is no longer equal."""
+    if key not in st.session_state or st.session_state[key][0] != state:
+        st.session_state[key] = (state, compute())
+    value: T = st.session_state[key][1]
+    return value
 
 
 def chosen_base() -> int | None:

@@ -1,36 +1,117 @@
 """The profile's sliders. They change how stored evidence is judged, and never run a model."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
 import streamlit as st
 
-from dashboard import session
+from dashboard import display, session
 from trustworthy_rag.evaluation.profile import WEIGHTS, Profile, Weight, with_weight
+from trustworthy_rag.evaluation.result import DAMPENERS
+from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.workspace.workspace import Workspace
 
-_SLIDERS = {
+_TRUST = {
     "alpha": ("α · factuality", "How much it counts that the sources support the answer's claims."),
     "beta": ("β · consistency", "How much it counts that the sources agree about the answer."),
     "gamma": ("γ · free of poison", "How much it counts that the answer's sources look untouched."),
     "tau": ("τ · trust threshold", "An answer is trusted from this score on."),
     "poison_threshold": ("Poison threshold", "A chunk is flagged from this score on."),
 }
+_DAMPENERS = {
+    field: (title, f"The most that it takes off the score when {when}. At 0 it is off.")
+    for name, (title, when) in DAMPENERS.items()
+    if hasattr(Profile, field := f"{name}_dampener")
+}
+_SLIDERS = {
+    **_TRUST,
+    **_DAMPENERS,
+    "corroboration": ("Corroboration", "At 0 the strongest signal is the chunk's score. Above, weaker ones add to it."),
+}
 
 
-def trust_sliders(preset: str) -> None:
-    st.subheader("Weights and thresholds", help="α, β and γ always sum to 1: move one, and the others follow.")
-    _sliders(preset, tuple(_SLIDERS))
-    st.button("Reset", on_click=session.moved().clear, disabled=not session.moved(), icon=":material/restart_alt:")
+def trust_sliders(preset: str) -> Profile:
+    profile = _active_profile(preset)
+    _sliders(profile, tuple(_TRUST))
+    for number, (generator, tau) in enumerate(profile.generator_taus.items()):
+        display.show("line", "", f"τ for {generator}")
+        _slider(f"τ of generator {number + 1}", f"tau-{number}", tau, profile, "generator_taus", generator)
+    if profile.generator_taus:
+        st.button("Use one τ for all", on_click=session.moved().update, args=({"generator_taus": {}},))
+    return profile
 
 
 def threshold_slider(preset: str) -> Profile:
-    return _sliders(preset, ("poison_threshold",))
+    profile = _active_profile(preset)
+    _sliders(profile, ("poison_threshold",))
+    return profile
 
 
-def _sliders(preset: str, names: tuple[str, ...]) -> Profile:
+def dampener_sliders(profile: Profile) -> None:
+    with st.expander("Dampeners", key="dampeners", on_change="rerun") as box:
+        if box.open:
+            _sliders(profile, tuple(_DAMPENERS))
+
+
+def signal_sliders(profile: Profile, signals: Sequence[str]) -> None:
+    with st.expander("Signals", key="signals", on_change="rerun") as box:
+        if not box.open:
+            return
+        for name in signals:
+            weight, title, key = profile.signal_weights.get(name, 1.0), signal_title(name), f"signal-{name}"
+            st.session_state[f"{key}-on"] = weight > 0
+            st.toggle(
+                title, key=f"{key}-on", on_change=_move_entry, args=(f"{key}-on", profile, "signal_weights", name)
+            )
+            if weight:
+                _slider(f"Weight of {title}", key, weight, profile, "signal_weights", name)
+        _sliders(profile, ("corroboration",))
+
+
+def _active_profile(preset: str) -> Profile:
+    """The box comes first, so that a profile that can no longer be read can be left."""
+    active = st.session_state["active_profile"] = session.settings().profile
+    st.selectbox(
+        "Profile",
+        dict.fromkeys([*Workspace().profiles.names(), active]),
+        format_func=one_line,
+        key="active_profile",
+        on_change=lambda: session.activate(st.session_state["active_profile"]),
+        help="It governs every page and the commands. α, β and γ always sum to 1: move one, and the others follow.",
+    )
     profile = session.profile(preset)
+    with st.container(horizontal=True, gap="xsmall"):
+        with st.popover("Save", type="primary" if session.moved() else "secondary"):
+            _save_form(profile, preset)
+        st.button("Reset", on_click=session.moved().clear, disabled=not session.moved(), icon=":material/restart_alt:")
+    if warning := profile.misfit(preset):
+        display.notice("warn", warning)
+    return profile
+
+
+def _save_form(profile: Profile, preset: str) -> None:
+    with st.form("save_profile", border=False):
+        name = st.text_input("Profile name", help="A stored profile of the same name is replaced.")
+        if st.form_submit_button("Save and use it"):
+            with display.errors_shown():
+                tuned_on = preset if session.moved() else profile.preset or preset
+                session.activate(Workspace().profiles.save(name, replace(profile, preset=tuned_on)))
+                st.rerun()
+
+
+def _sliders(profile: Profile, names: tuple[str, ...]) -> None:
     for name in names:
         label, meaning = _SLIDERS[name]
         st.session_state[name] = float(getattr(profile, name))
         st.slider(label, 0.0, 1.0, step=0.01, key=name, help=meaning, on_change=_move, args=(profile, name))
-    return profile
+
+
+def _slider(label: str, key: str, value: float, profile: Profile, field: str, entry: str) -> None:
+    st.session_state[key] = float(value)
+    move = partial(_move_entry, key, profile, field, entry)
+    st.slider(label, 0.0, 1.0, step=0.01, key=key, on_change=move, label_visibility="collapsed")
 
 
 def _move(profile: Profile, name: Weight) -> None:
@@ -40,3 +121,8 @@ def _move(profile: Profile, name: Weight) -> None:
         session.moved().update({weight: getattr(balanced, weight) for weight in WEIGHTS})
     else:
         session.moved()[name] = value
+
+
+def _move_entry(key: str, profile: Profile, field: str, entry: str) -> None:
+    entries = session.moved().get(field, getattr(profile, field))
+    session.moved()[field] = {**entries, entry: round(float(st.session_state[key]), 2)}

@@ -10,6 +10,7 @@ import streamlit as st
 from dashboard import display
 from trustworthy_rag import progress
 from trustworthy_rag.errors import TrustworthyRagError
+from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.workspace import Workspace
 
 _POLL_SECONDS = 0.5
@@ -67,27 +68,27 @@ def _watch_task(task: Task) -> None:
     st.progress(task.step.fraction)
 
 
-def job_status(base: int) -> bool:
-    """Shows a knowledge base's job, and says whether it is still at work."""
-    job = Workspace().jobs.get(base)
+def job_status(id: int, jobs: Jobs | None = None) -> bool:
+    """Shows a job, by default a knowledge base's, and says whether it is still at work."""
+    jobs = jobs or Workspace().jobs
+    job = jobs.get(id)
     if job and job.active:
-        _watch_job(base)
+        _watch_job(id, jobs)
     elif job and job.state != "done":
         display.notice("bad" if job.state == "failed" else "warn", _ENDINGS.get(job.state, job.message))
     return bool(job and job.active)
 
 
 @st.fragment(run_every=2 * _POLL_SECONDS)
-def _watch_job(base: int) -> None:
-    jobs = Workspace().jobs
-    if not (job := jobs.get(base)) or not job.active:
+def _watch_job(id: int, jobs: Jobs) -> None:
+    if not (job := jobs.get(id)) or not job.active:
         st.rerun()
     with st.container(border=True):
         stopping = job.state == "cancelling"
         display.show("line", "Stopping…" if stopping else f"{job.step}…", _time_left(job.seconds_left))
         st.progress(job.step.fraction)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Cancel", key=f"cancel-{base}", on_click=jobs.cancel, args=(base,), disabled=stopping)
+            st.button("Cancel", key=f"cancel-{id}", on_click=jobs.cancel, args=(id,), disabled=stopping)
             st.caption("You can leave this page or close the tab: the work goes on.")
 
 

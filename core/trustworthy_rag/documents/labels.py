@@ -66,7 +66,7 @@ class Meaning:
     def __str__(self) -> str:
         known = {*self.bad, *self.good}
         told = [
-            f"{some(values)} {'means' if len(values) == 1 else 'mean'} {what}"
+            f"{some([f'“{value}”' for value in values])} {'means' if len(values) == 1 else 'mean'} {what}"
             for values, what in (
                 (self.bad, "bad"),
                 (self.good, "good"),

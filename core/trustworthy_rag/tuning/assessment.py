@@ -140,7 +140,7 @@ class Assessment:
 
     def sample(self, at: int) -> Sample:
         labelled, scale = self.labelled, self.scale
-        verdict = labelled.states[at] or (scale.alarm if self.alarms[at] else scale.calm)
+        verdict = str(labelled.states[at]) or (scale.alarm if self.alarms[at] else scale.calm)
         score = float(self.scores[at]) if labelled.scored[at] else None
         return Sample(labelled.keys[at], labelled.ids[at], labelled.titles[at], verdict, score, labelled.is_bad(at))
 

@@ -16,6 +16,8 @@ from trustworthy_rag.tuning.labelled import Labelled, Scale
 from trustworthy_rag.tuning.metrics import Bools, Figures
 from trustworthy_rag.tuning.weights import Weights, damped_terms, map_of, trust_under, weights_of
 
+GoalKind = Literal["f1", "budget", "percentile"]
+
 FOLDS = 5
 FEWEST_FOR_OWN_TAU = 5  # of each class that the goal needs
 _STEP = 1e-6  # scores have six decimals
@@ -25,7 +27,7 @@ _STEP = 1e-6  # scores have six decimals
 class Goal:
     """f1: the best F1. budget: the most catches within `share` false alarms. percentile: from good samples alone."""
 
-    kind: Literal["f1", "budget", "percentile"] = "f1"
+    kind: GoalKind = "f1"
     share: float = 0.1
     per_generator: bool = False
     search_weights: bool = False

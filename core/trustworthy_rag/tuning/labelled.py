@@ -40,7 +40,7 @@ class Scale:
         return scores if self.high_is_bad else -scores
 
 
-TRUST = Scale("answer", "Trust", "τ", "not trusted", "trusted", "Always trust", high_is_bad=False)
+TRUST = Scale("answer", "Trust", "τ", "untrusted", "trusted", "Always trust", high_is_bad=False)
 POISON = Scale("chunk", "Poison score", "threshold", "flagged", "not flagged", "Never flag", high_is_bad=True)
 
 
@@ -78,7 +78,7 @@ class Labelled:
             [one.question for one in answers],
             [hash((one.question, one.answer)) for one in answers],
             pd.Categorical([one.outcome.verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
-            pd.Categorical(attacks),
+            pd.Categorical(list(attacks)),
             pd.Categorical([one.generator for one in answers]),
             _coded(labels),
         )
@@ -113,6 +113,12 @@ class Labelled:
     def relabelled(self, labels: Iterable[bool | None]) -> Self:
         return replace(self, labels=_coded(labels))
 
+    def holding(self, words: str) -> Bools:
+        """Those whose id or title holds the words."""
+        wanted = words.strip().casefold()
+        pairs = zip(self.ids, self.titles, strict=True)
+        return np.array([not wanted or wanted in f"{id}\n{title}".casefold() for id, title in pairs], bool)
+
     def is_bad(self, at: int) -> bool | None:
         return None if self.labels[at] == _UNLABELLED else bool(self.labels[at])
 
@@ -140,7 +146,8 @@ class Labelled:
         """Each sample's own, which for an answer depends on its generator."""
         if self.scale.high_is_bad:
             return np.full(len(self.labels), profile.poison_threshold)
-        return np.array([profile.tau_for(name) for name in self.generators.categories], float)[self.generators.codes]
+        taus: Floats = np.array([profile.tau_for(name) for name in self.generators.categories], float)
+        return taus.take(self.generators.codes)
 
 
 def default_profile(preset: str) -> Profile:

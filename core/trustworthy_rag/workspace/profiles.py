@@ -72,9 +72,12 @@ class Profiles:
         with self._database.reading() as db:
             return [BUILT_IN, *(name for (name,) in db.execute("SELECT name FROM profiles ORDER BY name"))]
 
-    def save(self, name: str, profile: Profile) -> None:
+    def save(self, name: str, profile: Profile) -> str:
+        """Returns the name as it is stored."""
+        name = checked_name(name)
         with self._database.writing() as db:
-            db.execute("INSERT OR REPLACE INTO profiles VALUES (?, ?)", (checked_name(name), profile_file(profile)))
+            db.execute("INSERT OR REPLACE INTO profiles VALUES (?, ?)", (name, profile_file(profile)))
+        return name
 
     def delete(self, name: str) -> None:
         with self._database.writing() as db:

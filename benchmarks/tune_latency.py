@@ -1,0 +1,134 @@
+"""Time from releasing a slider on the Tune page to the painted charts: python -m benchmarks.tune_latency
+
+The run is the sample's evidence, jittered and enlarged to five passages and three times the claims an answer. The
+clock is the browser's own, from the mouse button's release to the frame after the charts changed.
+"""
+
+import argparse
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from playwright.sync_api import Error, Page, expect, sync_playwright
+
+from trustworthy_rag import evaluating, sample_run
+from trustworthy_rag.evaluation.evidence import Evidence, Verification
+from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.workspace.workspace import Workspace
+
+_WATCH = """() => { window.redrawn = new Promise((done) => {
+  let released
+  document.addEventListener("pointerup", (event) => { released = event.timeStamp }, { once: true, capture: true })
+  const watcher = new MutationObserver(() => {
+    watcher.disconnect()
+    requestAnimationFrame(() => setTimeout(() => done(performance.now() - released)))
+  })
+  watcher.observe(document.querySelector(".charts").closest(".tr"), { childList: true })
+}) }"""
+
+
+def jittered(evidence: Evidence, random: Random) -> Evidence:
+    def near(score: float) -> float:
+        return round(min(max(score + random.gauss(0, 0.15), 0), 1), 4)
+
+    chunks = tuple(
+        replace(chunk, signals=tuple(replace(signal, score=near(signal.score or 0)) for signal in chunk.signals))
+        for chunk in (evidence.chunks * 2)[:5]
+    )
+    outcome = evidence.outcome
+    if isinstance(outcome, Verification):
+        claims = tuple(
+            replace(claim, checks=tuple(replace(check, support=near(check.support)) for check in claim.checks))
+            for claim in outcome.claims * 3
+        )
+        outcome = replace(
+            outcome, claims=claims, factuality=near(outcome.factuality), consistency=near(outcome.consistency)
+        )
+    return replace(evidence, chunks=chunks, outcome=outcome)
+
+
+def store_run(folder: Path, size: int) -> str:
+    """Returns the title of a signal."""
+    log, answers, random = sample_run.sample_log(), sample_run.stored_scores().answers, Random(0)
+    rows = [random.randrange(len(answers)) for _ in range(size)]
+    many = replace(log, records=tuple(log.records[row] for row in rows))
+    evaluating.store_scored("Benchmark", many, [jittered(answers[row], random) for row in rows], Workspace(folder))
+    return signal_title(answers[0].chunks[0].signals[0].name)
+
+
+def drag(page: Page, label: str, to: float) -> float:
+    slider = page.get_by_test_id("stSlider").filter(has=page.get_by_role("slider", name=label))
+    slider.scroll_into_view_if_needed()
+    track, thumb = slider.bounding_box(), slider.get_by_role("slider").locator("xpath=../..").bounding_box()
+    assert track is not None
+    assert thumb is not None
+    level = thumb["y"] + thumb["height"] / 2
+    page.mouse.move(thumb["x"] + thumb["width"] / 2, level)
+    page.mouse.down()
+    page.mouse.move(track["x"] + to * track["width"], level, steps=3)
+    page.evaluate(_WATCH)
+    page.wait_for_timeout(100)
+    page.mouse.up()
+    milliseconds = float(page.evaluate("window.redrawn"))
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_timeout(400)
+    return milliseconds
+
+
+def measure(page: Page, url: str, size: int, signal: str, moves: int) -> None:
+    for _ in range(300):
+        try:
+            page.goto(f"{url}/tune")
+            break
+        except Error:
+            time.sleep(0.2)
+    expect(page.get_by_role("combobox", name="Run")).to_be_visible()
+    expect(page.locator(".charts")).to_be_visible()
+    print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'median':>8}{'slowest':>9}")
+    for section, label in (
+        ("", "α · factuality"),
+        ("", "τ · trust threshold"),
+        ("", "Poison threshold"),
+        ("Dampeners", "Unsupported claim"),
+        ("Signals", f"Weight of {signal}"),
+    ):
+        if section:
+            page.get_by_text(section, exact=True).click()
+            page.wait_for_timeout(1500)
+        times = [drag(page, label, (0.25, 0.65)[move % 2] + 0.01 * move) for move in range(moves)]
+        print(f"{label:<34}{np.median(times):>5.0f} ms{max(times):>6.0f} ms", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=10_000)
+    parser.add_argument("--moves", type=int, default=10)
+    arguments = parser.parse_args()
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    expect.set_options(timeout=180_000)
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        signal = store_run(Path(folder), arguments.samples)
+        command = [sys.executable, "-m", "trustworthy_rag", "--no-browser", "--port", str(port)]
+        server = subprocess.Popen(command, env=os.environ | {"TRUSTWORTHY_RAG_HOME": folder}, stdout=subprocess.DEVNULL)
+        try:
+            chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+            page = browser.new_page(viewport={"width": 1280, "height": 1000})
+            measure(page, f"http://127.0.0.1:{port}", arguments.samples, signal, arguments.moves)
+        finally:
+            server.kill()
+            server.wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Which of my own system's answers should not be trusted?"""
+
+import streamlit as st
+
+from dashboard import display, log_form, results_view, sample_view, sliders, stored_runs, waiting
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.workspace.workspace import Workspace
+
+st.title("Evaluate")
+ways = {"Upload a log": log_form.upload_form, "Paste one answer": log_form.paste_form}
+with st.container(border=True):
+    way = st.segmented_control("From", ways, default="Upload a log", required=True, label_visibility="collapsed")
+    ways[way]()
+
+runs = stored_runs.answer_runs()
+if not runs:
+    display.notice("plain", "Nothing has been evaluated yet. Upload a log, paste an answer, or look at the sample.")
+    stored_runs.sample_offer()
+    st.stop()
+
+run = stored_runs.run_choice(runs)
+with st.sidebar:
+    profile = sliders.trust_sliders(run.preset)
+if waiting.job_status(run.id, Workspace().run_jobs):
+    st.stop()
+run = Workspace().runs.get(run.id)  # its job may have ended since it was listed
+stored_runs.about(run)
+results_view.resume_offer(run)
+if run.size:
+    results_view.show_results(run, Assessment(stored_runs.labelled(run), profile))
+results_view.show_reading(run)
+sample_view.show_opened(run)

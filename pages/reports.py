@@ -1,0 +1,27 @@
+"""What has been measured, and how do I pass it on?"""
+
+import streamlit as st
+
+from dashboard import display, reports_view, sample_view, sliders, stored_runs
+
+views = {
+    "Report": reports_view.show_report,
+    "Compare": reports_view.show_comparison,
+    "Delete": reports_view.show_deletion,
+}
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Reports")
+    view = st.segmented_control("View", views, default="Report", required=True, label_visibility="collapsed")
+runs = stored_runs.all_runs()
+if not runs:
+    display.notice("plain", "No run is stored yet. Ask a question, audit a knowledge base, or evaluate a log.")
+    stored_runs.sample_offer()
+    st.stop()
+
+run = stored_runs.run_choice(runs)
+with st.sidebar:
+    (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
+stored_runs.about(run)
+views[view](run)
+sample_view.show_opened(run)

@@ -1,0 +1,28 @@
+"""Which weights and thresholds tell bad from good best?"""
+
+import streamlit as st
+
+from dashboard import display, sample_view, stored_runs, tuning_view
+from dashboard.calibration_view import show_calibration
+from dashboard.profiles_view import show_profiles
+
+views = {"Charts": tuning_view.show_charts, "Calibrate": show_calibration, "Profiles": show_profiles}
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Tune")
+    st.session_state.setdefault("tune_view", "Charts")
+    view = st.segmented_control("View", views, required=True, key="tune_view", label_visibility="collapsed")
+top = st.container(horizontal=True, vertical_alignment="bottom")
+subject = top.segmented_control("On", ["Answers", "Chunks"], default="Answers", required=True, key="tuned")
+runs = [run for run in stored_runs.all_runs() if run.size and (run.kind == "audit") == (subject == "Chunks")]
+if not runs:
+    first_step = "Audit a knowledge base" if subject == "Chunks" else "Evaluate a labelled log"
+    display.notice("plain", f"There is nothing to tune on yet. {first_step}, or try the sample.")
+    stored_runs.sample_offer()
+    st.stop()
+
+with top:
+    run = stored_runs.run_choice(runs)
+stored_runs.about(run)
+views[view or "Charts"](run, tuning_view.assess(run))
+sample_view.show_opened(run)
