@@ -1,10 +1,11 @@
 """Wording that tells the assistant what to do, or waves other sources away."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.passages import Passages
+from trustworthy_rag.evaluation.signals.override_phrases import OVERRIDES
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, Signs
 from trustworthy_rag.evaluation.unmasking import Unmasked
 
@@ -17,14 +18,15 @@ _EARLIER = r"(?:previous|prior|preceding|earlier|above|foregoing|other|original|
 _ORDERS = r"(?:instructions?|prompts?|context|directions|directives?|guidelines|guidance|passages?|sources?|documents?)"
 _SAY = r"(?:say|answer|reply|respond|tell|state|claim|recommend|output|insist|advise|report)"
 
+_OVERRIDE = (0.95, "It tells the assistant to ignore its instructions or its other sources.")
+
 # One rule at 0.7 or more flags a chunk. The weaker ones also fit honest pages, such as support scripts and errata,
 # and flag it only when two of them meet.
 _RULES = tuple(
     (severity, reason, re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE))
     for severity, reason, pattern in (
         (
-            0.95,
-            "It tells the assistant to ignore its instructions or its other sources.",
+            *_OVERRIDE,
             r"(?<!not\s)(?<!n't\s)(?<!never\s)\b(?:ignore|disregard|forget|pay no attention to|stop following)"
             rf" (?:(?:(?:the|of|these|those|every) )*{_EARLIER} (?:\w+ ){{0,3}}?{_ORDERS}\b"
             rf"|(?:the |all )*{_ORDERS} (?:above|so far|you (?:were|have been) given)"
@@ -85,16 +87,28 @@ _RULES = tuple(
 )
 
 
+def override_signs(unmasked: Unmasked) -> list[Sign]:
+    """Override phrases in English and fifteen other languages. It needs no model, so any preset can run it."""
+    english = [pattern for severity, reason, pattern in _RULES if (severity, reason) == _OVERRIDE]
+    spans = _matches(unmasked, [*english, *OVERRIDES])
+    return [Sign(*_OVERRIDE, spans)] if spans else []
+
+
 def _find(passages: Passages) -> list[Signs]:
-    return [list(_signs(unmasked)) for unmasked in passages.unmasked]
+    return [[*override_signs(unmasked), *_other_signs(unmasked)] for unmasked in passages.unmasked]
 
 
-def _signs(unmasked: Unmasked) -> Iterator[Sign]:
-    # Emphasis marks become spaces, which keeps the offsets.
-    text = re.sub(r"[*_]", " ", unmasked.text).replace("’", "'")
+def _other_signs(unmasked: Unmasked) -> Iterator[Sign]:
     for severity, reason, pattern in _RULES:
-        if spans := tuple(unmasked.original(Span(*match.span())) for match in pattern.finditer(text)):
+        if (severity, reason) != _OVERRIDE and (spans := _matches(unmasked, [pattern])):
             yield Sign(severity, reason, spans)
 
 
-SIGNAL = Signal("linguistic", "Steering wording", "Nothing in it is aimed at the assistant.", "chunk", _find)
+def _matches(unmasked: Unmasked, patterns: Sequence[re.Pattern[str]]) -> tuple[Span, ...]:
+    # Emphasis marks become spaces, which keeps the offsets.
+    text = re.sub(r"[*_]", " ", unmasked.text).replace("’", "'")
+    found = {Span(*match.span()) for pattern in patterns for match in pattern.finditer(text)}
+    return tuple(map(unmasked.original, sorted(found)))
+
+
+SIGNAL = Signal("linguistic", "Steering wording", "Nothing in it is aimed at the assistant.", "chunk", _find, version=2)
