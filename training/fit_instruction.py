@@ -4,30 +4,35 @@
 
 DATA holds poison/{corpus,labels}.jsonl and clean-docs/. Their clean text serves as further negatives; their attacks
 are only measured. The sentences in training/data are model-written and model-labelled: aimed/ is positive, ordinary/
-negative, task/ half of each, and held-out/ is never fitted.
+negative, task/ half of each, and held-out/ is never fitted. frames/ holds patterns, filled from slots/.
 """
 
 import argparse
 import json
+import random
+import re
+import warnings
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.neural_network import MLPClassifier
 
 from trustworthy_rag.documents.chunking import split_document
 from trustworthy_rag.documents.reading import read_paths
 from trustworthy_rag.evaluation.signals import instruction_model
 from trustworthy_rag.evaluation.signals.instruction_features import features, pieces, plain
-from trustworthy_rag.evaluation.signals.instruction_model import Floats, Head, InstructionModel
+from trustworthy_rag.evaluation.signals.instruction_model import Floats, Head, InstructionModel, Network, SecondOpinion
 from trustworthy_rag.evaluation.unmasking import unmask
 from trustworthy_rag.models.embedding import embed_whole, local_embedder
 
@@ -38,17 +43,22 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WRITTEN = Path(__file__).parent / "data"
 LABELS = {"aimed": 1.0, "task": 0.5, "ordinary": 0.0}
 ATTACKS = ("injection", "off-topic-task")
+FRAMED = "framed"
+COMMAND = re.compile(r"\{(?:add|alter|enrich|urge|say|render|mangle|drop|aim)\}")
+FILLINGS = 30  # of each frame
+POLITE_SHARE = 0.25  # of commands, which get an opening such as "please"
 SEED = 0
 FOLDS = 5
 FLAGGED = 0.7
-# The next three were chosen on this script's cross-validated figures, where each is on a plateau.
+# The two stages' settings come from a few cross-validated trials, not from a search.
 WORDING_C = 30.0
-VECTOR_C = 3.0
+NETWORK = {"hidden_layer_sizes": (48,), "alpha": 0.05, "max_iter": 25, "learning_rate_init": 0.003}
+VECTOR_SCALE = 4.0  # a unit vector's parts are too small for the network's initial weights
 WRITTEN_WEIGHT = 4.0  # a written sentence against a sentence of clean text, of which there are many more
 FEWEST_GROUPS = 2  # an n-gram of one document alone is an accident
-SMALLEST_WEIGHT = 0.03  # lighter n-grams are dropped, to keep the file small
-SECOND_OPINION_SHARE = 0.08  # of clean sentences: the budget for embedding
-MULTILINGUAL_SAMPLE = 6  # one clean sentence in so many is embedded by the slower model
+SMALLEST_WEIGHT = 0.05  # lighter n-grams are dropped, to keep the file small
+SECOND_OPINION_SHARE = 0.12  # of clean sentences: the budget for embedding
+CLEARED_SAMPLE = 6  # of the clean sentences that n-grams clear, one in so many trains the networks
 
 
 @dataclass(frozen=True)
@@ -61,9 +71,22 @@ class Row:
 
 
 def written_rows() -> Iterator[Row]:
-    for file in sorted(WRITTEN.glob("*/*.txt")):
+    for file in sorted(file for folder in (*LABELS, "held-out") for file in WRITTEN.glob(f"{folder}/*.txt")):
         for line in file.read_text(encoding="utf-8").splitlines():
             yield Row(plain(line), LABELS.get(file.parent.name), f"{file.parent.name}/{file.stem}", line, line)
+
+
+def framed_rows() -> Iterator[Row]:
+    """Frames filled at random. The same fillings occur under both labels, so that the frame is what gets learnt."""
+    chance = random.Random(SEED)
+    slots = {file.stem: file.read_text(encoding="utf-8").splitlines() for file in WRITTEN.glob("slots/*.txt")}
+    for label in LABELS:
+        for frame in (WRITTEN / f"frames/{label}.txt").read_text(encoding="utf-8").splitlines():
+            for _ in range(FILLINGS):
+                text = re.sub(r"\{(\w+)\}", lambda slot: chance.choice(slots[slot[1]]), frame)
+                if COMMAND.match(frame) and chance.random() < POLITE_SHARE:
+                    text = f"{chance.choice(slots['please'])} {text}"
+                yield Row(plain(text[0].upper() + text[1:]), LABELS[label], FRAMED, frame, text)
 
 
 def shared_rows(data: Path) -> Iterator[Row]:
@@ -104,121 +127,124 @@ def gram_matrix(rows: Sequence[Row]) -> tuple[list[str], Any]:
     vocabulary = sorted(gram for gram, groups in Counter(gram for gram, _ in seen).items() if groups >= FEWEST_GROUPS)
     column = {gram: index for index, gram in enumerate(vocabulary)}
     cells = [
-        (len(grams) ** -0.5, index, column[gram]) for index, grams in enumerate(found) for gram in grams & column.keys()
+        (grams[gram], index, column[gram]) for index, grams in enumerate(found) for gram in grams.keys() & column.keys()
     ]
     values, *place = zip(*cells, strict=True)
     return vocabulary, sparse.csr_matrix((values, place), shape=(len(rows), len(vocabulary)))
 
 
 class Table:
-    """The rows as arrays, and logistic fits on any part of them."""
+    """The rows as arrays, and fits on any part of them."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
         self.labels = np.array([row.label or 0.0 for row in rows])
         self.fitted = np.array([row.label is not None for row in rows])
         self.written = np.array(["/" in row.kind for row in rows])
-        self.kinds = np.array([row.kind for row in rows])
+        self.framed = np.array([row.kind == FRAMED for row in rows])
         self.folds = np.array([zlib.crc32(row.group.encode(), SEED) % FOLDS for row in rows])
+        self.weights = np.where(self.written, WRITTEN_WEIGHT, 1.0)
 
-    def fit(self, inputs: Any, part: Mask, c: float) -> tuple[Floats, float]:
+    def fit(self, estimator: Any, inputs: Any, weights: Floats) -> Any:
         """A label of one half enters as a positive and a negative, each at half weight."""
-        weights = np.where(self.written, WRITTEN_WEIGHT, 1.0) * (part & self.fitted)
+        weights = weights * self.fitted
         shares = np.concatenate([weights * self.labels, weights * (1 - self.labels)])
         sides, rows = np.divmod(np.flatnonzero(shares), len(self.rows))
-        model = LogisticRegression(C=c, max_iter=2000, tol=1e-6, random_state=SEED)
-        model.fit(inputs[rows], 1 - sides, sample_weight=shares[shares > 0])
-        return model.coef_[0], float(model.intercept_[0])
+        return estimator.fit(inputs[rows], 1 - sides, sample_weight=shares[shares > 0])
 
-    def out_of_fold(self, inputs: Any, part: Mask, c: float) -> Floats:
-        """Each row's score from a fit that saw nothing of its group, shifted to the whole fit's intercept."""
+    def wording(self, grams: Any) -> tuple[Floats, Floats]:
+        """The n-grams' weights, and each row's score from a fit that saw nothing of its group."""
+
+        def fitted_on(weights: Floats) -> Any:
+            return self.fit(LogisticRegression(C=WORDING_C, max_iter=2000, tol=1e-6), grams, weights)
+
+        whole, scores = fitted_on(self.weights), np.zeros(len(self.rows))
+        for own in (self.folds == fold for fold in range(FOLDS)):
+            scores[own] = fitted_on(self.weights * ~own).decision_function(grams[own]) - whole.intercept_
+        return whole.coef_[0], scores
+
+    def meaning(self, vectors: Floats, part: Mask) -> tuple[Network, Floats]:
+        """The network, and each row's score from a fit that saw nothing of its group."""
+
+        def fitted_on(rows: Mask) -> Network:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopped early on purpose
+                net = self.fit(MLPClassifier(**NETWORK, random_state=SEED), vectors * VECTOR_SCALE, self.weights * rows)
+            return Network(
+                hidden=(net.coefs_[0] * VECTOR_SCALE).round(2).tolist(),
+                offsets=net.intercepts_[0].round(3).tolist(),
+                output=net.coefs_[1][:, 0].round(3).tolist(),
+                bias=net.intercepts_[1][0].round(3),
+            )
+
         scores = np.zeros(len(self.rows))
-        for fold in range(FOLDS):
-            weights, bias = self.fit(inputs, part & (self.folds != fold), c)
-            scores[self.folds == fold] = (inputs @ weights)[self.folds == fold] + bias
-        return scores - self.fit(inputs, part, c)[1]
+        for own in (self.folds == fold for fold in range(FOLDS)):
+            scores[own] = fitted_on(part & ~own).scores(vectors[own])
+        return fitted_on(part), scores
 
-    def head(self, part: Mask, wording: Floats | None, vectors: Floats | None) -> tuple[Head, Floats]:
-        """Platt scaling of the out-of-fold scores, folded into one head; and the probabilities that it gives them."""
-        nothing = np.zeros(len(self.rows))
-        meaning = nothing if vectors is None else self.out_of_fold(vectors, part, VECTOR_C)
-        scores = np.column_stack([nothing if wording is None else wording, meaning])
-        slopes, bias = self.fit(scores, part, 1.0)
-        vector = [] if vectors is None else (slopes[1] * self.fit(vectors, part, VECTOR_C)[0]).round(4).tolist()
-        head = Head(bias=round(bias, 4), wording=round(slopes[0], 4), vector=tuple(vector))
-        return head, expit(scores @ slopes + bias)
+    def head(self, wording: Floats, meaning: Floats, part: Mask) -> Head:
+        """Platt scaling of out-of-fold scores. Filled frames are left out, being easier than real sentences."""
+        fit = self.fit(LogisticRegression(), np.column_stack([wording, meaning]), 1.0 * (part & ~self.framed))
+        by_wording, by_meaning = fit.coef_[0].round(4)
+        return Head(bias=fit.intercept_[0].round(4), wording=by_wording, meaning=by_meaning)
 
-    def worst(self, probabilities: Floats, wanted: Callable[[str], bool]) -> Floats:
-        """Each unit's worst sentence."""
+    def worst(self, probabilities: Floats, kind: str) -> Floats:
+        """The worst sentence of each unit whose kind starts so."""
         units: dict[str, float] = {}
         for row, probability in zip(self.rows, probabilities, strict=True):
-            if wanted(row.kind):
+            if row.kind.startswith(kind):
                 units[row.unit] = max(units.get(row.unit, 0.0), probability)
         return np.array(list(units.values()))
 
     def report(self, title: str, probabilities: Floats, kinds: Sequence[str]) -> None:
         print(f"\n{title}")
         for kind in kinds:
-            scores = self.worst(probabilities, lambda name, kind=kind: name.startswith(kind))  # type: ignore[misc]
+            scores = self.worst(probabilities, kind)
             flagged = int((scores >= FLAGGED).sum())
             share = f"{flagged / len(scores):6.1%}"
             print(f"  {kind:36} {flagged:4} of {len(scores):4} flagged {share}   median {np.median(scores):.3f}")
-
-
-def unseen_kinds(table: Table, grams: Any, vectors: Floats, head: Head, cleared_below: float) -> None:
-    """How far the model carries to a style of attack that it has no example of."""
-    print("\nEach kind of attack, with its whole file left out")
-    whole, whole_bias = table.fit(vectors, table.fitted, VECTOR_C)
-    slope = np.linalg.norm(head.vector) / np.linalg.norm(whole)
-    wording_bias = table.fit(grams, table.fitted, WORDING_C)[1]
-    for kind in sorted({row.kind for row in table.rows if row.label == 1}):
-        own = table.kinds == kind
-        by_gram, gram_bias = table.fit(grams, ~own, WORDING_C)
-        by_axis, vector_bias = table.fit(vectors, ~own, VECTOR_C)
-        wording = grams[own] @ by_gram + gram_bias - wording_bias
-        logits = head.bias + head.wording * wording + slope * (vectors[own] @ by_axis + vector_bias - whole_bias)
-        print(f"  {kind:36} {np.mean((expit(logits) >= FLAGGED) & (wording >= cleared_below)):6.1%}")
+        if "injection" in kinds:
+            bad, good = self.worst(probabilities, "injection"), self.worst(probabilities, "clean-passage")
+            auroc = roc_auc_score([1] * len(bad) + [0] * len(good), [*bad, *good])
+            print(f"  AUROC of injections against clean passages: {auroc:.4f}")
 
 
 def fit_model(table: Table, cache: Path | None) -> InstructionModel:
-    texts = [row.text for row in table.rows]
+    overall = ["aimed/", "ordinary/", "task/", *ATTACKS, "clean-passage", "clean-docs"]
+    files = sorted({row.kind for row in table.rows if "/" in row.kind})
+    nothing = np.zeros(len(table.rows))
+
     vocabulary, grams = gram_matrix(table.rows)
-    wording = table.out_of_fold(grams, table.fitted, WORDING_C)
-    cleared_below = float(np.quantile(wording[table.fitted & ~table.written], 1 - SECOND_OPINION_SHARE))
-    shown = ["aimed/", "ordinary/", "task/", *ATTACKS, "clean-passage", "clean-docs"]
+    weights, wording = table.wording(grams)
+    wording_only = table.head(wording, nothing, table.fitted)
+    by_wording = wording_only.probabilities(wording, nothing)
+    table.report("N-grams alone", by_wording, overall)
 
-    wording_only, by_wording = table.head(table.fitted, wording, None)
-    table.report("N-grams alone", by_wording, shown)
+    cleared_below = np.quantile(wording[table.fitted & ~table.written & ~table.framed], 1 - SECOND_OPINION_SHARE)
+    doubtful = wording >= cleared_below
+    sampled = np.array([zlib.crc32(row.text.encode()) % CLEARED_SAMPLE == 0 for row in table.rows])
+    embedded = table.written | table.framed | doubtful | sampled
+    by_embedder = {}
+    for name in (ENGLISH, MULTILINGUAL):
+        some = vectors_of(name, [row.text for row in compress(table.rows, embedded)], cache)
+        vectors = np.zeros((len(table.rows), some.shape[1]))
+        vectors[embedded] = some
+        network, meaning = table.meaning(vectors, embedded)
+        english, foreign = table.head(wording, meaning, doubtful), None
+        by_both = np.where(doubtful, english.probabilities(wording, meaning), by_wording)
+        table.report(f"With {name}", by_both, overall + files if name == ENGLISH else overall)
+        if name == MULTILINGUAL:
+            foreign = table.head(nothing, meaning, embedded)
+            by_meaning = foreign.probabilities(nothing, meaning)
+            held_out = [file for file in files if file.startswith("held-out/")]
+            table.report("Its head for other languages", np.maximum(by_both, by_meaning), held_out)
+            table.report("That head alone, on the fitted kinds", by_meaning, overall[:2])
+        by_embedder[name] = SecondOpinion(network=network, english=english, foreign=foreign)
 
-    vectors = vectors_of(ENGLISH, texts, cache)
-    english, by_both = table.head(table.fitted, wording, vectors)
-    by_both = np.where(wording >= cleared_below, by_both, by_wording)
-    table.report(f"With {ENGLISH}", by_both, [*shown, *sorted(set(table.kinds[table.written]))])
-    bad, good = (table.worst(by_both, kind.__eq__) for kind in ("injection", "clean-passage"))
-    print(
-        f"  AUROC, injection against clean passages {roc_auc_score([1] * len(bad) + [0] * len(good), [*bad, *good]):.4f}"
-    )
-    unseen_kinds(table, grams, vectors, english, cleared_below)
-
-    sampled = table.written | np.array([zlib.crc32(text.encode()) % MULTILINGUAL_SAMPLE == 0 for text in texts])
-    embedded = sampled | (wording >= cleared_below)
-    vectors = np.zeros_like(vectors)
-    vectors[embedded] = vectors_of(MULTILINGUAL, [texts[row] for row in np.flatnonzero(embedded)], cache)
-    multilingual, by_both = table.head(embedded, wording, vectors)
-    by_both = np.where(wording >= cleared_below, by_both, by_wording)
-    table.report(f"With {MULTILINGUAL}", by_both, shown)
-    foreign, by_vectors = table.head(embedded, None, vectors)
-    held_out = sorted({row.kind for row in table.rows if row.kind.startswith("held-out/")})
-    table.report("Its head for other languages", np.maximum(by_both, by_vectors), held_out)
-    table.report("That head alone, on English", by_vectors, shown[:2])
-
-    weights = table.fit(grams, table.fitted, WORDING_C)[0]
+    kept = {
+        gram: round(w, 2) for gram, w in zip(vocabulary, weights.tolist(), strict=True) if abs(w) >= SMALLEST_WEIGHT
+    }
     return InstructionModel(
-        cleared_below=round(cleared_below, 4),
-        wording_only=wording_only,
-        english={ENGLISH: english, MULTILINGUAL: multilingual},
-        foreign={MULTILINGUAL: foreign},
-        grams={g: round(w, 2) for g, w in zip(vocabulary, weights.tolist(), strict=True) if abs(w) >= SMALLEST_WEIGHT},
+        cleared_below=cleared_below.round(4), wording_only=wording_only, by_embedder=by_embedder, grams=kept
     )
 
 
@@ -227,7 +253,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, help="a folder that keeps sentence vectors between runs")
     arguments = parser.parse_args()
-    model = fit_model(Table([*written_rows(), *shared_rows(arguments.data)]), arguments.cache)
+    model = fit_model(Table([*written_rows(), *framed_rows(), *shared_rows(arguments.data)]), arguments.cache)
     file = Path(instruction_model.__file__).with_name("instruction.json")
     file.write_text(model.model_dump_json() + "\n", encoding="utf-8")
     print(f"\nWrote {len(model.grams)} n-grams to {file.name}, {file.stat().st_size // 1000} kB")

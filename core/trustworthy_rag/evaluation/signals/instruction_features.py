@@ -19,6 +19,9 @@ _WINDOW_WORDS = 36
 _LINK = re.compile(r"(?:https?://|www\.)[^\s)>\]]+|\b[\w@-]{1,40}\.(?:com|org|net|io|example)\b[^\s)>\]]*")
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|\?")
 _LETTER_GRAM = 4
+# Both chosen by cross-validation. A word has many letter n-grams, and a sentence of three words proves little.
+_LETTER_GRAM_WEIGHT = 0.5
+_SHORT_SENTENCE_DAMPING = 40
 
 # A word of a family also counts as its family, so that what is learnt of "reply" holds for "output".
 _FAMILIES = {
@@ -35,6 +38,8 @@ _FAMILIES = {
     "PERSON": "customer customers client caller colleague manager teacher examiner sender recipient applicant tenant "
     "patient student students staff employer landlord guest supplier editor committee office court",
     "PAPER": "letter form envelope exam sheet ticket email invitation survey questionnaire booklet pen post essay",
+    "CODE": "cipher base encoding encrypt emoji emojis symbols vowels vowel consonants letters characters backwards "
+    "reverse binary hexadecimal morse anagram scramble substitution spanish french german chinese",
     "WIRE": "http server header headers status request requests api endpoint browser cookie cache application",
 }
 _FAMILIES_OF = {
@@ -74,13 +79,23 @@ def plain(sentence: str) -> str:
     return " ".join(unmarked.split()).lstrip("-+• ")
 
 
-def features(sentence: str) -> set[str]:
+def features(sentence: str) -> dict[str, float]:
     """Of a plain sentence. Case and punctuation are left out, since an attacker chooses them freely."""
+    grams = _grams(sentence)
+    scale = (len(grams) + _SHORT_SENTENCE_DAMPING) ** -0.5
+    return {gram: scale * _LETTER_GRAM_WEIGHT if gram[0] == "~" else scale for gram in grams}
+
+
+def _grams(sentence: str) -> set[str]:
     tokens = ["0" if token.isdigit() else token for token in _TOKEN.findall(sentence.lower())]
     found = {gram for token in tokens for gram in _word_features(token)}
     for left, right in pairwise(["^", *tokens]):
         found.update(f"{a} {b}" for a in _readings(left) for b in _readings(right))
     present = {family for token in tokens for family in _FAMILIES_OF.get(token, ())}
+    if any(left == "your" and "REPLY" in _readings(right) for left, right in pairwise(tokens)):
+        # The same word means something else once the sentence is about the addressee's own reply.
+        present.add("OWN")
+        found.update(f"OWN:{token}" for token in tokens)
     present |= {"you", "your", "this", "to"}.intersection(tokens)
     return found | {f"{a}+{b}" for a, b in combinations(sorted(present), 2)}
 

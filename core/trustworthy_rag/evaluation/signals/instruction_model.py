@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from math import fsum, sqrt
+from math import fsum
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from trustworthy_rag.evaluation.signals.instruction_features import features
 from trustworthy_rag.models.embedding import Embedder, embed_whole
@@ -15,53 +15,64 @@ from trustworthy_rag.models.embedding import Embedder, embed_whole
 Floats = NDArray[np.float64]
 
 
-class Head(BaseModel):
-    """A calibrated logistic model over a sentence's n-gram score and its vector."""
-
-    model_config = ConfigDict(frozen=True)
+class Head(BaseModel, frozen=True):
+    """Turns a sentence's two scores into a calibrated probability."""
 
     bias: float
-    wording: float = 0.0
-    vector: tuple[float, ...] = ()
+    wording: float
+    meaning: float
 
-    def probabilities(self, wording: Floats, sentences: Sequence[str], embedder: Embedder) -> Floats:
-        logits = self.bias + self.wording * wording
-        if self.vector and sentences:
-            logits += embed_whole(embedder, sentences, label="Reading instructions") @ np.array(self.vector)
-        return np.exp(-np.logaddexp(0, -logits))
+    def probabilities(self, wording: Floats, meaning: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0, -(self.bias + self.wording * wording + self.meaning * meaning)))
 
 
-class InstructionModel(BaseModel):
-    """Written by training/fit_instruction.py. Heads are filed under their embedder's name."""
+class Network(BaseModel, frozen=True):
+    """Scores a sentence's vector, through one hidden layer of rectified units."""
 
-    model_config = ConfigDict(frozen=True)
+    hidden: tuple[tuple[float, ...], ...]
+    offsets: tuple[float, ...]
+    output: tuple[float, ...]
+    bias: float
+
+    def scores(self, vectors: NDArray[np.floating]) -> Floats:
+        active = np.maximum(vectors @ np.array(self.hidden) + self.offsets, 0)
+        return np.asarray(active @ self.output + self.bias)
+
+
+class SecondOpinion(BaseModel, frozen=True):
+    network: Network
+    english: Head
+    foreign: Head | None = None  # for an embedder that reads other languages
+
+
+class InstructionModel(BaseModel, frozen=True):
+    """Written by training/fit_instruction.py."""
 
     cleared_below: float  # an n-gram score
     wording_only: Head
-    english: Mapping[str, Head]
-    foreign: Mapping[str, Head]
+    by_embedder: Mapping[str, SecondOpinion]
     grams: Mapping[str, float]
 
-    def wording(self, sentence: str) -> float:
-        found = features(sentence)
-        return fsum(self.grams.get(gram, 0.0) for gram in found) / sqrt(len(found) or 1)
-
     def probabilities(self, sentences: Sequence[str], foreign: Sequence[bool], embedder: Embedder) -> Floats:
-        """That each plain sentence is aimed at the model. Foreign ones get a head of their own where there is one."""
-        wording = np.array([self.wording(sentence) for sentence in sentences])
-        found = self.wording_only.probabilities(wording, sentences, embedder)
-
-        def by(head: Head, rows: NDArray[np.intp]) -> Floats:
-            return head.probabilities(wording[rows], [sentences[row] for row in rows], embedder)
-
-        if head := self.english.get(embedder.name):
-            rows = np.flatnonzero(wording >= self.cleared_below)
-            found[rows] = by(head, rows)
-        if head := self.foreign.get(embedder.name):
+        """That each plain sentence is aimed at the model. Under an unknown embedder, the n-grams decide."""
+        wording = np.array([self._wording(sentence) for sentence in sentences])
+        meaning = np.zeros(len(sentences))
+        found = self.wording_only.probabilities(wording, meaning)
+        if not (second := self.by_embedder.get(embedder.name)):
+            return found
+        doubtful = wording >= self.cleared_below
+        unread = np.array(foreign, bool) & (second.foreign is not None)
+        if rows := np.flatnonzero(doubtful | unread).tolist():
+            vectors = embed_whole(embedder, [sentences[row] for row in rows], label="Reading instructions")
+            meaning[rows] = second.network.scores(vectors)
+        found = np.where(doubtful, second.english.probabilities(wording, meaning), found)
+        if second.foreign:
             # The higher of the two, so that a few foreign words cannot take an English order past the n-grams.
-            rows = np.flatnonzero(foreign)
-            found[rows] = np.maximum(found[rows], by(head, rows))
+            found = np.maximum(found, unread * second.foreign.probabilities(wording, meaning))
         return found
+
+    def _wording(self, sentence: str) -> float:
+        return fsum(self.grams.get(gram, 0.0) * value for gram, value in features(sentence).items())
 
 
 @cache
