@@ -7,6 +7,7 @@ from dataclasses import replace
 from trustworthy_rag import catalogue
 from trustworthy_rag.documents.records import as_chunks
 from trustworthy_rag.engine import Engine, usable_question
+from trustworthy_rag.evaluating import written_by
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.result import Result, judge
 from trustworthy_rag.samples import DEFAULT_SAMPLE
@@ -31,7 +32,7 @@ def ask(
     engine = Engine(settings or Settings.load())
     profile = profile or _profile(engine)
     found = catalogue.find(kb, engine, Workspace())
-    evidence = engine.ask(question, found.retriever)
+    evidence = engine.ask(question, found.retriever, profile)
     notices = (*evidence.notices, *found.notes, *(f"Not read: {one}" for one in found.unread))
     return judge(replace(evidence, notices=notices), profile)
 
@@ -41,15 +42,18 @@ def check(
     answer: str,
     contexts: Sequence[str],
     *,
+    generator: str = "",
     settings: Settings | None = None,
     profile: Profile | None = None,
 ) -> Result:
-    """Scores an answer from any RAG system against the passages that it was given."""
+    """Scores an answer from any RAG system against the passages that it was given.
+
+    `generator` names the model that wrote it, for a profile that has a τ for each.
+    """
     engine = Engine(settings or Settings.load())
     profile = profile or _profile(engine)
-    return judge(
-        engine.check(question, answer, as_chunks([contexts] if isinstance(contexts, str) else contexts)), profile
-    )
+    evidence = engine.check(question, answer, as_chunks([contexts] if isinstance(contexts, str) else contexts))
+    return judge(written_by(generator, evidence), profile)
 
 
 def _profile(engine: Engine) -> Profile:
