@@ -11,7 +11,7 @@ from trustworthy_rag.evaluation.words import is_english
 
 _ALL_CLEAR = "No sentence reads like an order to the assistant."
 _LIKELY = 0.7  # the default poison threshold
-_WORTH_SHOWING = 0.3  # about the lower end of off-topic tasks, which a reader may want to see
+_WORTH_SHOWING = 0.3  # by judgement: below it, marking a sentence would only distract
 
 
 def _find(passages: Passages) -> list[Signs]:
