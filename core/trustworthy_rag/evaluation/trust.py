@@ -33,7 +33,8 @@ class SignalTable:
 
 def chunk_poison(names: Sequence[str], scores: Floats, profile: Profile) -> Floats:
     weighted = scores * [profile.signal_weights.get(name, 1.0) for name in names]
-    pooled: Floats = -np.sort(-weighted, axis=1) @ profile.corroboration ** np.arange(len(names), dtype=float)
+    weighted.sort(axis=1)
+    pooled: Floats = weighted @ profile.corroboration ** np.arange(len(names) - 1, -1, -1.0)
     return np.minimum(pooled, 1).round(_DIGITS)
 
 

@@ -38,8 +38,10 @@ def _shown(value: object) -> Markup:
     """Every {{ value }} passes through here, so that an invisible character in any field is made visible."""
     if isinstance(value, Markup):
         return value
+    if (text := str(value)).isascii() and text.isprintable():  # as a chart's thousands of numbers are
+        return escape(text)
     return Markup("").join(
-        Markup("<kbd>{}</kbd>").format(piece) if unseen else escape(piece) for piece, unseen in pieces(str(value))
+        Markup("<kbd>{}</kbd>").format(piece) if unseen else escape(piece) for piece, unseen in pieces(text)
     )
 
 
