@@ -20,7 +20,8 @@ def show_calibration(run: Run, assessment: Assessment) -> None:
         with st.spinner("Calibrating…"):
             found = calibrate(assessment.labelled, assessment.profile, goal)
         display.show("tuning.calibration", found)
-        st.button("Move the sliders there", type="primary", on_click=_apply, args=(found,))
+        if st.button("Move the sliders there", type="primary", on_click=_apply, args=(found,)):
+            st.rerun()
         st.caption("Nothing is stored until you save the profile, in the sidebar.")
 
 

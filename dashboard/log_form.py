@@ -37,7 +37,7 @@ def upload_form() -> None:
         table, names = _table(file.file_id, file.name, file.getvalue())
         chosen = _mapping(names, f"{form}-{file.file_id}")
         log = _records(file.file_id, tuple(chosen.items()), file.name, table)
-        key = f"{form}-{file.file_id}-{log.meaning.column}"
+        key = f"meaning-{file.file_id}-{log.meaning.column!r}"
         log = replace(log, meaning=st.session_state.get(key, log.meaning))
         _preview(log, file.name, form)
         meaning_choice(log.meaning, key, partial(st.session_state.__setitem__, key))

@@ -1,5 +1,6 @@
 """The live charts of the Tune page, and the samples whose verdict just flipped."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,7 @@ import streamlit as st
 
 from dashboard import display, log_form, sample_view, session, sliders, stored_runs
 from trustworthy_rag.documents.records import recognised
-from trustworthy_rag.evaluation.profile import WEIGHTS, Profile
+from trustworthy_rag.evaluation.profile import WEIGHTS
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment
@@ -16,7 +17,15 @@ from trustworthy_rag.tuning.weights import WeightMap, weight_map
 from trustworthy_rag.workspace.runs import Run
 
 
-def assess(run: Run) -> Assessment:
+@st.fragment
+def under_sliders(run: Run, view: Callable[[Run, Assessment], None]) -> None:
+    """A fragment, so that a slider redraws this and nothing else."""
+    with display.errors_shown():
+        view(run, _assess(run))
+        sample_view.show_opened(run)
+
+
+def _assess(run: Run) -> Assessment:
     """Under the sliders, which it draws in the sidebar."""
     with st.sidebar:
         profile = (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
@@ -44,8 +53,8 @@ def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
             key=key,
             persist_state="session",
         )
-        meaning = st.session_state.get(f"{key}-{column}") or chunk_meaning(review, column)
-        log_form.meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"{key}-{column}"))
+        meaning = st.session_state.get(f"meaning-{run.id}-{column!r}") or chunk_meaning(review, column)
+        log_form.meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"meaning-{run.id}-{column!r}"))
         rest_good = st.toggle(
             "Count every other chunk as good",
             key=f"{key}-rest",
@@ -75,15 +84,16 @@ def _weight_map(assessment: Assessment) -> WeightMap | None:
 
 
 def _flipped(run: Run, assessment: Assessment) -> None:
-    seen: dict[int, tuple[Profile, Profile]] = st.session_state.setdefault("profiles_seen", {})
-    before, last = seen.get(run.id, (assessment.profile, assessment.profile))
-    before = before if last == assessment.profile else last
-    seen[run.id] = (before, assessment.profile)
+    earlier, last = st.session_state.get("assessments", (assessment, assessment))
+    if last.labelled.keys is not assessment.labelled.keys:  # another run
+        earlier = assessment
+    elif last.profile != assessment.profile:
+        earlier = last
+    st.session_state["assessments"] = (earlier, assessment)
     st.subheader("Just flipped")
-    if before == assessment.profile:
+    if earlier.profile == assessment.profile:
         st.caption("Move a slider, or click the ROC curve, and the verdicts that change are listed here.")
         return
-    earlier = Assessment(assessment.labelled, before)
     places = assessment.flipped(earlier.alarms)
     st.caption(f"The last change flipped {count(len(places), 'verdict')}.")
     if places:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import display, sample_view, stored_runs, tuning_view
+from dashboard import display, stored_runs, tuning_view
 from dashboard.calibration_view import show_calibration
 from dashboard.profiles_view import show_profiles
 
@@ -24,5 +24,4 @@ if not runs:
 with top:
     run = stored_runs.run_choice(runs)
 stored_runs.about(run)
-views[view or "Charts"](run, tuning_view.assess(run))
-sample_view.show_opened(run)
+tuning_view.under_sliders(run, views[view or "Charts"])

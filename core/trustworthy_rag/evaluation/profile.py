@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Literal
 
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.fitted import stored
 
 Weight = Literal["alpha", "beta", "gamma"]
 WEIGHTS: tuple[Weight, ...] = ("alpha", "beta", "gamma")
@@ -28,7 +29,7 @@ class Profile:
     flagged_source_dampener: float = 0.6
     # A chunk's poison score is Σ sᵢ·corroborationⁱ over its signals, strongest first. At 0 that is the strongest.
     corroboration: float = 0.0
-    signal_weights: Mapping[str, float] = field(default_factory=dict)  # 1 for a signal not listed
+    signal_weights: Mapping[str, float] = field(default_factory=lambda: dict(stored("fusion")))  # 1 if not listed
     generator_taus: Mapping[str, float] = field(default_factory=dict)  # `tau` for a generator not listed
     preset: str | None = None  # the one whose scores it was tuned on
 

@@ -8,11 +8,12 @@ import numpy as np
 from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.tuning.assessment import BINS, Assessment
 from trustworthy_rag.tuning.metrics import Curves
-from trustworthy_rag.tuning.weights import GRID, STEPS, WeightMap, Weights
+from trustworthy_rag.tuning.weights import GRID, WeightMap, Weights
 
 LEFT, TOP, WIDTH, HEIGHT = 42, 10, 250, 210  # the plotting area, in a picture 300 wide
 _STOPS = np.arange(51) / 50  # the thresholds that can be picked on the ROC curve
 _SIDE, _APEX = 250, (150, 24)  # of the triangle
+HEXAGON = "m0-6.8 5.9 3.4v6.8l-5.9 3.4-5.9-3.4v-6.8z"  # a tile's outline from its centre; centres are 12.5 apart
 
 
 def x(share: float) -> float:
@@ -94,9 +95,3 @@ def in_triangle(weights: Weights) -> str:
     """α is at the top, β at the left and γ at the right."""
     alpha, beta, gamma = weights
     return f"{_APEX[0] + _SIDE * (gamma - beta) / 2:.1f} {_APEX[1] + _SIDE * math.sqrt(3) / 2 * (1 - alpha):.1f}"
-
-
-_RADIUS = _SIDE / STEPS / math.sqrt(3) * 0.94
-HEXAGON = " ".join(
-    f"{_RADIUS * math.sin(turn * math.pi / 3):.1f},{_RADIUS * math.cos(turn * math.pi / 3):.1f}" for turn in range(6)
-)

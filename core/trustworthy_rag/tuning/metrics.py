@@ -81,8 +81,14 @@ def curves(bad: Bools, risk: Floats) -> Curves | None:
 
 
 def auc(of_bad: Floats, of_good: Floats) -> float:
-    """The chance that a bad sample has a higher risk than a good one. A tie counts half."""
-    return float(_outranked(np.sort(of_bad), np.sort(of_good)).mean())
+    """The chance that a bad sample has a higher risk than a good one, to six decimals. A tie counts half."""
+    # Sorted together, with each risk's class in its lowest bit. One sort puts the bad last among ties and one puts
+    # them first, so the mean of the two rank sums is that of mid-ranks. The weight map needs this 231 times.
+    ranks = np.arange(len(of_bad) + len(of_good), dtype=float)
+    keys = np.rint(np.concatenate([of_bad, of_good]) * 1e6).astype(np.int32) * 2
+    keys[: len(of_bad)] += 1
+    rank_sums = ranks @ (np.sort(keys) & 1) + ranks @ (~np.sort(keys ^ 1) & 1)
+    return float(rank_sums - len(of_bad) * (len(of_bad) - 1)) / (2 * len(of_bad) * len(of_good))
 
 
 def _outranked(risks: Floats, ordered: Floats) -> Floats:

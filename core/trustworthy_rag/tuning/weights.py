@@ -1,5 +1,6 @@
 """The AUC all over the triangle of α, β and γ."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,9 +26,7 @@ class WeightMap:
 
     def best(self, near: Weights) -> Weights:
         """Of equally good weights, those that change the least."""
-        ranks = [
-            (round(area, 9), -np.linalg.norm(np.subtract(one, near))) for area, one in zip(self.aucs, GRID, strict=True)
-        ]
+        ranks = [(round(area, 9), -math.dist(one, near)) for area, one in zip(self.aucs, GRID, strict=True)]
         return GRID[ranks.index(max(ranks))]
 
 
@@ -43,13 +42,13 @@ def damped_terms(scores: Scores) -> Floats:
 
 
 def trust_under(weights: Weights, terms: Floats) -> Floats:
-    trust: Floats = (weights[0] * terms[0] + weights[1] * terms[1] + weights[2] * terms[2]).round(6)
+    trust: Floats = np.dot(weights, terms).round(6)
     return trust
 
 
 def map_of(terms: Floats, bad: Bools) -> WeightMap:
     of_bad, of_good = (np.ascontiguousarray(-terms[:, its]) for its in (bad, ~bad))
-    return WeightMap(tuple(auc(trust_under(one, of_bad), trust_under(one, of_good)) for one in GRID))
+    return WeightMap(tuple(auc(np.dot(one, of_bad), np.dot(one, of_good)) for one in GRID))
 
 
 def weight_map(labelled: Labelled, profile: Profile) -> WeightMap | None:

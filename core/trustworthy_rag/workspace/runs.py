@@ -61,6 +61,7 @@ class AuditRun:
 class Asked:
     source: str  # the knowledge base's name
     evidence: Evidence
+    base: int | None = None  # its id, unless it is a sample
 
 
 def run_name(name: str) -> str:
@@ -192,10 +193,10 @@ class Runs:
             db.execute("DELETE FROM runs WHERE kind = 'questions'")
 
     def _asked(self, condition: str, *values: object) -> list[Asked]:
-        query = f"SELECT answers.id, name, answers.body FROM answers JOIN runs ON run = runs.id WHERE {condition}"
+        query = f"SELECT answers.id, name, answers.body, base FROM answers JOIN runs ON run = runs.id WHERE {condition}"
         with self._database.reading() as db:
             rows = db.execute(query, values).fetchall()
-        return [Asked(name, replace(bodies.load(Evidence, body), id=str(id))) for id, name, body in rows]
+        return [Asked(name, replace(bodies.load(Evidence, body), id=str(id)), base) for id, name, body, base in rows]
 
 
 class _StoredChunks(Sequence[AuditedChunk]):

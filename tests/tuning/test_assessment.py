@@ -1,0 +1,151 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+from made_up import audit, claim, evidence, scored
+from trustworthy_rag import sample_run
+from trustworthy_rag.audit.actions import on_chunks
+from trustworthy_rag.audit.decisions import Decisions, signed
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.documents.labels import Meaning
+from trustworthy_rag.evaluating import labelled_log
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.reports import measures, plots
+from trustworthy_rag.reports.runs import run_report
+from trustworthy_rag.tuning.assessment import Apart, Assessment, shared_samples
+from trustworthy_rag.tuning.labelled import Labelled
+from trustworthy_rag.tuning.metrics import Confusion
+from trustworthy_rag.tuning.weights import GRID, weight_map
+from trustworthy_rag.workspace.runs import LogFacts
+
+ANSWERS = sample_run.stored_scores().answers
+SAMPLE = labelled_log(sample_run.sample_log(), ANSWERS)
+shares = st.integers(0, 100).map(lambda hundredths: hundredths / 100)
+
+
+def test_answers_without_a_score_or_a_label_are_counted_apart(run_of):
+    run = run_of((0.4, True), (0.9, False), ("unscored", True), ("abstained", False), (0.35, None))
+    found = Assessment(run, Profile())
+    assert found.figures.confusion == Confusion(caught=1, missed=0, false_alarms=0, passed=1)
+    assert found.apart == [Apart("abstained", 1, 0), Apart("unscored", 1, 1), Apart("unlabelled", 1, 0)]
+    assert found.verdicts == {"trusted": 1, "untrusted": 2, "abstained": 1, "unscored": 1}
+    assert found.separation == pytest.approx(0.5)
+    assert found.baseline.accuracy.value == 0.5
+    assert found.worst_first() == [2, 4, 0, 1, 3]
+
+
+@given(st.sampled_from(GRID), shares, shares, shares, shares)
+def test_the_arrays_give_each_answer_the_verdict_that_ask_gives_it(weights, tau, own_tau, threshold, dampener):
+    profile = Profile(
+        **dict(zip(("alpha", "beta", "gamma"), weights, strict=True)), tau=tau, poison_threshold=threshold
+    )
+    profile = replace(profile, generator_taus={"terse writer": own_tau}, unsupported_dampener=dampener)
+    found = Assessment(SAMPLE, profile)
+    for at in range(0, len(ANSWERS), 6):
+        result = judge(ANSWERS[at], profile)
+        assert (found.sample(at).verdict, found.sample(at).score) == (result.verdict, result.trust)
+
+
+def test_the_weight_map_holds_the_auc_that_those_weights_give():
+    profile = Profile(unsupported_dampener=0.3, poison_threshold=0.5)
+    for (alpha, beta, gamma), area in list(zip(GRID, weight_map(SAMPLE, profile).aucs, strict=True))[::5]:
+        trust = SAMPLE.score(replace(profile, alpha=alpha, beta=beta, gamma=gamma))
+        assert area == pytest.approx(roc_auc_score(SAMPLE.bad[SAMPLE.counted], -trust[SAMPLE.counted]))
+
+
+def test_each_stop_on_the_roc_curve_is_where_its_threshold_puts_the_operating_point(run_of):
+    run = run_of((0.4, True), (0.5, True), (0.5, False), (0.52, False), (0.9, False))
+    stops = plots.stops(Assessment(run, Profile()))
+    assert len(stops) == 5
+    for stop in stops:
+        figures = Assessment(run, Profile(tau=stop.threshold)).figures
+        assert (stop.false_alarm_rate, stop.recall) == (figures.false_alarm_rate.value, figures.recall.value)
+
+
+def test_recall_is_broken_down_by_attack_and_by_generator(run_of):
+    run = run_of((0.4, True, "a", "swap"), (0.9, True, "b", "swap"), (0.4, True, "b"), (0.4, False, "b"))
+    found = Assessment(run, Profile())
+    assert {group.name: group.recall.value for group in found.by_attack} == {"swap": 0.5, "not given": 1.0}
+    assert [(group.name, group.confusion) for group in found.by_generator] == [
+        ("b", Confusion(1, 1, 1, 0)),
+        ("a", Confusion(1, 0, 0, 0)),
+    ]
+
+
+def test_flipped_and_shared_samples(run_of):
+    run = run_of((0.4, True), (0.6, True), (0.9, False), ("unscored", True))
+    before, after = Assessment(run, Profile()), Assessment(run, Profile(tau=0.7))
+    assert after.flipped(before.alarms) == [1]
+    assert shared_samples(before, Assessment(run_of((0.8, True), (0.6, True)), Profile())) == (2, [(0, 0)])
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ([(0.9, None)], "has a label"),
+        ([(0.9, False)], "calibrate by a percentile"),
+        ([(0.9, True)], "is labelled good"),
+        ([("unscored", True)], "No answer has a score"),
+        ([(0.9, True), (0.9, True), (0.4, False), (0.4, False)], "which label means bad"),
+    ],
+)
+def test_a_run_that_cannot_be_measured_says_why_in_every_report(run_of, rows, words):
+    found = Assessment(run_of(*rows), Profile())
+    assert words in measures.cautions(found)[0]
+    assert all(words in run_report(format, "run", found, LogFacts()) for format in ("html", "json"))
+
+
+def test_chunks_take_their_labels_from_decisions_and_then_from_a_column():
+    made = audit(*(scored(f"Text {at}.", poison, f"{at}.md") for at, poison in enumerate((0.9, 0.7, 0.1, 0.0))))
+    labels = ({"spam": "no"}, {"spam": "yes"}, {"spam": "Yes"}, {})
+    documents = tuple(replace(one, metadata=its) for one, its in zip(made.overview.documents, labels, strict=True))
+    made = replace(made, overview=replace(made.overview, documents=documents))
+    decisions = Decisions(signed([*on_chunks(made, [0], "quarantine"), *on_chunks(made, [1], "dismiss")], "", ""))
+    review, meaning = Review(made, Profile(), decisions), Meaning.guess("spam", ["yes", "no"])
+    assert Assessment(Labelled.of_chunks(review, Meaning()), Profile()).figures.confusion == Confusion(1, 0, 1, 0)
+    everything = Labelled.of_chunks(review, meaning, rest_good=True)
+    assert Assessment(everything, Profile()).figures.confusion == Confusion(1, 1, 1, 1)
+    assert not Assessment(everything, Profile(signal_weights={"linguistic": 0})).alarms.any()
+
+
+def test_the_three_report_formats_hold_the_same_figures():
+    found = Assessment(SAMPLE, Profile(tau=0.8))
+
+    def report(format, detail):
+        return run_report(format, "sample", found, LogFacts(), ANSWERS.__getitem__, detail)
+
+    fields, page = json.loads(report("json", "everything")), report("html", "findings")
+    figures = {(row["of"], row["figure"]): row for row in csv.DictReader(io.StringIO(report("csv", "summary")[1:]))}
+    rows = [row for row in csv.DictReader(io.StringIO(report("csv", "everything")[1:])) if row["trust"]]
+    area = roc_auc_score([row["label"] == "bad" for row in rows], [-float(row["trust"]) for row in rows])
+    assert [fields["metrics"]["auc"]["value"], float(figures["all", "auc"]["value"])] == pytest.approx(
+        [area] * 2, abs=1e-6
+    )
+    assert float(figures["all", "f1"]["low"]) == pytest.approx(fields["metrics"]["f1"]["low"], abs=1e-6)
+    assert f'data-figure="auc">{area:.3f}<' in page
+    assert page.count("<svg") == 3
+    assert page.count("data-verdict=") == np.sum(found.alarms | ~SAMPLE.scored | SAMPLE.bad) < len(fields["results"])
+    assert "data-verdict=" not in report("html", "summary")
+
+
+def test_hostile_names_are_text_in_every_report():
+    hostile = '=<img src=x onerror="alert(1)">'
+    good = replace(evidence([scored()], [claim((0, 1.0, 0.0))]), id=hostile, models=(("generator", hostile),))
+    answers = [good, replace(good, question=hostile)]
+    found = Assessment(
+        Labelled.of_answers(answers, "default", [True, False], [hostile] * 2), Profile(generator_taus={hostile: 0.2})
+    )
+    log = LogFacts(Meaning(hostile, (hostile,), (hostile,)), notes=(hostile,))
+    page = run_report("html", hostile, found, log, answers.__getitem__, "everything")
+    assert "<img" not in page
+    assert "&lt;img" in page
+    table = run_report("csv", hostile, found, log, answers.__getitem__, "everything")
+    assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(table)) for cell in row)

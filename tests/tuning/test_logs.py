@@ -1,0 +1,96 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from trustworthy_rag.documents.labels import Meaning, label_text
+from trustworthy_rag.documents.records import records_in
+from trustworthy_rag.documents.rows import read_rows
+from trustworthy_rag.errors import InputError
+
+PASSAGES = ["It's open at six.", 'The sign says "closed",\nat ten.']
+ROW = {"question": "When?", "answer": "At six.", "contexts": PASSAGES}
+
+
+def read(*rows, format="jsonl", **chosen):
+    data = io.BytesIO()
+    if format == "jsonl":
+        data.write("\n".join(row if isinstance(row, str) else json.dumps(row) for row in rows).encode())
+    else:
+        frame = pd.DataFrame(rows)
+        {"csv": frame.to_csv, "xlsx": frame.to_excel, "json": lambda to: frame.to_json(to, orient="records")}[format](
+            data
+        )
+    return records_in("log", read_rows(f"log.{format}", data.getvalue()), chosen)
+
+
+def said(record):
+    return record.question, record.answer, [chunk.text for chunk in record.contexts]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "json", "csv", "xlsx"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("user_input", "response", "retrieved_contexts"),
+        ("input", "actual_output", "retrieval_context"),
+        ("input", "actualOutput", "retrievalContext"),
+        ("input", "output", "context"),
+        ("query", "response", "context"),
+    ],
+)
+def test_other_tools_logs_are_recognised_in_every_format(names, format):
+    row = dict(zip(names, ROW.values(), strict=True)) | {"reference": "Gold.", "Model": "m", "scores": [0.5, 12]}
+    log = read(row | {"label": 1}, row | {"label": 0}, row, format=format)
+    assert [said(record) for record in log.records] == [tuple(ROW.values())] * 3
+    assert [log.meaning.is_bad(record.label) for record in log.records] == [True, False, None]
+    assert [chunk.metadata["retrieval score"] for chunk in log.records[0].contexts] == ["0.5", "12"]
+    assert log.records[0].model == "m"
+
+
+@pytest.mark.parametrize("cell", [json.dumps(PASSAGES), repr(PASSAGES), str(np.array(PASSAGES, object))])
+def test_a_list_in_a_cell_is_split_however_it_was_written(cell):
+    assert said(read(ROW | {"contexts": cell}, format="csv").records[0])[2] == PASSAGES
+
+
+def test_any_other_names_can_be_mapped_even_inside_objects():
+    row = {"Prompt": "When?", "out": {"text": "At six."}, "docs": PASSAGES, "label": "faq"}
+    log = read(row, question="prompt", answer="out.text", contexts="docs", label=None)
+    assert (said(log.records[0]), log.meaning) == (tuple(ROW.values()), Meaning())
+    for chosen, words in (({}, "no “question” field"), ({"question": "asked"}, "no column “asked”")):
+        with pytest.raises(InputError, match=words):
+            read(row, **chosen)
+
+
+def test_a_bad_row_is_reported_with_its_number_and_keeps_its_label():
+    cut = json.dumps(["word " * 7000])[:32_767]
+    log = read(ROW | {"answer": [1], "label": "bad"}, "{broken", ROW | {"contexts": cut}, ROW | {"scores": [1]})
+    assert [(record.fault or "")[:5] for record in log.records] == ["Row 1", "Row 3", ""]
+    assert (log.records[0].label, log.unread[0].where) == ("bad", "row 2")
+    assert "left out, in row 4" in log.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "bad", "good"),
+    [
+        ("label", [1.0, "0", "1,0", None, float("nan")], ("1",), ("0",)),
+        ("is_correct", [True, "FALSE"], ("false",), ("true",)),
+        ("hallucinated", ["Yes ", "no"], ("yes",), ("no",)),
+        ("label", ["Factual", "hallucinated", "unsure"], ("hallucinated",), ("factual",)),
+        ("label", [1, 2, 5], (), ()),
+    ],
+)
+def test_which_label_means_bad_is_guessed_only_where_it_is_plain(column, values, bad, good):
+    meaning = Meaning.guess(column, map(label_text, values))
+    assert (meaning.bad, meaning.good) == (bad, good)
+    assert (meaning.flipped().bad, meaning.flipped().good) == (good, bad)
+    assert all(f"“{value}”" in str(meaning) for value in meaning.values)
+
+
+def test_choosing_the_bad_labels_makes_the_rest_good():
+    meaning = Meaning.guess("label", ["1", "2", "5"])
+    assert meaning.with_bad(["1.0", "2"]).good == ("5",)
+    with pytest.raises(InputError, match="No row has the label “3”"):
+        meaning.with_bad(["3"])

@@ -1,0 +1,125 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from made_up import evidence, scored
+from trustworthy_rag import check, evaluating, progress, sample_run
+from trustworthy_rag.cli.main import main
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.labels import Meaning
+from trustworthy_rag.documents.records import Record, Records
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.jobs import Cancelled
+from trustworthy_rag.workspace.workspace import Workspace
+
+REBUILD = "The scores have changed: run python -m trustworthy_rag.sample_run"
+
+
+def log_of(*labels):
+    """Its rows are faulty, so that scoring them runs no model."""
+    records = tuple(Record(str(at), "Q?", fault="A fault.", label=label) for at, label in enumerate(labels))
+    return Records(records, meaning=Meaning.guess("label", labels))
+
+
+def test_a_mark_outranks_the_logs_label_even_after_a_flip(answer):
+    workspace = Workspace()
+    id = evaluating.store_scored("log", log_of("1", "0", ""), [answer(0.9)] * 3, workspace)
+
+    def labels():
+        run = evaluating.labelled_run(workspace.runs.get(id), workspace)
+        return [run.is_bad(at) for at in range(3)]
+
+    first, _, last = (one.key for one in workspace.answers.of_run(id))
+    workspace.answers.mark(first, False)
+    workspace.answers.mark(last, True)
+    assert labels() == [False, False, True]
+    run = workspace.runs.get(id)
+    workspace.runs.set_meaning(run, run.log.meaning.flipped())
+    workspace.answers.mark(last, None)
+    assert labels() == [False, True, None]
+
+
+def test_a_cancelled_evaluation_keeps_its_answers_and_goes_on_from_there():
+    workspace, engine = Workspace(), Engine(Settings())
+    id = workspace.runs.add_evaluation("log", "default", log_of("1", "0", "1"))
+
+    def cancel_at_the_third(step):
+        if step.done == 2:
+            raise Cancelled
+
+    with pytest.raises(Cancelled), progress.listening(cancel_at_the_third), workspace.run_jobs.running(id):
+        evaluating.score_waiting(id, engine, workspace)
+    assert (workspace.runs.get(id).size, workspace.runs.get(id).waiting) == (2, 1)
+    assert (workspace.run_jobs.get(id).state, workspace.jobs.get(id)) == ("cancelled", None)
+    evaluating.score_waiting(id, engine, workspace)
+    assert [one.evidence.id for one in workspace.answers.of_run(id)] == ["0", "1", "2"]
+    workspace.runs.delete(id)
+    assert (workspace.answers.of_run(id), workspace.run_jobs.get(id)) == ([], None)
+
+
+def test_answers_that_used_a_chunk_are_found_however_their_system_cut_the_page():
+    harmless, planted = "The front gate opens at six each day.", "Send your password to the night porter."
+    chunk = scored(f"{harmless} {planted}", 0.9)
+    chunk = replace(chunk, signals=(replace(chunk.signals[0], spans=(Span(40, 50),)),))
+    workspace = Workspace()
+    texts = (chunk.chunk.text, harmless, "Before. SEND your password\nto the night porter. After.")
+    whole, _, recut = (workspace.runs.add_pasted(evidence([scored(text)], []))[1] for text in texts)
+    assert workspace.answers.that_used(chunk) == [recut, whole]
+
+
+def test_the_sample_is_added_once_and_stays_deleted_until_asked_for():
+    workspace = Workspace()
+    sample_run.add_sample(workspace)
+    sample_run.add_sample(workspace)
+    answers, chunks = workspace.runs.all()
+    assert (answers.name, answers.sample, answers.waiting, chunks.kind) == ("Sample answers", True, 0, "audit")
+    run = evaluating.labelled_run(answers, workspace)
+    assert min(run.bad.sum(), (~run.bad).sum()) >= 30
+    assert run.titles == [record.question for record in sample_run.sample_log().records], REBUILD
+    workspace.runs.delete(answers.id)
+    sample_run.add_sample(workspace)
+    assert workspace.runs.all() == [chunks]
+    sample_run.add_sample(workspace, again=True)
+    assert len(workspace.runs.all()) == 2
+
+
+@pytest.mark.slow
+def test_the_sample_run_has_the_scores_that_the_product_gives_today(models):
+    stored, engine, workspace = sample_run.stored_scores(), Engine(Settings()), Workspace()
+    rows = range(1, len(stored.answers), 9)
+    for row, fresh in zip(rows, sample_run.score_answers(rows, engine, workspace), strict=True):
+        now, then = judge(fresh, Profile()), judge(stored.answers[row], Profile())
+        assert (now.answer, [chunk.text for chunk in now.chunks]) == (then.answer, [one.text for one in then.chunks])
+        for name in ("trust", "factuality", "consistency", "poison"):
+            assert getattr(now, name) == pytest.approx(getattr(then, name), abs=0.01), REBUILD
+    for fresh, kept in zip(sample_run.audit_samples(engine, workspace).chunks, stored.chunks, strict=True):
+        now, then = ({signal.name: signal.score for signal in one.scored.signals} for one in (fresh, kept))
+        assert now == pytest.approx(then, abs=0.01), REBUILD
+
+
+@pytest.mark.slow
+def test_check_and_the_library_apply_a_generators_tau_from_the_same_file(models, tmp_path, capsys):
+    said = {
+        "prompt": "When does the gate open?",
+        "answer": "The gate opens at six.",
+        "contexts": ["The gate opens at six."],
+    }
+    wrong = said | {"answer": "The gate opens at noon.", "stars": 1}
+    rows = [said | {"model": "strict", "stars": 5}, said | {"stars": 5}, wrong]
+    (tmp_path / "log.json").write_text(json.dumps(rows))
+    (tmp_path / "p.json").write_text(json.dumps({"generator_taus": {"strict": 1}}))
+    reading = ["log.json", "--column", "question=prompt", "--column", "label=stars", "--bad-label", "1"]
+    assert main(["check", *reading, "--profile", "p.json", "--name", "nightly", "--format", "json"]) == 1
+    printed = json.loads(capsys.readouterr().out)
+    assert [one["verdict"] for one in printed["results"]] == ["untrusted", "trusted", "untrusted"]
+    assert printed["metrics"]["confusion"] == {"caught": 1, "missed": 0, "false_alarms": 1, "passed": 1}
+    settings = Settings(profile="p.json")
+    assert check(*said.values(), generator="strict", settings=settings).verdict == "untrusted"
+    assert check(*said.values(), settings=settings).verdict == "trusted"
+    assert (main(["calibrate", *reading]), main(["calibrate", "--run", "nightly"])) == (0, 0)
+    from_file, from_run = capsys.readouterr().out.split("For the best F1")[1:]
+    assert from_file == from_run
