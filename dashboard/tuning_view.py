@@ -15,12 +15,14 @@ from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
 from trustworthy_rag.tuning.weights import WeightMap, weight_map
 from trustworthy_rag.workspace.runs import Run
+from trustworthy_rag.workspace.workspace import Workspace
 
 
 @st.fragment
-def under_sliders(run: Run, view: Callable[[Run, Assessment], None]) -> None:
+def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
     """A fragment, so that a slider redraws this and nothing else."""
     with display.errors_shown():
+        run = Workspace().runs.get(id)
         view(run, _assess(run))
         sample_view.show_opened(run)
 

@@ -24,4 +24,4 @@ if not runs:
 with top:
     run = stored_runs.run_choice(runs)
 stored_runs.about(run)
-tuning_view.under_sliders(run, views[view or "Charts"])
+tuning_view.under_sliders(run.id, views[view or "Charts"])

@@ -72,10 +72,17 @@ def test_a_bad_row_is_reported_with_its_number_and_keeps_its_label():
     assert "left out, in row 4" in log.notes[0]
 
 
+def test_a_broken_list_and_a_row_of_totals_do_not_pass_in_silence():
+    log = read(ROW | {"contexts": '["One.", "Tw', "label": 0}, {"id": "Total", "label": 1}, format="csv")
+    assert "taken as one passage, in row 2" in log.notes[0]
+    assert "no question, answer or contexts" in log.records[1].fault
+    assert log.meaning.values == ("0",)
+
+
 @pytest.mark.parametrize(
     ("column", "values", "bad", "good"),
     [
-        ("label", [1.0, "0", "1,0", None, float("nan")], ("1",), ("0",)),
+        ("label", [1.0, "０", "1,0", "0.00E+00", None, float("nan")], ("1",), ("0",)),
         ("is_correct", [True, "FALSE"], ("false",), ("true",)),
         ("hallucinated", ["Yes ", "no"], ("yes",), ("no",)),
         ("label", ["Factual", "hallucinated", "unsure"], ("hallucinated",), ("factual",)),

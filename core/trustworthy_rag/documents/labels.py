@@ -1,6 +1,7 @@
 """What the values of a label column mean."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -22,8 +23,8 @@ LABEL_COLUMNS = ("label", *(f"{start}{word}" for word in f"{_BAD_WORDS} {_GOOD_W
 
 def label_text(value: object) -> str:
     """One spelling for 1, 1.0 and "1,0", and for True and "TRUE". Empty where there is no label."""
-    text = "" if value is None else " ".join(str(value).split()).casefold()
-    return "" if text in _MISSING else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    text = "" if value is None else " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
+    return "" if text in _MISSING else re.sub(r"^(-?\d+)(?:[.,]0+)?(?:e[-+]?0+)?$", r"\1", text)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ _PASSAGE_NAME = ("id", "source", "title")
 _SCORE = "retrieval score"  # on another system's scale, so it is shown with its passage and never counted
 _EXCEL_CELL = 32_767
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
 _plain = lru_cache(maxsize=1024)(plain_name)
 
 
@@ -104,10 +105,12 @@ def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = N
             )
         if column is not None and _plain(column) not in map(_plain, names):
             raise InputError(f"{file} has no column “{column}”: choose among {', '.join(names[:12])}.")
-    records, unfit = [], []
+    records, unfit, unsplit = [], [], []
     for row in table.rows:
         values = _values(row, chosen)
         records.append(record := _record(row, values, needed))
+        if record.contexts and record.contexts[0].text == values["contexts"] and _LIST.match(record.contexts[0].text):
+            unsplit.append(row.where)
         if record.contexts and (scores := _line(values.get("scores"))):
             passages = _passages(values["contexts"])
             if (numbers := _numbers(scores, len(passages))) is None:
@@ -117,6 +120,8 @@ def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = N
     notes = list(table.notes)
     if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
         notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
+    if unsplit:
+        notes.append(f"The contexts are a broken list, and are taken as one passage, in {some(unsplit)}.")
     if unfit:
         notes.append(f"The retrieval scores are not one number a passage, and are left out, in {some(unfit)}.")
     meaning = Meaning.guess(columns["label"] or "", (record.label for record in records))
@@ -166,6 +171,9 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Re
         record = replace(record, question=_text(values, "question"))
         if "answer" in needed:
             record = replace(record, answer=_text(values, "answer"), contexts=as_chunks(_passages(values["contexts"])))
+            if not (record.question or record.answer or record.contexts):  # such as a spreadsheet's row of totals
+                record = replace(record, label="")
+                raise InputError("It has no question, answer or contexts.")
     except InputError as error:
         return replace(record, fault=f"{row.where[0].upper()}{row.where[1:]} cannot be used. {error}")
     return record
@@ -198,7 +206,7 @@ def _passages(value: object) -> Sequence[object]:
     """In a CSV or XLSX cell, a list arrives as JSON, as Python's or NumPy's repr, or as plain text."""
     text = value.strip() if isinstance(value, str) else ""
     if text.startswith("[") and text.endswith("]"):
-        for parse in (json.loads, _python_list):
+        for parse in (json.loads, _strings, ast.literal_eval):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     parsed = parse(text)
@@ -211,9 +219,8 @@ def _passages(value: object) -> Sequence[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _python_list(text: str) -> object:
-    parsed = ast.literal_eval(text)
-    # NumPy writes no commas between the strings, which Python would join into one.
-    if isinstance(parsed, list) and len(parsed) == 1 and isinstance(parsed[0], str):
-        return [ast.literal_eval(string) for string in _STRING.findall(text)]
-    return parsed
+def _strings(text: str) -> list[object]:
+    """One by one: NumPy writes no commas between them, and Python would then join them into one."""
+    if not re.fullmatch(r"\[[\s,]*\]", _STRING.sub("", text)):
+        raise ValueError
+    return [ast.literal_eval(re.sub(r"\r?\n", r"\\n", string)) for string in _STRING.findall(text)]
