@@ -16,6 +16,7 @@ from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
 _FORMATS = ("html", "json", "csv")
+_READABLE = 500  # answers; a larger run exports its summary unless more is asked for
 _DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings", "everything": "Everything"}
 
 
@@ -40,7 +41,7 @@ def _export(run: Run, assessment: Assessment) -> None:
         detail = st.selectbox(
             "What the export holds",
             _DETAILS,
-            1 if run.kind == "audit" else 2,
+            1 if run.kind == "audit" else 2 if run.size <= _READABLE else 0,
             _DETAILS.__getitem__,
             help="A summary has the figures and charts, and quotes no passage. Findings add the evidence for all "
             "that is flagged, not trusted, without a score or labelled bad.",

@@ -81,6 +81,19 @@ def test_the_search_finds_the_weight_that_separates():
     answers = [evidence([scored()], [claim((0, 1.0, 0.0))], random.random(), 0.6 if one else 0.62) for one in bad]
     found = calibrate(Labelled.of_answers(answers, "default", bad, [""] * 80), Profile(), Goal(search_weights=True))
     assert (found.profile.alpha, found.held_out.f1.value) == (0, 1)
+    assert "A weight of 0" in found.warnings[0]
+
+
+def test_a_calibration_that_gains_nothing_says_so(run_of):
+    found = calibrate(run_of(*[(0.4, True), (0.9, False)] * 30), Profile(), Goal())
+    assert [warning[:34] for warning in found.warnings] == ["Cross-validated, this is no better"]
+
+
+def test_a_file_that_weighs_one_signal_leaves_the_others_as_the_preset_has_them():
+    found = read_profile(
+        "p.json", b'{"signal_weights": {"structural": 0.5}}', Profile(signal_weights={"linguistic": 0})
+    )
+    assert found.signal_weights == {"linguistic": 0, "structural": 0.5}
 
 
 def test_cross_validation_shows_up_a_fit_to_noise(run_of):

@@ -178,6 +178,11 @@ def _warnings(found: Calibration, without_own_tau: list[str], *, assumed: bool) 
         told.append(f"{cells.good} good {noun}s cannot show a share as small as {100 * goal.share:g}%.")
     if goal.kind == "budget" and rate and rate.value > goal.share:
         told.append(f"False alarms came to {rate.value:.1%}, over the budget: ask for less, to leave a margin.")
+    before, after = found.before.f1, found.held_out and found.held_out.f1
+    if goal.kind == "f1" and before and after and after.value <= before.value:
+        told.append("Cross-validated, this is no better than the profile as it stands: you may as well keep that.")
+    if goal.search_weights and 0 in weights_of(found.profile):
+        told.append("A weight of 0 ignores that kind of fault: make sure that these samples hold every kind you fear.")
     if without_own_tau:
         told.append(
             f"With fewer than {FEWEST_FOR_OWN_TAU} answers of a kind, these keep the overall τ: "

@@ -46,13 +46,14 @@ def _parsed(name: str, text: str, start: Profile) -> Profile:
         ) from error
     except (ValueError, AttributeError, RecursionError) as error:
         raise InputError(f'{name} is not a profile: write a JSON object, such as {{"tau": 0.6}}.') from error
-    if (version := given.pop("format_version", FILE_FORMAT)) != FILE_FORMAT:
+    if (version := given.pop("format_version", FILE_FORMAT)) not in (FILE_FORMAT, str(FILE_FORMAT)):
         raise InputError(f"{name} has format {version!r}, and this release reads format {FILE_FORMAT}: upgrade it.")
     known = [item.name for item in fields(Profile)]
     if unknown := given.keys() - set(known):
         raise InputError(f"{name} holds the unknown field {min(unknown)}: use {', '.join(known)}.")
     try:
-        return replace(start, **given)
+        profile = replace(start, **given)
+        return replace(profile, signal_weights={**start.signal_weights, **profile.signal_weights})
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
