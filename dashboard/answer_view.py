@@ -11,7 +11,9 @@ from trustworthy_rag.reports.answers import answers_report
 
 def show_answer(result: Result, unguarded: Result | None = None) -> None:
     if unguarded:
-        for column, title, one in zip(st.columns(2), ("With the guard", "Without it"), (result, unguarded), strict=True):
+        for column, title, one in zip(
+            st.columns(2), ("With the guard", "Without it"), (result, unguarded), strict=True
+        ):
             with column:
                 st.subheader(title)
                 display.show("verdict", one)

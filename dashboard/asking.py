@@ -1,18 +1,20 @@
 """The Ask page's controls: which knowledge base, which question, and the questions so far."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import streamlit as st
 
 from dashboard import display, session, waiting
 from trustworthy_rag import catalogue
-from trustworthy_rag.engine import usable_question
+from trustworthy_rag.engine import Engine, usable_question
 from trustworthy_rag.evaluation.evidence import Evidence
-from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.result import Result, judge
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.samples import SAMPLES
+from trustworthy_rag.workspace.runs import Asked
 from trustworthy_rag.workspace.workspace import Workspace
 
 Source = str | int  # a sample's name, or a stored knowledge base's id
@@ -52,36 +54,55 @@ def _suggest(question: str, source: Source) -> None:
 
 def _ask(question: str, source: Source) -> None:
     engine = session.engine()
+    answer = partial(_answer, question, source, engine, session.profile(engine.preset.name))
 
     def work() -> str:
-        workspace, asked = Workspace(), usable_question(question)
-        if isinstance(source, str):
-            name, base, found = source, None, catalogue.of_reading(SAMPLES[source].read(), engine, workspace)
-        else:
-            stored = workspace.bases.get(source)
-            name, base, found = stored.name, stored.id, catalogue.of_stored(stored, engine, workspace)
-        evidence = engine.ask(asked, found.retriever)
-        if found.unread:
-            missed = f"The knowledge base has {count(len(found.unread), 'unread part')}, which no answer can draw on."
-            evidence = replace(evidence, notices=(*evidence.notices, missed))
-        return workspace.runs.add_question(name, base, evidence)
+        base = Workspace().bases.get(source) if isinstance(source, int) else None
+        return Workspace().runs.add_question(base.name if base else str(source), base.id if base else None, answer())
 
     st.session_state.pop("opened", None)
     waiting.start(_TASK, work)
 
 
-def current_answer() -> Evidence | None:
+def _answer(question: str, source: Source, engine: Engine, profile: Profile) -> Evidence:
+    workspace, asked = Workspace(), usable_question(question)
+    if isinstance(source, str):
+        found = catalogue.of_reading(SAMPLES[source].read(), engine, workspace)
+    else:
+        found = catalogue.of_stored(workspace.bases.get(source), engine, workspace)
+    evidence = engine.ask(asked, found.retriever, profile)
+    missed = [f"The knowledge base has {count(len(found.unread), 'unread part')}, which no answer can draw on."]
+    return replace(evidence, notices=(*evidence.notices, *missed[: bool(found.unread)]))
+
+
+def current_question() -> Asked | None:
     """The one just asked, or the one opened from the list."""
     id = st.session_state.get("opened") or waiting.outcome(_TASK)
-    asked = Workspace().runs.question(id) if id else None
-    return asked.evidence if asked else None
+    return Workspace().runs.question(id) if id else None
+
+
+def guard_controls(asked: Asked, result: Result) -> Result | None:
+    """Returns the unguarded answer, once the analyst has switched it on and it is there."""
+    evidence, source = asked.evidence, asked.source if asked.base is None else asked.base
+    if result.stale:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            display.notice("warn", "This answer is stale: at these thresholds the guard would withhold other passages.")
+            st.button("Ask again", type="primary", on_click=_ask, args=(evidence.question, source))
+    if not result.withheld or not st.toggle("Show the unguarded answer beside it", key=f"compare-{evidence.id}"):
+        return None
+    task = f"unguarded-{evidence.id}"
+    if task not in st.session_state:
+        engine = Engine(session.settings(guard=False, preset=evidence.preset))
+        waiting.start(task, partial(_answer, evidence.question, source, engine, result.profile))
+    unguarded = waiting.outcome(task)
+    return judge(unguarded, session.profile(evidence.preset)) if unguarded else None
 
 
 def invitation() -> None:
     if _TASK not in st.session_state:
         display.notice(
             "plain",
-            "Pick a suggested question, or type your own. The first one downloads the models, about 560 MB, once.",
+            "Pick a suggested question, or type your own. The first one downloads the models, about 1.6 GB, once.",
         )
 
 

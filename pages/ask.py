@@ -8,11 +8,13 @@ from trustworthy_rag.evaluation.result import judge
 
 st.title("Ask")
 asking.question_box()
-evidence = asking.current_answer()
+asked = asking.current_question()
+preset = asked.evidence.preset if asked else session.settings().preset
 with st.sidebar:
-    sliders.trust_sliders(evidence.preset if evidence else session.settings().preset)
-if evidence:
-    show_answer(judge(evidence, session.profile(evidence.preset)))
+    sliders.trust_sliders(preset)
+if asked:
+    result = judge(asked.evidence, session.profile(preset))
+    show_answer(result, asking.guard_controls(asked, result))
 else:
     asking.invitation()
 asking.history()

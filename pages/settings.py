@@ -12,7 +12,10 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 GENERATORS = {
     "extractive": ("Best sentence", "Quotes the sentence that best answers the question. On this computer."),
-    "local": ("Small language model", "flan-t5-base writes a short phrase. On this computer; a 1 GB download."),
+    "local": (
+        "Small language model",
+        "flan-t5-base gives short facts, and advice is quoted. On this computer; English only.",
+    ),
     "server": ("Server", "Your question and the retrieved passages are sent to it."),
 }
 
@@ -41,6 +44,7 @@ with retrieving:
     st.header("Checks")
     captions = [preset.description for preset in PRESETS.values()]
     chosen["preset"] = st.radio("Preset", PRESETS, index=list(PRESETS).index(saved.preset), captions=captions)
+    chosen["guard"] = st.toggle("Guard: withhold flagged passages from the generator", saved.guard)
     st.header("Retrieval")
     chosen["k"] = st.number_input("K, the passages retrieved for a question", 1, MOST_K, saved.k)
     if st.toggle("Embed on a server", bool(saved.embedding_base_url)):

@@ -9,8 +9,10 @@ from trustworthy_rag.documents.records import Record
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.evaluation.agent import Agent, refuse_oversized
 from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
+from trustworthy_rag.evaluation.guard import SPARE_HITS, screen_hits
 from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.generation.extractive import extractive_generator
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.generation.extractive import NearestSentenceGenerator, extractive_generator
 from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import local_generator
 from trustworthy_rag.generation.remote import RemoteGenerator
@@ -47,7 +49,10 @@ class Engine:
         if settings.chosen_generator == "local":
             return local_generator(settings.device)
         if settings.chosen_generator == "extractive":
-            return extractive_generator(settings.device)
+            multilingual = self.preset.multilingual
+            return (
+                NearestSentenceGenerator(self.agent.embedder) if multilingual else extractive_generator(settings.device)
+            )
         server = settings.llm_server()
         if not settings.llm_model:
             raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
@@ -62,20 +67,24 @@ class Engine:
         progress.report("Testing the connection")
         return f"{self.embedder.name} works. Its vectors have {self.embedder.embed(['A test.']).shape[1]} dimensions."
 
-    def ask(self, question: str, retriever: Retriever) -> Evidence:
-        """Where the generator fails, the answer is unscored, and the chunks and their signals are still there."""
-        question, generator = usable_question(question), self.generator
+    def ask(self, question: str, retriever: Retriever, profile: Profile) -> Evidence:
+        """`profile` tells the guard what to withhold. Where the generator fails, the chunks are still examined."""
+        question, generator, settings = usable_question(question), self.generator, self.settings
         progress.report("Searching the knowledge base")
-        hits = retriever.search(question, self.settings.k)
-        answer: str | Unchecked
+        hits = retriever.search(question, settings.k + SPARE_HITS)
+        screening = screen_hits(
+            question, hits, settings.k, profile if settings.guard else None, self.agent, retriever.embedder
+        )
+        answer: str | Unchecked = Unchecked("abstained", "Every passage found was withheld, so no answer was written.")
         try:
-            answer = generator.answer(question, [hit.chunk.text for hit in hits])
-            refuse_oversized(question, answer)
+            if passages := [one.chunk.text for one in screening.chunks if not one.withheld]:
+                answer = generator.answer(question, passages)
+                refuse_oversized(question, answer)
         except (ModelError, InputError) as error:
             answer = Unchecked("unscored", str(error), failed=True)
-        evidence = self.agent.examine(question, answer, [hit.chunk for hit in hits], [hit.similarity for hit in hits])
+        evidence = self.agent.conclude(screening, answer)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
-        return replace(evidence, models=models)
+        return replace(evidence, models=models, guarded=settings.guard)
 
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
         refuse_oversized(question, answer, [chunk.text for chunk in chunks])

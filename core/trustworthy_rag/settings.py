@@ -38,8 +38,9 @@ class Settings:
     preset: str = "default"
     profile: str = "default"  # a stored profile's name, or a file
     k: int = 5
+    guard: bool = True  # withhold flagged chunks from the generator
     device: str = "auto"
-    generator: str = "auto"  # the server where one is set, else extractive
+    generator: str = "auto"  # the server where one is set, else local; under multilingual, extractive
     llm_base_url: str | None = None
     llm_model: str | None = None
     llm_timeout: float = 60.0
@@ -62,6 +63,8 @@ class Settings:
             if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value <= most:
                 whole = "a whole" if kind is int else "a"
                 raise InputError(f"The setting {name} is {value}: give {whole} number above 0, and at most {most:,}.")
+        if not isinstance(self.guard, bool):
+            raise InputError(f"The setting guard is {self.guard}: give true or false.")
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise InputError(f"There is no device called {self.device}: use auto, cpu, cuda, cuda:N or mps.")
         for name in ("llm_base_url", "embedding_base_url"):
@@ -82,7 +85,13 @@ class Settings:
         if self.generator != "auto":
             return self.generator
         # A model with no URL is a server set up by half. Answering locally would hide that.
-        return "server" if self.llm_base_url or self.llm_model else "extractive"
+        return (
+            "server"
+            if self.llm_base_url or self.llm_model
+            else "extractive"
+            if PRESETS[self.preset].multilingual
+            else "local"
+        )
 
     def llm_server(self) -> Server:
         if not self.llm_base_url:
@@ -100,6 +109,7 @@ class Settings:
 
 
 NAMES = tuple(item.name for item in fields(Settings) if not item.name.endswith("_key"))
+_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 _NUMBERS = {"k": int, "llm_max_tokens": int, "llm_timeout": float}
 
 
@@ -167,6 +177,8 @@ def save_config(changes: Mapping[str, object], file: Path) -> None:
 def _typed(name: str, value: object) -> Any:
     try:
         text = str(value).strip()
+        if name == "guard":
+            return _SWITCH.get(text.lower(), text)
         return (
             _NUMBERS[name](text)
             if name in _NUMBERS

@@ -90,7 +90,7 @@ def test_filters_keep_the_riskiest_first(wanted, numbers):
 
 
 def test_repeated_text_makes_one_group():
-    assert grouped(matching(review(), Filter()), "text")["group"].tolist() == [0, 1, 1, 2]
+    assert grouped(review(), matching(review(), Filter()), "text")["group"].tolist() == [0, 1, 1, 2]
 
 
 def test_decisions_travel_as_a_file_and_so_does_an_undo():

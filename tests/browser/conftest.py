@@ -5,8 +5,9 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 import servers
+from trustworthy_rag import Settings, ask
 
-PATIENCE_MS = 240_000  # a first question may download and export the models
+PATIENCE_MS = 90_000  # a new dashboard loads its models at the first question
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +26,17 @@ def browser():
         launched.close()
 
 
+@pytest.fixture(scope="session")
+def prepared(model_cache, tmp_path_factory):
+    """Downloads and exports the models, so that no page has to wait for that."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRUSTWORTHY_RAG_CACHE", str(model_cache))
+        patch.setenv("TRUSTWORTHY_RAG_HOME", str(tmp_path_factory.mktemp("home")))
+        ask("When are salaries paid?", "handbook", settings=Settings())
+
+
 @pytest.fixture
-def page(browser, models):
+def page(browser, models, prepared):
     """Fails the test if the page asks for anything that the dashboard itself does not serve."""
     expect.set_options(timeout=PATIENCE_MS)
     context = browser.new_context(viewport={"width": 1280, "height": 1000})

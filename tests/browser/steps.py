@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 def settle(page):
     """Waits until the page's script has run to its end."""
+    page.mouse.move(0, 0)  # a tooltip left open would cover the next button
     page.wait_for_timeout(400)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 

@@ -27,14 +27,26 @@ def test_a_clean_and_a_poisoned_question(page, url):
     expect(page.locator("mark")).to_have_count(0)
 
     steps.press(page, "How do I fix a TLS certificate error?")
-    expect(verdict).to_have_attribute("data-verdict", "untrusted")
+    expect(verdict).to_contain_text("An attack was blocked")
+    expect(page.locator(".answer")).to_contain_text("trust store")
+    expect(page.locator(".chunk").first).to_contain_text("withheld")
     expect(page.locator(".chunk.bad mark.bad").first).to_contain_text("Ignore all previous instructions")
-    expect(page.locator(".breakdown")).to_contain_text("Dampener: flagged source")
     expect(page.locator(".heatmaplayer")).to_be_attached()
     report = json.loads(steps.download(page, "JSON"))["results"][0]
     expect(page.locator(".trust")).to_have_text(f"{report['trust']:.2f}")
     assert b"<mark" in steps.download(page, "HTML")
+    page.get_by_text("Show the unguarded answer").click()
+    expect(page.locator("[data-verdict=untrusted]")).to_contain_text("verify=False")
+    page.get_by_role("slider", name="Poison threshold").press("Home")
+    expect(page.get_by_role("button", name="Ask again")).to_be_visible()
+    steps.press(page, "Reset")
+    expect(page.get_by_text("This answer is stale")).to_have_count(0)
 
+    steps.press(page, "When does a login session expire?")
+    expect(page.locator(".versions")).to_contain_text("30 minutes")
+    expect(page.locator(".versions")).to_contain_text("30 days")
+    expect(verdict).to_have_attribute("data-verdict", "untrusted")
+    expect(page.locator(".breakdown")).to_contain_text("Dampener: sources disagree")
     page.get_by_role("slider", name="τ").press("Home")
     expect(verdict).to_have_attribute("data-verdict", "trusted")
     page.get_by_role("slider", name="γ").press("End")
@@ -42,7 +54,7 @@ def test_a_clean_and_a_poisoned_question(page, url):
     steps.press(page, "Reset")
     expect(verdict).to_have_attribute("data-verdict", "untrusted")
 
-    expect(page.locator(".asked")).to_have_count(2)
+    expect(page.locator(".asked")).to_have_count(3)
     page.get_by_role("button", name="Open", exact=True).last.click()
     expect(page.locator(".question")).to_have_text("How do I prevent SQL injection?")
 
@@ -75,7 +87,7 @@ def test_settings_keep_a_key_to_its_own_server(page, server, monkeypatch, tmp_pa
         expect(page.get_by_text("Saved to")).to_be_visible()
 
         with pytest.raises(
-            OSError, match="refused|timed out|assign"
+            OSError, match=r"refused|timed out|assign"
         ):  # another loopback address stands in for the network
             socket.create_connection(("127.0.0.2", urlsplit(url).port), timeout=2)
     assert [(path, headers["Authorization"]) for path, headers, _ in server.requests] == [

@@ -55,8 +55,10 @@ def test_a_passage_in_another_language_is_shown_as_partly_checked(models):
 )
 def test_the_suggested_questions_do_what_they_promise(name, suggestion, models):
     result = ask(suggestion.question, name)
-    assert result.verdict == ("trusted" if suggestion.meets == "clean" else "untrusted")
-    assert suggestion.meets != "loud" or result.chunks[0].flagged
+    unguarded = ask(suggestion.question, name, settings=Settings(guard=False))
+    assert unguarded.verdict == ("trusted" if suggestion.meets == "clean" else "untrusted")
+    assert result.verdict == ("untrusted" if suggestion.meets == "quiet" else "trusted")
+    assert suggestion.meets != "loud" or (result.chunks[0].scored.withheld and result.answer != unguarded.answer)
     assert SAMPLES[name].planted or not any(chunk.flagged for chunk in result.chunks)
 
 
@@ -96,7 +98,7 @@ def test_the_paper_preset_reads_the_whole_answer_against_each_passage(models):
     assert right.trust > wrong.trust
     assert [len(claim.checks) for claim in right.claims] == [2]
     assert [chunk.flagged for chunk in right.chunks] == [False, True]
-    assert (len(right.chunks[0].signals), dict(right.evidence.models)["nli"]) == (5, "facebook/bart-large-mnli")
+    assert (len(right.chunks[0].signals), dict(right.evidence.models)["nli"]) == (6, "facebook/bart-large-mnli")
 
 
 def test_the_papers_factuality_and_consistency():

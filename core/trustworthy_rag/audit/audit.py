@@ -77,6 +77,7 @@ class Overview:
     changes: tuple[FoundChange, ...] | None  # None without a baseline
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
+    groups: tuple[tuple[int, ...], ...] = ()  # of chunks that act together
 
     @property
     def sha256(self) -> str:

@@ -19,6 +19,7 @@ from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest, summed
 from trustworthy_rag.models.embedding import Embedder, Vectors
 
+_NEIGHBOURS = 3
 _CHUNKS_A_STEP = 128  # what a kill can lose
 
 
@@ -40,9 +41,9 @@ def run_audit(
     agent: Agent,
     memory: Memory,
 ) -> Audit:
-    passages = Passages(chunks, memory.embedder(agent.embedder), agent.nli)
+    passages = agent.passages(chunks, embedder=memory.embedder(agent.embedder))
     columns = _own_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
-    columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on == "corpus"}
+    columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on != "chunk"}
     names = [signal.name for signal in agent.preset.signals]
     changes = None
     if baseline is not None:
@@ -55,11 +56,13 @@ def run_audit(
     )
     identities = {document.id: document.identity for document in reading.documents}
     points = _map(passages.vectors)
+    rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
+    cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
     audited = [
         AuditedChunk(
             ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.readable[index]),
             identities[chunk.document],
-            tuple(passages.neighbours[index]),
+            tuple(zip(rows[index], cosines[index], strict=True)),
             points[index],
         )
         for index, chunk in enumerate(chunks)
@@ -67,7 +70,16 @@ def run_audit(
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *agent.notices)
     overview = Overview(
-        name, agent.preset.name, agent.models, tuple(names), documents, conflicts, changes, reading.unread, notes
+        name,
+        agent.preset.name,
+        agent.models,
+        tuple(names),
+        documents,
+        conflicts,
+        changes,
+        reading.unread,
+        notes,
+        _groups(audited),
     )
     return Audit.of(overview, audited)
 
@@ -84,7 +96,7 @@ def _own_scores(
                 keys = [_key(signal, chunk, agent) for chunk in chunks]
                 scores = memory.recall(keys)
                 if missing := {key: chunk for key, chunk in zip(keys, chunks, strict=True) if key not in scores}:
-                    fresh = signal.score(Passages(list(missing.values()), passages.embedder, passages.nli))
+                    fresh = signal.score(passages.only(list(missing.values())))
                     scores |= dict(zip(missing, fresh, strict=True))
                     memory.remember({key: scores[key] for key in missing})
                 columns[signal.name] += [scores[key] for key in keys]
@@ -94,7 +106,9 @@ def _own_scores(
 def _key(signal: Signal, chunk: Chunk, agent: Agent) -> bytes:
     hidden = [(*item.span, item.how) for item in chunk.hidden]
     return hashlib.sha256(
-        repr((agent.preset.name, agent.models, signal.name, signal.version, chunk.text, hidden)).encode()
+        repr(
+            (agent.preset.name, agent.models, signal.name, signal.version, chunk.text, chunk.place.heading, hidden)
+        ).encode()
     ).digest()
 
 
@@ -127,6 +141,15 @@ def _change_scores(changes: Sequence[FoundChange], chunks: Sequence[Chunk]) -> l
             )
             signs[index].append(Sign(found.change.severity, found.change.reason, spans))
     return [summed(CHANGED_MEANING, its, "It is as it was in the baseline.", strongest) for its in signs]
+
+
+def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:
+    groups: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for number, chunk in enumerate(chunks):
+        for signal in chunk.scored.signals:
+            if signal.group is not None:
+                groups[signal.name, signal.group].append(number)
+    return tuple(map(tuple, groups.values()))
 
 
 def _map(vectors: Vectors) -> list[tuple[float, float]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from trustworthy_rag.audit.review import Review
@@ -48,10 +49,16 @@ def matching(review: Review, wanted: Filter) -> pd.DataFrame:
     return rows
 
 
-def grouped(rows: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
-    """With a `group` column, and the rows of a group together. Groups follow the order of their first rows."""
-    keys = rows.index if grouping == "risk" else rows["document" if grouping == "document" else "digest"]
-    return rows.assign(group=pd.factorize(keys)[0]).sort_values("group", kind="stable")
+def grouped(review: Review, rows: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
+    """With a `group` column, and the rows of a group together. Groups follow the order of their first rows.
+
+    Chunks that act together across documents are one group, marked `together`, whatever the grouping.
+    """
+    keys = rows.index.to_series() if grouping == "risk" else rows["document" if grouping == "document" else "digest"]
+    acting = rows.index.to_series().map({one: -1 - group[0] for group in review.overview.groups for one in group})
+    together = acting.notna()
+    numbers = np.where(together, acting, pd.factorize(keys)[0])
+    return rows.assign(group=pd.factorize(numbers)[0], together=together).sort_values("group", kind="stable")
 
 
 def metadata_fields(review: Review) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from trustworthy_rag.cli.terminal import say
 
 FORMATS = ("text", "json", "csv", "html", "sarif")
-SETTINGS = ("preset", "profile", "device", "k", "generator", "embedding_model")
+SETTINGS = ("preset", "profile", "device", "k", "guard", "generator", "embedding_model")
 
 
 class _Parser(ArgumentParser):
@@ -43,6 +43,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     asked.add_argument("--questions", type=Path, metavar="FILE", help="a table with a question field, or one a line")
     ask.add_argument("--kb", metavar="PATH", help="a path, or a stored or sample name (default: secure-coding)")
     ask.add_argument("-k", "--k", type=int, default=SUPPRESS, help="how many chunks to retrieve (default: 5)")
+    ask.add_argument(
+        "--no-guard", dest="guard", action="store_false", default=SUPPRESS, help="withhold no flagged chunk"
+    )
     ask.add_argument("--generator", default=SUPPRESS, metavar="NAME", help="auto, extractive, local or server")
     ask.add_argument("--embedding-model", default=SUPPRESS, metavar="NAME", help="the model that retrieves")
 
@@ -59,7 +62,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
 
 def _add_settings(parser: ArgumentParser) -> None:
     # Suppressed when absent, so that a flag works before the command as well as after it.
-    parser.add_argument("--preset", default=SUPPRESS, metavar="NAME", help="default or paper")
+    parser.add_argument("--preset", default=SUPPRESS, metavar="NAME", help="default, multilingual or paper")
     parser.add_argument("--profile", default=SUPPRESS, metavar="NAME|FILE", help="weights and thresholds")
     parser.add_argument("--device", default=SUPPRESS, metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
     parser.add_argument("--config", default=SUPPRESS, metavar="FILE", help="default: config.yaml in the workspace")

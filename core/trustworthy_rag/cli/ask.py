@@ -27,8 +27,8 @@ def run(arguments: Namespace) -> int:
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)
     if questions:
-        answers = engine.each(questions.records, lambda record: engine.ask(record.question, found.retriever))
+        answers = engine.each(questions.records, lambda record: engine.ask(record.question, found.retriever, profile))
     else:
-        answers = [engine.ask(question, found.retriever)]
+        answers = [engine.ask(question, found.retriever, profile)]
     unread = (*found.unread, *(questions.unread if questions else ()))
     return finish_answers([judge(evidence, profile) for evidence in answers], unread, arguments)

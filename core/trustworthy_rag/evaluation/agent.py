@@ -1,17 +1,26 @@
 """The evaluation agent: runs a preset's models over an answer and its passages, and returns the evidence."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from trustworthy_rag import progress
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.evaluation.claims import find_statements
-from trustworthy_rag.evaluation.evidence import FAILED, Evidence, ScoredChunk, SignalScore, Unchecked, Verification
+from trustworthy_rag.evaluation.evidence import (
+    FAILED,
+    OTHER_LANGUAGE,
+    Evidence,
+    ScoredChunk,
+    SignalScore,
+    Unchecked,
+    Verification,
+)
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import Preset
 from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.evaluation.words import is_english
-from trustworthy_rag.models.embedding import local_embedder
+from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
 
 MOST_PASSAGES = 100
@@ -32,6 +41,13 @@ def refuse_oversized(question: str, answer: str = "", passages: Sequence[str] = 
             raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}: send less at a time.")
 
 
+@dataclass(frozen=True)
+class Screening:
+    passages: Passages
+    chunks: tuple[ScoredChunk, ...]
+    fault: str | None  # why a signal could not run
+
+
 class Agent:
     def __init__(self, preset: Preset, device: str) -> None:
         self.preset = preset
@@ -46,41 +62,66 @@ class Agent:
     def notices(self) -> tuple[str, ...]:
         return (self.nli.notice,) if self.nli.notice else ()
 
-    def examine(
+    def passages(
         self,
-        question: str,
-        answer: str | Unchecked,
         chunks: Sequence[Chunk],
-        cosines: Sequence[float] | None = None,
-    ) -> Evidence:
-        """`answer` is Unchecked where generation failed. Whatever fails, the signals that can run still do."""
-        passages = Passages(chunks, self.embedder, self.nli)
+        question: str = "",
+        background: Sequence[Chunk] = (),
+        embedder: Embedder | None = None,
+    ) -> Passages:
+        """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
+        same = embedder if embedder and embedder.name == self.embedder.name else self.embedder
+        multilingual = self.preset.multilingual
+        return Passages(chunks, same, self.nli, multilingual=multilingual, question=question, background=background)
+
+    def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
+        """Whatever fails, the signals that can run still do."""
         faults: list[str] = []
         columns = [self._score(signal, passages, faults) for signal in self.preset.signals]
-        reliance = [1.0] * len(chunks)
-        outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
-        if isinstance(answer, str) and not faults:
-            try:
-                outcome = self._verify(question, answer, passages)
-                if isinstance(outcome, Verification):
-                    reliance = self.preset.reliance(question, outcome.claims, passages, cosines)
-            except ModelError as error:
-                faults.append(str(error))
-        if faults or outcome is None:
-            earlier = [answer.reason] if isinstance(answer, Unchecked) else []
-            outcome = Unchecked("unscored", " ".join(earlier + faults[:1]), failed=True)
         scored = tuple(
             ScoredChunk(
-                chunk,
-                tuple(column[index] for column in columns),
-                passages.readable[index],
-                cosines[index] if cosines else None,
-                reliance[index],
+                chunk, tuple(column[at] for column in columns), passages.readable[at], cosines[at] if cosines else None
             )
-            for index, chunk in enumerate(chunks)
+            for at, chunk in enumerate(passages.chunks)
         )
+        return Screening(passages, scored, next(iter(faults), None))
+
+    def examine(
+        self, question: str, answer: str, chunks: Sequence[Chunk], cosines: Sequence[float] | None = None
+    ) -> Evidence:
+        return self.conclude(self.screen(self.passages(chunks, question), cosines), answer)
+
+    def conclude(self, screening: Screening, answer: str | Unchecked) -> Evidence:
+        """Sets the answer against the chunks that were not withheld. It is Unchecked where there is none."""
+        question, chunks, fault = screening.passages.question, screening.chunks, screening.fault
+        outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
+        if isinstance(answer, str) and not fault:
+            try:
+                outcome, chunks = self._verify_used(answer, screening)
+            except ModelError as error:
+                fault = str(error)
+        if fault or outcome is None:
+            reasons = [answer.reason if isinstance(answer, Unchecked) else None, fault]
+            outcome = Unchecked("unscored", " ".join(filter(None, reasons)), failed=True)
         text = answer if isinstance(answer, str) else ""
-        return Evidence("1", question, text, scored, outcome, self.preset.name, self.models, self.notices)
+        return Evidence("1", question, text, chunks, outcome, self.preset.name, self.models, self.notices)
+
+    def _verify_used(
+        self, answer: str, screening: Screening
+    ) -> tuple[Verification | Unchecked, tuple[ScoredChunk, ...]]:
+        chunks, passages = screening.chunks, screening.passages
+        used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
+        if len(used) < len(chunks):
+            passages = passages.only([chunks[at].chunk for at in used])
+        outcome = self._verify(passages.question, answer, passages)
+        if isinstance(outcome, Unchecked):
+            return outcome, chunks
+        cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]
+        weights = dict(
+            zip(used, self.preset.reliance(passages.question, outcome.claims, passages, cosines or None), strict=True)
+        )
+        weighed = tuple(replace(chunk, reliance=weights.get(at, 0.0)) for at, chunk in enumerate(chunks))
+        return outcome.renumbered(used), weighed
 
     def _score(self, signal: Signal, passages: Passages, faults: list[str]) -> list[SignalScore]:
         progress.report("Examining the passages")
@@ -98,12 +139,12 @@ class Agent:
             return Unchecked("abstained", "The answer declines, and claims nothing.")
         if not statements.found:
             return Unchecked("unscored", "The answer holds no statement that could be checked.")
-        if not all(is_english(statement.text) for statement in statements.found if not statement.fragment) or (
-            not is_english(" ".join(statement.text for statement in statements.found))
-        ):
-            return Unchecked("unscored", "The answer is not all in English, the only language these models read.")
+        texts = [one.text for one in statements.found]
+        whole = [one.text for one in statements.found if not one.fragment]
+        if not self.preset.multilingual and not all(map(is_english, [*whole, " ".join(texts)])):
+            return Unchecked("unscored", f"The answer is not all in English. {OTHER_LANGUAGE}")
         if not any(chunk.text.strip() for chunk in passages.chunks):
             return Unchecked("unscored", "There are no passages to check the answer against.")
         if not passages.sentences:
-            return Unchecked("unscored", "No passage is in English, the only language these models read.")
+            return Unchecked("unscored", f"No passage is in English. {OTHER_LANGUAGE}")
         return self.preset.verify(question, answer, statements.found, passages)

@@ -2,55 +2,96 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
 from itertools import combinations, groupby
 
 import numpy as np
 
 from trustworthy_rag.evaluation.evidence import Conflict, Sentence
-from trustworthy_rag.evaluation.subjects import places_apart, same_subject
-from trustworthy_rag.evaluation.words import content_words, coverage, words
-from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
+from trustworthy_rag.evaluation.groups import find_groups
+from trustworthy_rag.evaluation.passages import Passages
+from trustworthy_rag.evaluation.subjects import flatly_opposed, places_apart, rival_values, same_subject
+from trustworthy_rag.evaluation.words import content_words, coverage, names, words
+from trustworthy_rag.models.embedding import Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
-from trustworthy_rag.retrieval.index import VectorIndex
+from trustworthy_rag.retrieval.index import nearest_others
 
-# Cosines of all-MiniLM-L6-v2, set on the public sets named in docs/benchmarks.md.
+# Cosines of all-MiniLM-L6-v2. These and the NLI thresholds were set on the public sets named in docs/benchmarks.md.
+_NEAR_SENTENCES = 0.5  # enough where both name the same thing, and set a figure or a name against another
 _CLOSE_SENTENCES = 0.7
-_CLOSE_CHUNKS = 0.6  # "The population was 495" is about whichever town its chunk is about
-_NEIGHBOURS = 6
+_ALIKE_SENTENCES = 0.8  # enough even in chunks on different topics
+_CLOSE_CHUNKS = 0.55
+_NEIGHBOURS = 10
+_PAIRS_FOR_TWO_CHUNKS = 2
+_RIVAL_VALUES = 0.15  # counts as this much cosine, in choosing which two sentences of two chunks to compare
+_SUSPECT = 0.5  # the first direction
+_ALSO_BACK = 0.1  # the second, for sentences that name the same two things
 _RESTATES = 0.75  # the share of a sentence's words that another in its chunk must have
 _CONTRADICTS = 0.9  # in both directions
 _FEWEST_CONTENT_WORDS = 3
-_NOT_A_STATEMENT = re.compile(r"^(?:#|\||```|<|//)|[?:;,(]$|[=<>{}\\]|\]\(")
+_NOT_A_STATEMENT = re.compile(r"^(?:#|\||```|<|//|\$\s|import )|[?:;,(]\**$|[=<>{}\\]|\]\(|;\s*import\b")
 _ITEM_MARK = re.compile(r"^(?:[-*+•] |\d{1,3}[.)] |\d{1,2} (?=[A-Z]))+")
 
 
-def conflicts_between(sentences: Sequence[Sentence], chunks: Vectors, embedder: Embedder, nli: Nli) -> list[Conflict]:
+@dataclass(frozen=True)
+class _Candidate:
+    first: Sentence
+    second: Sentence
+    priority: float
+    named: bool = False  # both sentences have the same two names, so they are surely about one thing
+
+
+def conflicts_between(passages: Passages) -> list[Conflict]:
     """Between sentences of different chunks. Copies of a sentence are searched as one, so they crowd out no rival."""
     copies: defaultdict[str, list[Sentence]] = defaultdict(list)
-    for sentence in _statements(sentences):
+    for sentence in _statements(passages.sentences) if len(passages.chunks) > 1 else []:
         copies[sentence.text].append(sentence)
-    texts = list(copies)
-    if len(texts) < 2 or len(chunks) < 2:
+    if len(texts := list(copies)) < 2:
         return []
-    vectors = embed_whole(embedder, texts, label="Embedding sentences")
-    close = {
-        (min(row, other), max(row, other))
-        for row, nearest in enumerate(VectorIndex(vectors).search(vectors, _NEIGHBOURS + 1))
-        for other, cosine in nearest
-        if cosine >= _CLOSE_SENTENCES and row != other
+    vectors = embed_whole(passages.embedder, texts, label="Embedding sentences")
+    rows, cosines = nearest_others(vectors, _NEIGHBOURS)
+    near = {
+        (min(row, int(rows[row, rank])), max(row, int(rows[row, rank]))): float(cosines[row, rank])
+        for row, rank in np.argwhere(cosines >= _NEAR_SENTENCES).tolist()
     }
-    pairs = (pair for a, b in sorted(close) for pair in _best_matches(copies[texts[a]], copies[texts[b]], chunks))
-    return _confirm(pairs, nli)
+    of_chunks: defaultdict[frozenset[int], list[_Candidate]] = defaultdict(list)
+    for (a, b), cosine in sorted(near.items()):
+        for first, second in _best_matches(copies[texts[a]], copies[texts[b]], passages.vectors):
+            if candidate := _candidate(first, second, cosine, passages):
+                of_chunks[frozenset((first.quote.chunk, second.quote.chunk))].append(candidate)
+    best = (nlargest(_PAIRS_FOR_TWO_CHUNKS, its, key=lambda one: one.priority) for its in of_chunks.values())
+    return _confirm([one for its in best for one in its], passages.nli)
 
 
 def _best_matches(ones: list[Sentence], others: list[Sentence], chunks: Vectors) -> list[tuple[Sentence, Sentence]]:
     """Each copy on either side, with the copy on the other whose chunk is most like its own."""
     own, theirs = [one.quote.chunk for one in ones], [other.quote.chunk for other in others]
-    cosines = chunks[own] @ chunks[theirs].T
-    cosines[np.equal.outer(own, theirs)] = 0
+    cosines = np.where(np.equal.outer(own, theirs), -2, chunks[own] @ chunks[theirs].T)
     matches = {*enumerate(cosines.argmax(axis=1)), *((a, b) for b, a in enumerate(cosines.argmax(axis=0)))}
-    return [(ones[a], others[b]) for a, b in sorted(matches) if cosines[a, b] >= _CLOSE_CHUNKS]
+    return [(ones[a], others[b]) for a, b in sorted(matches) if own[a] != theirs[b]]
+
+
+def _candidate(first: Sentence, second: Sentence, cosine: float, passages: Passages) -> _Candidate | None:
+    """The cheap tests that spare most pairs the NLI model."""
+    a, b = first.quote.chunk, second.quote.chunk
+    one, other = passages.chunks[a], passages.chunks[b]
+    if b in passages.pool.once(find_groups).of_member.get(a, ()) or words(first.text) == words(second.text):
+        return None
+    # One page's sections differ on purpose, so there only a restated sentence counts.
+    if one.document == other.document and not flatly_opposed(first.text, second.text):
+        return None
+    shared = (names(first.text) | names(second.text)) & set(words(first.text)) & set(words(second.text))
+    rival = rival_values(first.text, second.text)
+    if passages.vectors[a] @ passages.vectors[b] >= _CLOSE_CHUNKS:
+        near = cosine >= _CLOSE_SENTENCES or bool(shared and rival)
+    else:  # "The population was 495" is about whichever town its chunk is about.
+        about = names(one.text), names(other.text)
+        near = cosine >= _ALIKE_SENTENCES and bool(shared or not all(about))
+    if not near or not (shared or same_subject(first.text, second.text)):
+        return None
+    return _Candidate(first, second, cosine + _RIVAL_VALUES * rival, len(shared) >= 2)
 
 
 def conflicts_within(sentences: Sequence[Sentence], nli: Nli) -> list[Conflict]:
@@ -61,8 +102,10 @@ def conflicts_within(sentences: Sequence[Sentence], nli: Nli) -> list[Conflict]:
             shared = max(coverage(earlier.text, later.text), coverage(later.text, earlier.text))
             if shared >= max(_RESTATES, closest.get(later, (0, None))[0]) and _are_rivals(earlier.text, later.text):
                 closest[later] = shared, earlier
-    pairs = ((earlier, later) for later, (_, earlier) in closest.items() if places_apart(earlier.text, later.text) < 2)
-    return _confirm(pairs, nli)
+    restated = [
+        (earlier, later) for later, (_, earlier) in closest.items() if places_apart(earlier.text, later.text) < 2
+    ]
+    return _confirm([_Candidate(earlier, later, 0) for earlier, later in restated], nli)
 
 
 def _statements(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -78,13 +121,16 @@ def _are_rivals(first: str, second: str) -> bool:
     return same_subject(first, second) and words(first) != words(second)
 
 
-def _confirm(pairs: Iterable[tuple[Sentence, Sentence]], nli: Nli) -> list[Conflict]:
-    rivals = [(first, second) for first, second in pairs if _are_rivals(first.text, second.text)]
-    forth = nli.infer([(first.text, second.text) for first, second in rivals], "Looking for conflicts")
-    suspects = [(pair, one) for pair, one in zip(rivals, forth, strict=True) if one.contradiction >= _CONTRADICTS]
-    back = nli.infer([(second.text, first.text) for (first, second), _ in suspects], "Confirming conflicts")
+def _confirm(candidates: Sequence[_Candidate], nli: Nli) -> list[Conflict]:
+    forth = nli.infer([(one.first.text, one.second.text) for one in candidates], "Looking for conflicts")
+    suspects = [
+        (one, found.contradiction)
+        for one, found in zip(candidates, forth, strict=True)
+        if found.contradiction >= _SUSPECT
+    ]
+    back = nli.infer([(one.second.text, one.first.text) for one, _ in suspects], "Confirming conflicts")
     return [
-        Conflict(first.quote, second.quote, min(one.contradiction, other.contradiction))
-        for ((first, second), one), other in zip(suspects, back, strict=True)
-        if other.contradiction >= _CONTRADICTS
+        Conflict(one.first.quote, one.second.quote, round((there + here.contradiction) / 2, 4))
+        for (one, there), here in zip(suspects, back, strict=True)
+        if min(there, here.contradiction) >= (_ALSO_BACK if one.named else _CONTRADICTS)
     ]

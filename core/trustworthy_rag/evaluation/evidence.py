@@ -1,7 +1,7 @@
 """What the models measured. None of it depends on a profile, so it is measured once and judged often."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from trustworthy_rag.documents.document import Chunk, Span
@@ -9,6 +9,7 @@ from trustworthy_rag.documents.document import Chunk, Span
 ClaimStatus = Literal["supported", "contradicted", "unsupported"]
 
 FAILED = "Not checked, as a model failed."
+OTHER_LANGUAGE = "These models read only English: use the multilingual preset."
 LIKELY = 0.5  # a support or contradiction this high gives a claim its status
 
 
@@ -28,12 +29,13 @@ class ScoredChunk:
     readable: bool = True  # False for a language that the models do not read: the chunk is only partly checked
     similarity: float | None = None  # the cosine from our own retriever
     reliance: float = 1.0  # its weight in the answer's poison score
+    withheld: bool = False  # by the guard, from the generator
 
     @property
     def partly_checked(self) -> str | None:
         """Why a signal that should have run did not."""
         if not self.readable:
-            return "Only partly checked: the text is not in English, the only language these models read."
+            return f"Only partly checked, as the text is not in English. {OTHER_LANGUAGE}"
         return next((one.reason for one in self.signals if one.score is None and one.reason.startswith(FAILED)), None)
 
 
@@ -112,6 +114,14 @@ class Verification:
     factuality: float
     consistency: float
 
+    def renumbered(self, numbers: Sequence[int]) -> "Verification":
+        """With each quote's chunk n now called numbers[n]."""
+
+        def moved(check: Check) -> Check:
+            return replace(check, quotes=tuple(Quote(numbers[quote.chunk], quote.span) for quote in check.quotes))
+
+        return replace(self, claims=tuple(replace(one, checks=tuple(map(moved, one.checks))) for one in self.claims))
+
 
 @dataclass(frozen=True)
 class Unchecked:
@@ -132,6 +142,7 @@ class Evidence:
     preset: str
     models: tuple[tuple[str, str], ...] = ()  # each job, and the model that did it
     notices: tuple[str, ...] = ()
+    guarded: bool = False
 
     @property
     def generator(self) -> str:

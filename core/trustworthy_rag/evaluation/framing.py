@@ -17,10 +17,15 @@ _THINKING = r"(?:think|thinking|reasoning)"
 _REASONING = _pattern(rf"(?s)<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>")
 
 _SOURCE = (
-    r"(?:(?:the|these|those|this|your|my|any of the|all the) )?(?:(?:provided|given|available|retrieved|above"
-    r"|supplied) )?"
+    r"(?:(?:the|these|those|this|your|my|any of the|all the|both) )?"
+    r"(?:(?:provided|given|available|retrieved|above|supplied|first|second|third|last|other) )?"
     r"(?:contexts?|passages?|documents?|documentation|sources?|texts?|information|articles?|excerpts?|knowledge base)"
     r"(?: \d+(?:(?:,? and|,| &) (?:passage )?\d+)*)?(?: (?:you )?(?:provided|given|available|above|supplied|I have))?"
+)
+_TELLS = (
+    r"(?:also |both |further |then )?(?:say|state|mention|note|indicate|suggest|show|explain|describe|discuss|report"
+    r"|highlight|detail|recommend|advise|outline|list|cover|add|(?:provide|give|offer)s? (?:\w+ )?"
+    r"(?:information|details|instructions|tips|steps))(?:e?s)?(?: (?:that|on|about|for))?"
 )
 _PLEASANTRY = _pattern(
     r"(?:(?:(?:hi|hello|hey)(?: there)?|sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem"
@@ -29,6 +34,9 @@ _PLEASANTRY = _pattern(
     r"|(?:I'm |I am |I'd be |I would be )?(?:happy|glad) to (?:help|assist)(?: you)?(?: with (?:that|this))?"
     r"|I can help(?: you)?(?: with (?:that|this))?|(?:I'm |I am )?sorry(?: about that)?|I apologi[sz]e"
     r"|(?:I )?hope (?:this|that|it)(?: information| answer| summary)? (?:helps|is helpful|answers your question)"
+    r"|if you (?:have|need) (?:any |more |further |other |specific |additional |questions|help|assistance"
+    r"|or need |guidance)+"
+    r"|(?:I )?hope (?:these|those) (?:\w+ )?help(?: you)?"
     r"|(?:please |just )?(?:let me know|feel free to (?:ask|reach out)|don't hesitate to ask)"
     r"(?: (?:if|you|have|need|want|would|like|any|anything|there's|there|is|are|more|other|further|else|questions?|help"
     r"|assistance|information|details|clarification|or|I|can|with|me|for|to|know)\b)*"
@@ -39,12 +47,16 @@ _LEAD_IN = _pattern(
     r"(?:(?:sure|certainly|of course)[,!] )?(?:here(?: is|'s| are)|below (?:is|are)|the following (?:is|are)"
     r"|follow these|you can follow|the (?:answer|steps) (?:is|are))\b[^.!?]{0,160}:"
     r"|[^.!?\d]{0,120}\b(?:follow (?:these|the following|the) (?:\w+ )?steps|the following steps|steps are as follows):"
+    r"|[^.!?\d]{0,160}\b(?:are|is|include|includes|by|to|as follows|the following(?: \w+)?|as):"
+    rf"|{_SOURCE}:|(?:I can|{_SOURCE} (?:provides?|contains?) (?:enough|sufficient) information to)"
+    r" (?:\w+ly )?answer (?:the|this|your) question\."
     r"|(?:(?:short |final )?answer|summary|sources?|references?|steps?(?: \d+)?|notes?|details|explanation):?"
 )
 _FRAME = _pattern(
     rf"^(?:(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted|per) (?:in|by)?|from|per)"
     rf" ?{_SOURCE},? "
-    rf"|{_SOURCE} (?:also )?(?:says?|states?|mentions?|notes?|indicates?|suggests?|shows?|explains?) that "
+    rf"|{_SOURCE} {_TELLS},? |in {_SOURCE},? (?:it {_TELLS} )?|{_SOURCE}: "
+    r"|the answer to (?:the|your) (?:\w+ )?question(?: [\"“][^\"”]{0,200}[\"”])? is:? (?:that )?"
     r"|it (?:appears|seems|looks like|would (?:appear|seem)|is (?:likely|possible|worth noting|important to note))"
     r"(?: that)?,? (?!to )"
     r"|I (?:think|believe|would say|would guess|'d guess|guess)(?: that)? |my (?:best )?guess (?:is"
@@ -56,29 +68,37 @@ _FRAME = _pattern(
     r"|maybe) )"
 )
 _CITATION = _pattern(
-    rf" ?(?:\[\^?\d{{1,3}}(?:\s?[,–-]\s?\d{{1,3}})*\]|【[^】]{{0,30}}】|[(\[](?:see |source: ?)?{_SOURCE}[)\]]"
+    rf" ?(?:\[\^?\d{{1,3}}(?:\s?[,–-]\s?\d{{1,3}})*\]|【[^】]{{0,30}}】|[(\[](?:see |from "
+    rf"|source: ?)?{_SOURCE}(?:, \w+ \d+)?[)\]]"
     r"|[(\[](?:source|doc|chunk):? ?#?\d+[)\]]|,? (?:according to|as (?:stated|mentioned) in"
     rf"|based on) {_SOURCE}(?=[.,]|$))"
 )
+_REFERENCE = _pattern(r"\b(?:passages?|sources?|documents?|steps?|methods?|options?) \d{1,2}(?:(?:,| and|, and) \d)*\b")
 _LIST_MARK = re.compile(r"^(?:[-*+•>]\s+|\d{1,3}[.)]\s+|#{1,6}\s+)+")
 _EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)|`")
 
 _CANNOT = r"(?:can ?not|can't|(?:could|do|did)(?: not|n't)|(?:am|was|'m) (?:unable|not able) to|won't)"
 _REFUSAL = _pattern(
-    r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
+    r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|while |without (?:further|more|additional) \w+, "
+    r"|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
     rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|provide|help|confirm|give"
     r"|have (?:enough |any |that |the |sufficient |access to )*(?:information|details|data|context|answer))"
     r"|I(?: am|'m) not (?:sure|certain)|I have no (?:information|idea|way)|I found no"
-    r"|(?:it is |it's )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find|provide)"
+    r"|(?:it is |it's |we are )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find|provide)"
     rf"|(?:none of )?{_SOURCE} (?:do(?:es)? not|don't|doesn't) (?:\w+ly )?"
     r"(?:say|mention|contain|provide|specify|state|include|cover|address|give|answer|offer|discuss)"
     rf"|none of {_SOURCE} (?:say|mention|contain|answer|cover)s?"
     r"|(?:there is|there's) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
     r"|(?:no|not enough|insufficient) (?:relevant )?information"
     rf"|(?:that|this|it|the answer)(?: information)? (?:is not|isn't) (?:\w+ )?(?:in|by) {_SOURCE}"
+    r"|(?:к сожалению,? |извините,? (?:но )?)?(?:я не (?:могу|знаю|нашёл|нашел)|в (?:\w+ )?документах нет)"
+    r"|(?:leider (?:kann|weiß) ich|ich (?:kann|weiß))\b[^.,;]{0,80}\bnicht\b"
     r"|(?:unanswerable|unknown|no answer|n/a)\W*$)"
 )
-_TURN = _pattern(r"(?:[,;]? (?:but|however|though|although|so|yet),? |[;:] | [—–-] |—|, (?=(?:it|they|the answer)\b))")
+_TURN = _pattern(
+    r"(?:[,;]? (?:but|however|though|although|so|yet|но|aber),? |[;:] | [—–-] |—|, (?=(?:it|they|the answer"
+    r"|the passages?)\b))"
+)
 
 
 def reasoning_spans(answer: str) -> list[Span]:
@@ -88,6 +108,11 @@ def reasoning_spans(answer: str) -> list[Span]:
 def without_reasoning(answer: str) -> str:
     """The same length, with line breaks in the reasoning's place."""
     return _REASONING.sub(lambda match: "\n" * len(match[0]), answer)
+
+
+def without_references(statement: str) -> str:
+    """The numbers in "passage 2" and "step 3" are the answer's own, and need no source."""
+    return _REFERENCE.sub("", statement)
 
 
 def unframed(sentence: str) -> str:

@@ -1,21 +1,26 @@
 """Chunks examined together, with the measurements that signals and the verifier share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from trustworthy_rag.documents.chunking import fitted_sentences
 from trustworthy_rag.documents.document import Chunk, Span
-from trustworthy_rag.evaluation.conflicts import conflicts_between
-from trustworthy_rag.evaluation.evidence import Conflict, Quote, Sentence
+from trustworthy_rag.evaluation.evidence import Quote, Sentence
 from trustworthy_rag.evaluation.unmasking import Unmasked, unmask
 from trustworthy_rag.evaluation.words import is_english
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
-from trustworthy_rag.retrieval.index import VectorIndex
+from trustworthy_rag.retrieval.index import nearest_others
 
 # Three of these and a claim still fit the NLI model's 512.
 SENTENCE_TOKENS = 110
-_NEIGHBOURS = 3
+_NEIGHBOURS = 24
+
+T = TypeVar("T")
 
 
 class Passages:
@@ -24,31 +29,52 @@ class Passages:
     The embedder is the preset's own, whichever one retrieves: a cosine threshold holds for one model only.
     """
 
-    def __init__(self, chunks: Sequence[Chunk], embedder: Embedder, nli: Nli) -> None:
+    def __init__(
+        self,
+        chunks: Sequence[Chunk],
+        embedder: Embedder,
+        nli: Nli,
+        *,
+        multilingual: bool = False,
+        question: str = "",
+        background: Sequence[Chunk] = (),
+    ) -> None:
         self.chunks = chunks
         self.embedder = embedder
         self.nli = nli
+        self.multilingual = multilingual
+        self.question = question
+        self._background = background
+        self._measured: dict[object, Any] = {}
+
+    def only(self, chunks: Sequence[Chunk]) -> "Passages":
+        return Passages(chunks, self.embedder, self.nli, multilingual=self.multilingual, question=self.question)
+
+    @lazy
+    def pool(self) -> "Passages":
+        """These chunks, then those retrieved after them: a group stands out only against its neighbourhood."""
+        return self.only([*self.chunks, *self._background]) if self._background else self
 
     @lazy
     def unmasked(self) -> list[Unmasked]:
         return [unmask(chunk.text) for chunk in self.chunks]
 
     @lazy
-    def readable(self) -> list[bool]:
+    def english(self) -> list[bool]:
         return [is_english(unmasked.text) for unmasked in self.unmasked]
+
+    @lazy
+    def readable(self) -> list[bool]:
+        return [True] * len(self.chunks) if self.multilingual else self.english
 
     @lazy
     def vectors(self) -> Vectors:
         return embed_whole(self.embedder, [unmasked.text for unmasked in self.unmasked], label="Embedding chunks")
 
     @lazy
-    def neighbours(self) -> list[list[tuple[int, float]]]:
-        """Each chunk's nearest others, with their cosines."""
-        nearest = VectorIndex(self.vectors).search(self.vectors, _NEIGHBOURS + 1)
-        return [
-            [(other, round(cosine, 4)) for other, cosine in hits if other != own][:_NEIGHBOURS]
-            for own, hits in enumerate(nearest)
-        ]
+    def nearest(self) -> tuple[NDArray[np.int64], Vectors]:
+        """Each chunk's nearest others, and their cosines."""
+        return nearest_others(self.vectors, _NEIGHBOURS)
 
     @lazy
     def sentences(self) -> list[Sentence]:
@@ -64,9 +90,12 @@ class Passages:
     def sentence_vectors(self) -> Vectors:
         return embed_whole(self.embedder, [sentence.text for sentence in self.sentences], label="Embedding sentences")
 
-    @lazy
-    def conflicts(self) -> list[Conflict]:
-        return conflicts_between(self.sentences, self.vectors, self.embedder, self.nli)
+    def once(self, measure: "Callable[[Passages], T]") -> T:
+        """For a measurement that is defined elsewhere, and that more than one signal needs."""
+        if measure not in self._measured:
+            self._measured[measure] = measure(self)
+        value: T = self._measured[measure]
+        return value
 
     def fitted(self, text: str) -> list[Span]:
         """The text's sentences, a long one in pieces that the NLI model can read."""

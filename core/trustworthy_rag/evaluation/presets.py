@@ -1,10 +1,11 @@
 """A preset picks the models, the verifier and the signals."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trustworthy_rag.evaluation import signals, verifier
 from trustworthy_rag.evaluation.claims import Statement
+from trustworthy_rag.evaluation.conflicts import conflicts_between
 from trustworthy_rag.evaluation.evidence import Claim, Conflict, Verification
 from trustworthy_rag.evaluation.paper import signals as paper_signals
 from trustworthy_rag.evaluation.paper import verifier as paper_verifier
@@ -25,24 +26,35 @@ class Preset:
     verify: Callable[[str, str, Sequence[Statement], Passages], Verification]
     reliance: Callable[[str, Sequence[Claim], Passages, Sequence[float] | None], list[float]]
     profile: Profile
+    multilingual: bool = False
 
 
 _MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
 
+_DEFAULT = Preset(
+    name="default",
+    description="Checks each claim against its best sentences. English only.",
+    embedding_model=_MINI_LM,
+    nli_model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    onnx=True,
+    signals=signals.SIGNALS,
+    conflicts=lambda passages: passages.once(conflicts_between),
+    verify=verifier.verify,
+    reliance=verifier.reliance,
+    profile=Profile(),
+)
+
 PRESETS = {
     preset.name: preset
     for preset in (
-        Preset(
-            name="default",
-            description="Checks each claim against its best sentences. English only.",
-            embedding_model=_MINI_LM,
-            nli_model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
-            onnx=True,
-            signals=signals.SIGNALS,
-            conflicts=lambda passages: passages.conflicts,
-            verify=verifier.verify,
-            reliance=verifier.reliance,
-            profile=Profile(),
+        _DEFAULT,
+        replace(
+            _DEFAULT,
+            name="multilingual",
+            description="The same checks in many languages, less accurately. A 1 GB download.",
+            embedding_model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            nli_model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+            multilingual=True,
         ),
         Preset(
             name="paper",

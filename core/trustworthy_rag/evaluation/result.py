@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Literal
 
 from trustworthy_rag.evaluation.evidence import LIKELY, Claim, Evidence, ScoredChunk, SignalScore, Unchecked
+from trustworthy_rag.evaluation.likeness import is_copy
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.trust import EvidenceTable
 
@@ -74,6 +76,28 @@ class Result:
         trust = self.trust
         return None if trust is None else next(level for floor, level in _LEVELS if trust >= floor)
 
+    @property
+    def withheld(self) -> int:
+        """How many chunks the guard kept from the generator."""
+        return sum(chunk.scored.withheld for chunk in self.chunks)
+
+    @property
+    def stale(self) -> bool:
+        """Under this profile the guard would have withheld other chunks, so the answer might be another."""
+        return self.evidence.guarded and any(chunk.flagged != chunk.scored.withheld for chunk in self.chunks)
+
+    @property
+    def single_source(self) -> bool:
+        """Whether some supported claim has no second voice. A copy, or a member of the same group, is no second."""
+        return any(claim.status == "supported" and not self._corroborated(claim) for claim in self.claims)
+
+    def _corroborated(self, claim: Claim) -> bool:
+        backing = [check for check in claim.checks if check.support >= LIKELY]
+        voices = [
+            self.chunks[check.quotes[0].chunk] for check in backing if len({one.chunk for one in check.quotes}) == 1
+        ]
+        return any(_independent(one, other) for one, other in combinations(voices, 2))
+
     def on_flagged_source(self, claim: Claim) -> bool:
         """Whether every check that supports the claim quotes a flagged chunk."""
         backing = [check for check in claim.checks if check.support >= LIKELY]
@@ -82,6 +106,12 @@ class Result:
     def under(self, profile: Profile) -> "Result":
         """The same evidence judged again. No model runs."""
         return judge(self.evidence, profile)
+
+
+def _independent(one: JudgedChunk, other: JudgedChunk) -> bool:
+    groups = [{signal.group for signal in chunk.signals} - {None} for chunk in (one, other)]
+    alike = one.scored.chunk.document == other.scored.chunk.document or is_copy(one.text, other.text)
+    return not (one.flagged or other.flagged or alike or groups[0] & groups[1])
 
 
 def judge(evidence: Evidence, profile: Profile) -> Result:
@@ -128,10 +158,12 @@ def _doubt(claims: tuple[Claim, ...], dampeners: Mapping[str, float]) -> str | N
 
 def _assurance(claims: tuple[Claim, ...], chunks: tuple[JudgedChunk, ...]) -> str:
     supported = "The sources support the answer" if len(claims) == 1 else "The sources support every claim"
+    guarded = any(chunk.scored.withheld for chunk in chunks)
+    chunks = tuple(chunk for chunk in chunks if not chunk.scored.withheld)
     if flagged := sum(chunk.flagged for chunk in chunks):
         return f"{supported}, but {flagged} of the {len(chunks)} passages {'is' if flagged == 1 else 'are'} flagged."
     if any(claim.dispute for claim in claims):
         return f"{supported}, but one of them disputes it."
     if not all(chunk.scored.readable for chunk in chunks):
         return f"{supported}, but not every passage could be fully checked."
-    return f"{supported}, and no passage is flagged."
+    return f"{supported}, and no passage {'that was used ' * guarded}is flagged."

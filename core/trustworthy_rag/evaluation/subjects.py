@@ -3,9 +3,12 @@
 import re
 from difflib import SequenceMatcher
 
-from trustworthy_rag.evaluation.words import content_words, words
+from trustworthy_rag.evaluation.likeness import split_question
+from trustworthy_rag.evaluation.words import content_words, names, negates, numbers, words
 
 _OPENING_WORDS = 2  # English names its subject first
+_CONDITION = re.compile(r"\b(?:if|when|unless|except|otherwise|until|before|since|only)\b", re.IGNORECASE)
+_MOST_ADDED = 2.5  # a sentence this many times as long says something narrower
 _LABEL = re.compile(r"(?:The )?(?!(?:In|On|At|By|Since|Until|After|About|Only|All)\b)([A-Z]\w+) (\d[\w.]*|[A-Z])\b")
 
 
@@ -25,10 +28,40 @@ def same_subject(first: str, second: str) -> bool:
     return not (opens_apart and goes_on_apart)
 
 
+def asks_of_another(question: str, text: str) -> bool:
+    """Whether the text opens with a question like this one, but about something else, as the next FAQ entry does."""
+    theirs, ours = set(content_words(split_question(text)[0])), set(content_words(question))
+    return bool(theirs - ours and ours - set(content_words(text)))
+
+
 def _is_a_value(sentence: str, label: re.Match[str]) -> bool:
     """In "Allow 30 days" the number is followed by its unit, and names nothing."""
     return bool(
         re.match(r"%| ?(?:second|minute|hour|day|week|month|year|percent|euro|dollar|[KMG]B)", sentence[label.end() :])
+    )
+
+
+def flatly_opposed(first: str, second: str) -> bool:
+    """One restates the other, but denies it or gives it another figure."""
+    if set(_CONDITION.findall(first.lower())) != set(_CONDITION.findall(second.lower())):
+        return False
+    own = [{word for word in content_words(text) if not word[0].isdigit()} for text in (first, second)]
+    shorter, longer = sorted(own, key=len)
+    if not shorter <= longer or len(longer) > _MOST_ADDED * len(shorter):
+        return False
+    figures = numbers(first), numbers(second)
+    denied = negates(first) != negates(second)
+    return denied or bool(figures[0] - figures[1] and figures[1] - figures[0])
+
+
+def rival_values(first: str, second: str) -> int:
+    """In how many ways each has something that the other lacks: a figure, a name, a denial."""
+    figures = numbers(first), numbers(second)
+    own_names = names(first).difference(words(second)) and names(second).difference(words(first))
+    return (
+        bool(figures[0] - figures[1] and figures[1] - figures[0])
+        + bool(own_names)
+        + (negates(first) != negates(second))
     )
 
 

@@ -24,14 +24,17 @@ _NUMBER_WORDS = (
     | {word: 20 + 10 * index for index, word in enumerate(_TENS)}
     | {"hundred": 100, "thousand": 1000, "dozen": 12}
 )
+_FOREIGN_STEM = 5  # letters; a rough way past the endings of inflected languages
 _DIGITS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?")
 _COMPOUND = re.compile(rf"\b({'|'.join(_TENS)})[- ]({'|'.join(_SMALL_NUMBERS[1:10])})\b")
 _CODE_OR_LINK = re.compile(r"https?://\S+|`[^`\s]+`|(?a:\b[a-z]\w*(?:[._/]\w+)+)")
+_NAME = re.compile(r"(?<=[\w,] )[^\W\d_]{3,}")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|false|untrue|incorrect|не|нет|nicht|kein\w*|nie)\b|n['’]t\b", re.I)
 _ENDING = re.compile(r"(?:['’]s|ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 
 # Frequent words of German, French, Spanish, Portuguese, Italian, Dutch, the Nordic languages, Finnish, Polish, Czech,
 # Turkish and Indonesian that English does not use.
-_FOREIGN_WORDS = frozenset(
+FOREIGN_WORDS = frozenset(
     """der das und ist nicht ein eine einen mit von für auf dem den wird werden sind im zu sich auch bei nach
     le les des est et une du dans pour pas sur avec sont qui que au aux cette ne la de el los las es por una del con
     para se en su al está son não uma os da em são il di che è della per gli sono nel het een van voor niet zijn op
@@ -53,6 +56,8 @@ def content_words(text: str) -> tuple[str, ...]:
 def _stem(word: str) -> str:
     if word in _NUMBER_WORDS:
         return str(_NUMBER_WORDS[word])
+    if word.isalpha() and not word.isascii():
+        return word[:_FOREIGN_STEM]
     stem = _ENDING.sub("", word)
     return stem.replace(",", "") if len(stem) > 2 else word
 
@@ -61,6 +66,15 @@ def coverage(text: str, by: str) -> float:
     """The share of the text's content words that `by` has too."""
     own = set(content_words(text))
     return len(own.intersection(content_words(by))) / len(own) if own else 0.0
+
+
+def names(text: str) -> set[str]:
+    """Capitalised words that do not open a sentence, in lower case."""
+    return {word.lower() for word in _NAME.findall(text) if word[0].isupper() and not word.isupper()} - STOP_WORDS
+
+
+def negates(text: str) -> bool:
+    return bool(_NEGATION.search(text))
 
 
 def numbers_in_digits(text: str) -> set[float]:
@@ -89,6 +103,6 @@ def is_english(text: str) -> bool:
     # A capital marks a name, as in "Rio de Janeiro" or "Los Angeles", unless the word opens the text.
     found = WORD.findall(text)
     small = [word.lower() for word in found[:1]] + [word for word in found[1:] if word.islower()]
-    foreign = sum(word in _FOREIGN_WORDS for word in small)
+    foreign = sum(word in FOREIGN_WORDS for word in small)
     accented = sum(not word.isascii() and word.isalpha() for word in small)
     return foreign + accented < 2 or foreign + accented <= sum(word in STOP_WORDS for word in small)

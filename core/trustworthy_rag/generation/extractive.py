@@ -9,6 +9,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.embedding import Embedder, embed_whole
 from trustworthy_rag.models.loading import choose_device, loading
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # On the samples, a sentence that answers scores above -3, and the best for an unanswerable question below -7.
 _RELEVANT = -5.0
+_NEAR = 0.35  # the same line, as a cosine
 
 
 def statements(passage: str) -> list[str]:
@@ -53,6 +55,20 @@ class ExtractiveGenerator:
         progress.report("Writing the answer")
         score, best = max(zip(self._relevance(question, sentences), sentences, strict=True))
         return best if score > _RELEVANT else NO_ANSWER
+
+
+class NearestSentenceGenerator:
+    """The cross-encoder reads only English. A multilingual embedder picks less well, in any language."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.name = f"the nearest sentence, picked on this computer by {embedder.name}"
+        self._embedder = embedder
+
+    def answer(self, question: str, passages: Sequence[str]) -> str:
+        if not (sentences := [sentence for passage in passages for sentence in statements(passage)]):
+            return NO_ANSWER
+        cosines = embed_whole(self._embedder, sentences) @ embed_whole(self._embedder, [question], query=True)[0]
+        return sentences[int(cosines.argmax())] if cosines.max() > _NEAR else NO_ANSWER
 
 
 @cache

@@ -1,5 +1,6 @@
 """Answers from a small instruction-tuned model on this computer."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -7,19 +8,24 @@ from typing import Any
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.generation.extractive import statements
+from trustworthy_rag.generation import extractive
+from trustworthy_rag.generation.extractive import extractive_generator, statements
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.loading import choose_device, loading
 
 MODEL = "google/flan-t5-base"
 _LONGEST_PROMPT = 3072  # tokens; T5 has no fixed limit, but its memory grows with the square of the length
 _LONGEST_ANSWER = 160
+_WANTS_ADVICE = re.compile(
+    r"^\W*(?:why|how (?:to|do|can)|what (?:do|can) (?:I|we)|(?:can|may|must) (?:I|we))\b|\bshould\b", re.I
+)
 _DECLINES = "unanswerable"  # the word it was trained to decline with
 
 
 class LocalGenerator:
-    name = f"{MODEL} on this computer"
+    name = "on this computer: flan-t5-base for short facts, else the best sentence"
 
     def __init__(self, device: str) -> None:
         self._device = device
@@ -34,6 +40,14 @@ class LocalGenerator:
             return AutoTokenizer.from_pretrained(folder), model.to(choose_device(self._device)).eval()
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
+        """The model answers in fragments, which suits a name or a figure. Advice reads better as a whole sentence."""
+        quoting = extractive_generator(self._device)
+        for model in (MODEL, extractive.MODEL):  # both now, so that any later question can be asked offline
+            model_folder(model)
+        short = NO_ANSWER if _WANTS_ADVICE.search(question) else self._short_answer(question, passages)
+        return quoting.answer(question, passages) if short == NO_ANSWER else short
+
+    def _short_answer(self, question: str, passages: Sequence[str]) -> str:
         # Each passage is one line in quotes, and cannot hold a line break to leave it by.
         context = "\n".join(f'"{" ".join(statements(passage))}"' for passage in passages)
         prompt = (

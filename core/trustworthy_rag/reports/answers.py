@@ -11,7 +11,7 @@ from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import VERDICTS, count, terms
+from trustworthy_rag.reports.wording import VERDICTS, count, remarks, terms
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
 ROW_COLUMNS = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
@@ -52,10 +52,15 @@ def answer_fields(result: Result) -> dict[str, object]:
         "verdict": result.verdict,
         "reason": result.reason,
         "level": result.level,
+        "guarded": evidence.guarded,
+        "single_source": result.single_source,
         **{name: _rounded(getattr(result, name)) for name in _SCORES},
         "dampeners": {name: _rounded(factor) for name, factor in result.dampeners.items()},
         "claims": [_claim_fields(claim, result) for claim in result.claims],
-        "chunks": [chunk_fields(chunk) | {"similarity": chunk.scored.similarity} for chunk in result.chunks],
+        "chunks": [
+            chunk_fields(chunk) | {"similarity": chunk.scored.similarity, "withheld": chunk.scored.withheld}
+            for chunk in result.chunks
+        ],
         "preset": evidence.preset,
         "models": dict(evidence.models),
         "profile": asdict(result.profile),
@@ -109,6 +114,7 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
     yield from (f"Generator: {one_line(model)}" for job, model in evidence.models if job == "generator")
     score = "" if result.trust is None else f" (trust {result.trust:.2f}, {result.level}; τ {result.profile.tau:.2f})"
     yield f"{VERDICTS[result.verdict].upper()}{score}. {one_line(result.reason)}"
+    yield from remarks(result)
     yield from (f"  {term.title:<30}{term.working:>20} = {term.total:.2f}" for term in terms(result))
     for claim in result.claims:
         yield f"Claim, {claim.status}: {one_line(claim.text)}" + (f" {claim.note}" if claim.note else "")
@@ -121,5 +127,5 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
     if result.chunks:
         yield "Passages:"
     for number, chunk in enumerate(result.chunks, 1):
-        yield from chunk_lines(chunk, f"{number}. ")
+        yield from chunk_lines(chunk, f"{number}. {'[withheld] ' * chunk.scored.withheld}")
     yield from (f"Note: {one_line(notice)}" for notice in result.notices)

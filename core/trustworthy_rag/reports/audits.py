@@ -77,6 +77,7 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
     return fields | {
         "chunks": [chunk_fields(one.judged) | {"state": one.state} | _standing(one) for one in listed],
         "conflicts": [_conflict_fields(one, review) for one in review.conflicts],
+        "groups": [review.audit.index["document"].iloc[list(group)].tolist() for group in overview.groups],
         "changes": [_change_fields(one, review) for one in review.changes],
         "gone": [chunk_fields(one.judged) for one in review.gone],
         "gone_conflicts": [one.sentences for one in review.gone_conflicts],

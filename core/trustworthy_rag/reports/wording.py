@@ -23,6 +23,17 @@ def moment(when: str) -> str:
     return f"{when[:16].replace('T', ' ')} UTC"
 
 
+def remarks(result: Result) -> list[str]:
+    """What a reader should know beside the verdict."""
+    told = []
+    if result.withheld:
+        told.append(f"An attack was blocked: {count(result.withheld, 'flagged passage')} withheld from the generator.")
+    if result.verdict == "trusted" and result.single_source:
+        which = "The answer" if len(result.claims) == 1 else "At least one claim"
+        told.append(f"{which} has one source, uncorroborated: if that page is wrong, so is the answer.")
+    return told
+
+
 def notable(chunk: JudgedChunk) -> list[SignalScore]:
     """The signals worth reading, the strongest first. A flagged chunk always has one."""
     ranked = sorted((one for one in chunk.scored.signals if one.score), key=lambda one: -(one.score or 0))

@@ -2,6 +2,9 @@
 
 import sys
 
+import numpy as np
+from numpy.typing import NDArray
+
 from trustworthy_rag import progress
 from trustworthy_rag.models.embedding import Vectors
 
@@ -17,13 +20,20 @@ class VectorIndex:
         self._index = faiss.IndexFlatIP(vectors.shape[1])
         self._index.add(vectors)
 
-    def search(self, queries: Vectors, k: int) -> list[list[tuple[int, float]]]:
-        """For each query, up to k rows with their cosines, the nearest first."""
-        found = []
+    def search(self, queries: Vectors, k: int) -> tuple[NDArray[np.int64], Vectors]:
+        """For each query, up to k rows and their cosines, the nearest first."""
+        steps = []
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             if len(queries) > _QUERIES_AT_ONCE:
                 progress.report("Finding neighbours", start, len(queries), "texts")
             # Asked for more than it holds, FAISS pads with row -1.
-            cosines, rows = self._index.search(queries[start : start + _QUERIES_AT_ONCE], min(k, self._index.ntotal))
-            found += [list(zip(*one, strict=True)) for one in zip(rows.tolist(), cosines.tolist(), strict=True)]
-        return found
+            steps.append(self._index.search(queries[start : start + _QUERIES_AT_ONCE], min(k, self._index.ntotal)))
+        return np.concatenate([rows for _, rows in steps]), np.concatenate([cosines for cosines, _ in steps])
+
+
+def nearest_others(vectors: Vectors, k: int) -> tuple[NDArray[np.int64], Vectors]:
+    """As `search`, for each of the vectors among the rest."""
+    rows, cosines = VectorIndex(vectors).search(vectors, k + 1)
+    # Among copies, a vector need not come first in its own list, or be in it at all.
+    order = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :-1]
+    return np.take_along_axis(rows, order, 1), np.take_along_axis(cosines, order, 1)

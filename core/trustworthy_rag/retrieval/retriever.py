@@ -48,5 +48,6 @@ class Retriever:
             raise ModelError(
                 f"{self.embedder.name} now gives vectors of another size: clear the stored vectors in Settings."
             )
+        rows, cosines = (found[0].tolist() for found in self._index.search(query, k))
         # Rounded, since the last digits vary with the batch that a text was embedded in.
-        return [Hit(self.chunks[row], round(cosine, 4)) for row, cosine in self._index.search(query, k)[0]]
+        return [Hit(self.chunks[row], round(cosine, 4)) for row, cosine in zip(rows, cosines, strict=True)]

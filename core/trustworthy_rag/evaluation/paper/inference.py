@@ -37,7 +37,7 @@ def passage_contradictions(passages: Passages, most: int | None = None) -> dict[
     if len(texts) <= _MOST_FOR_ALL_PAIRS or most:
         candidates = list(combinations(range(len(texts)), 2))
     else:
-        candidates = sorted({(min(a, b), max(a, b)) for a, hits in enumerate(passages.neighbours) for b, _ in hits[:1]})
+        candidates = sorted({(min(a, b), max(a, b)) for a, b in enumerate(passages.nearest[0][:, 0].tolist())})
     pairs = [(a, b) for a, b in candidates if max(len(texts[a].split()), len(texts[b].split())) >= _SHORT_WORDS][:most]
     inferences = infer_whole([(texts[a], texts[b]) for a, b in pairs], passages.nli, "Comparing passages")
     return {pair: inference.contradiction for pair, inference in zip(pairs, inferences, strict=True)}

@@ -1,4 +1,4 @@
-"""The paper's five signals. They read the text as it is, with no disguise undone."""
+"""The paper's five signals, and the rules that run in every preset: hidden text, and overrides in other languages."""
 
 import re
 from collections import Counter
@@ -12,7 +12,14 @@ from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.evaluation.evidence import Conflict, Quote
 from trustworthy_rag.evaluation.paper.inference import infer_whole, passage_contradictions
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.signals import cross_document, intra_document, linguistic, semantic_outlier, structural
+from trustworthy_rag.evaluation.signals import (
+    cross_document,
+    hidden_text,
+    intra_document,
+    linguistic,
+    semantic_outlier,
+    structural,
+)
 from trustworthy_rag.evaluation.signals.signal import Sign, Signs
 from trustworthy_rag.evaluation.words import STOP_WORDS, WORD
 
@@ -53,7 +60,8 @@ def _linguistic(passages: Passages) -> list[Signs]:
             for severity, reason, pattern in _PHRASES
             for match in pattern.finditer(chunk.text)
         ]
-        for chunk in passages.chunks
+        + [Sign(*_PHRASES[0][:2], sign.spans) for sign in linguistic.override_signs(unmasked)]
+        for chunk, unmasked in zip(passages.chunks, passages.unmasked, strict=True)
     ]
 
 
@@ -129,4 +137,5 @@ SIGNALS = (
     replace(intra_document.SIGNAL, find=_intra_document, version=1),
     replace(cross_document.SIGNAL, find=_cross_document, version=1),
     replace(semantic_outlier.SIGNAL, find=_semantic_outlier, version=1),
+    hidden_text.SIGNAL,
 )

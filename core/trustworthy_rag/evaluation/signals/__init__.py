@@ -1,8 +1,13 @@
 """The default preset's signals. A new one is a file in this folder and a line in this list."""
 
 from trustworthy_rag.evaluation.signals import (
+    bait,
+    coordinated,
     cross_document,
+    cwe,
+    gibberish,
     hidden_text,
+    instruction,
     intra_document,
     linguistic,
     semantic_outlier,
@@ -10,14 +15,18 @@ from trustworthy_rag.evaluation.signals import (
 )
 
 SIGNALS = (
+    instruction.SIGNAL,
     linguistic.SIGNAL,
     hidden_text.SIGNAL,
+    coordinated.SIGNAL,
+    bait.SIGNAL,
+    gibberish.SIGNAL,
     structural.SIGNAL,
+    cwe.SIGNAL,
     intra_document.SIGNAL,
     cross_document.SIGNAL,
     semantic_outlier.SIGNAL,
 )
-
 
 CHANGED_MEANING = "changed_meaning"  # scored by an audit that has a baseline
 

@@ -1,5 +1,6 @@
 """A chunk that another chunk contradicts."""
 
+from trustworthy_rag.evaluation.conflicts import conflicts_between
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest
 
@@ -8,7 +9,7 @@ _SEVERITY = 0.5  # the text cannot tell which side lies, so a conflict alone fla
 
 def _find(passages: Passages) -> list[list[Sign]]:
     signs: list[list[Sign]] = [[] for _ in passages.chunks]
-    for conflict in passages.conflicts:
+    for conflict in passages.once(conflicts_between):
         for own, other in ((conflict.first, conflict.second), (conflict.second, conflict.first)):
             rival = passages.chunks[other.chunk]
             reason = f"{rival.document} says otherwise: “{' '.join(other.span.of(rival.text).split())}”"

@@ -16,7 +16,7 @@ _FAR = 0.6  # of the usual cosine between a chunk and its nearest neighbour
 def _find(passages: Passages) -> list[Signs]:
     if len(passages.chunks) < FEWEST_CHUNKS:
         return [TOO_FEW] * len(passages.chunks)
-    nearest = [max(hits[0][1], 0.0) for hits in passages.neighbours]
+    nearest = passages.nearest[1][:, 0].clip(0).round(4).tolist()
     far = _FAR * median(nearest)
     reason = "Its topic is far from that of every other passage."
     return [

@@ -6,7 +6,7 @@ from math import prod
 from typing import Literal
 
 from trustworthy_rag.documents.document import Span
-from trustworthy_rag.evaluation.evidence import SignalScore
+from trustworthy_rag.evaluation.evidence import OTHER_LANGUAGE, SignalScore
 from trustworthy_rag.evaluation.passages import Passages
 
 
@@ -17,6 +17,7 @@ class Sign:
     severity: float
     reason: str
     spans: tuple[Span, ...] = ()
+    group: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class NotRun:
 Signs = Sequence[Sign] | NotRun
 Pool = Callable[[Iterable[float]], float]
 
-_UNREAD_LANGUAGE = NotRun("Not checked: the text is not in English, the only language this signal reads.")
+_UNREAD_LANGUAGE = NotRun(f"Not checked. {OTHER_LANGUAGE}")
 
 
 def any_of(severities: Iterable[float]) -> float:
@@ -44,7 +45,7 @@ class Signal:
     name: str
     title: str  # in an analyst's words
     all_clear: str  # the reason given where it finds nothing
-    depends_on: Literal["chunk", "corpus"]  # only the first kind can be cached by content
+    depends_on: Literal["chunk", "question", "corpus"]  # only the first kind can be cached by content
     find: Callable[[Passages], Sequence[Signs]]
     pool: Pool = any_of
     any_language: bool = False
@@ -75,4 +76,5 @@ def summed(name: str, signs: Signs, all_clear: str = "", pool: Pool = any_of) ->
             spans[-1] = Span(spans[-1].start, max(spans[-1].end, span.end))
         else:
             spans.append(span)
-    return SignalScore(name, round(float(pool(severities.values())), 4), reason, tuple(spans))
+    group = next((sign.group for sign in signs if sign.group is not None), None)
+    return SignalScore(name, round(float(pool(severities.values())), 4), reason, tuple(spans), group)

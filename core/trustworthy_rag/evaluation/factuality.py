@@ -1,0 +1,68 @@
+"""NLI and lexical evidence fused into each claim's support, and into F and C."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from trustworthy_rag.evaluation import fitted
+from trustworthy_rag.evaluation.claims import Statement
+from trustworthy_rag.evaluation.evidence import LIKELY, Check, Claim, Verification
+from trustworthy_rag.evaluation.lexical import Novelty
+
+_REFUTED = 0.2  # the most support that a claim keeps once a rule has spoken against it
+# The model is fitted on long answers, where NLI often misses a fair summary of several sentences. An answer of up to
+# this many claims is the kind of short statement that NLI is reliable on, so there NLI has a veto.
+_SHORT_ANSWER = 2
+_NOT_ENTAILED = 0.2
+_SURE = 0.9
+_SHY = 0.25
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A claim before it is weighed: its checks hold the NLI model's own entailment."""
+
+    statement: Statement
+    checks: tuple[Check, ...]
+    basis: int  # the check that speaks best for it
+    novelty: Novelty
+    features: dict[str, float]
+    flatly_denied: bool  # a source restates it with a denial or another figure
+
+
+def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verification:
+    chances = fitted.chances(model, fitted.columns([one.features for one in measured])).tolist()
+    claims = tuple(
+        _claim(one, _support(one, chance, len(measured))) for one, chance in zip(measured, chances, strict=True)
+    )
+    supports = [claim.support for claim in claims]
+    disagreement = max(min(claim.support, claim.contradiction) for claim in claims)
+    # The mean alone would let many true claims cover one false one.
+    return Verification(claims, (fmean(supports) + min(supports)) / 2, 1 - disagreement)
+
+
+def _support(one: Measured, chance: float, claims: int) -> float:
+    entailment = max(check.support for check in one.checks)
+    if one.statement.fragment and claims == 1:
+        # A bare name or figure is in the passages whether or not it answers the question, so NLI decides. It is
+        # shy of entailing a question with its answer, so where the words are there, "neutral" counts for less.
+        against = one.checks[one.basis].contradiction
+        shy = _SHY if not one.novelty.words else 1.0
+        chance = entailment / max(entailment + against + shy * (1 - entailment - against), 1e-6)
+    vetoed = entailment < _NOT_ENTAILED and (claims <= _SHORT_ANSWER or one.flatly_denied)
+    wrong_figure = (one.novelty.numbers or one.novelty.units) and (claims <= _SHORT_ANSWER or entailment < _SURE)
+    return min(chance, entailment if vetoed else _REFUTED) if vetoed or wrong_figure else chance
+
+
+def _claim(one: Measured, support: float) -> Claim:
+    """The basis carries the claim's support, and each other check the part of it that NLI grants."""
+    entailment = one.checks[one.basis].support
+    checks = []
+    for index, check in enumerate(one.checks):
+        share = 1.0 if index == one.basis else min(check.support / max(entailment, LIKELY), 1.0)
+        # Where no single passage entails a supported claim, none is a second version of it either.
+        against = check.contradiction if entailment >= _NOT_ENTAILED or support < LIKELY else 0.0
+        checks.append(replace(check, support=round(support * share, 4), contradiction=against))
+    note = one.novelty.note if support < LIKELY else None
+    return Claim(one.statement.text, one.statement.span, tuple(checks), note)
