@@ -31,7 +31,7 @@ _WATCH = """() => { window.redrawn = new Promise((done) => {
     watcher.disconnect()
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - released)))
   })
-  watcher.observe(document.querySelector(".charts").closest(".tr"), { childList: true })
+  watcher.observe(document.querySelector(".charts").closest(".tr"), { childList: true, subtree: true })
 }) }"""
 
 

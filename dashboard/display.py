@@ -22,10 +22,25 @@ _LAYOUT = """
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
 """
 _DRAWN = """
+// Only what changed is replaced, which spares the browser most of its layout and keeps the keyboard's focus.
+function patch(shown, wanted) {
+  const news = [...wanted.childNodes]
+  if (shown.childNodes.length !== news.length) return shown.replaceChildren(...news)
+  for (const [at, old] of [...shown.childNodes].entries()) {
+    if (old.isEqualNode(news[at])) continue
+    if (old.cloneNode().isEqualNode(news[at].cloneNode())) patch(old, news[at])
+    else old.replaceWith(news[at])
+  }
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".tr") ?? parentElement.appendChild(document.createElement("div"))
   root.className = data.live ? "tr live" : "tr"
-  if (root.shown !== data.html) root.innerHTML = root.shown = data.html
+  if (root.html !== data.html) {
+    const wanted = document.createElement("template")
+    wanted.innerHTML = root.html = data.html
+    patch(root, wanted.content)
+  }
   root.onclick = (event) => {
     const picked = event.target.closest("[data-pick]")
     if (picked && data.live) setTriggerValue("pick", picked.dataset.pick)

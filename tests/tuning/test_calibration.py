@@ -128,7 +128,7 @@ def test_what_cannot_be_calibrated_is_explained(run_of, rows, goal, words):
 
 def test_a_profile_survives_its_file_and_warns_under_another_preset(answer):
     profile = Profile(tau=0.61, generator_taus={"m": 0.3}, signal_weights={"structural": 0}, preset="paper")
-    assert read_profile("p.json", profile_file(profile).encode("utf-16"), Profile()) == profile
+    assert read_profile("p.json", profile_file(profile).encode("utf-16"), Profile(signal_weights={})) == profile
     result = judge(answer(0.9), profile)
     assert "tuned under the paper preset" in result.notices[0]
     assert result.under(replace(profile, preset="default")).notices == ()
