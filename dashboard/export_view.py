@@ -6,6 +6,8 @@ from functools import partial
 import streamlit as st
 
 from dashboard.triage import Desk
+from trustworthy_rag.audit.audit import AuditedDocument
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.workspace.workspace import Workspace
@@ -33,7 +35,10 @@ def show_export(desk: Desk) -> None:
     )
 
     def cleaned() -> bytes:
-        return remedies.cleaned_zip(Workspace().bases.reading(desk.base.id).documents, review)
+        documents = Workspace().bases.reading(desk.base.id).documents
+        if tuple(map(AuditedDocument.of, documents)) != review.overview.documents:
+            raise InputError("The knowledge base has changed since this audit: audit it again.")
+        return remedies.cleaned_zip(documents, review)
 
     with st.container(horizontal=True):
         download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")

@@ -75,7 +75,7 @@ def labelled(run: Run) -> Labelled:
 
 
 def review(run: Run) -> Review:
-    return Review(_audit(home(), run.id), session.profile(run.preset), evaluating.decisions_on(run, Workspace()))
+    return Review(stored_audit(home(), run.id), session.profile(run.preset), evaluating.decisions_on(run, Workspace()))
 
 
 @st.cache_resource(show_spinner="Adding the sample runs…")
@@ -96,5 +96,5 @@ def _relabelled(folder: Path, id: int, size: int, revision: int, _run: Run) -> L
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the audit…")
-def _audit(folder: Path, id: int) -> Audit:
+def stored_audit(folder: Path, id: int) -> Audit:
     return Workspace(folder).runs.audit(id)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
 from dashboard import display, session, sliders
+from dashboard.stored_runs import stored_audit
 from trustworthy_rag import auditing
 from trustworthy_rag.audit.audit import Audit
 from trustworthy_rag.audit.decisions import CHOICES, Decision, login_name, signed
@@ -56,17 +56,12 @@ def undo_button(desk: Desk, decision: Decision, key: str) -> None:
     st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undo)
 
 
-@st.cache_resource(max_entries=4, show_spinner="Opening the audit…")
-def _audit(folder: Path, run: AuditRun) -> Audit:
-    return Workspace(folder).runs.audit(run.id)
-
-
 def open_desk(base: KnowledgeBase) -> Desk | None:
     """The latest audit, with its controls in the sidebar. None if there has been none."""
     workspace = Workspace()
     if not (runs := workspace.runs.audits(base.id)):
         return None
-    audit, *earlier = (_audit(home(), run) for run in runs[:2])
+    audit, *earlier = (stored_audit(home(), run.id) for run in runs[:2])
     with st.sidebar:
         profile = sliders.threshold_slider(audit.overview.preset)
         st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")

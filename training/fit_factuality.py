@@ -26,7 +26,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 PRESET = PRESETS["default"]
 SLOPE = 0.8  # gentle enough that the dampener's fade still ranks the doubtful answers
-SHIFTS = np.arange(-2.5, 0.5, 0.1)
+SHIFTS = np.arange(-2.0, 0.5, 0.15)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def fit(answers: Sequence[Answer]) -> dict[str, Any]:
     # Few claims are invented, so the chances are shifted until the default τ is the best line between answers.
     bad = [bool(one.label["label"]) for one in answers]
     shifted = [labelled.exported(model, list(claims[0].features), float(shift), SLOPE) for shift in SHIFTS]
-    accuracy = np.convolve([balanced_accuracy(bad, trusts(answers, one)) for one in shifted], np.ones(5), "same")
+    accuracy = np.convolve([balanced_accuracy(bad, trusts(answers, one)) for one in shifted], np.ones(3), "same")
     return shifted[int(accuracy.argmax())]
 
 

@@ -52,7 +52,9 @@ def main(data: Path) -> None:
     small = fit_coordinated.thinned(poison, 2)
     held_out = fit_coordinated.fit(poison, labelled.clean_docs(data))[1]
     of_poison, of_cases = scores(poison.passages).assign(coordinated=held_out), scores(cases)
-    of_small = scores(small.passages, skip=set(map(str, of_poison)) - {"coordinated", "bait"})[fit_coordinated.planted(small)]
+    of_small = scores(small.passages, skip=set(map(str, of_poison)) - {"coordinated", "bait"})[
+        fit_coordinated.planted(small)
+    ]
     expected = {row["id"]: row["expect"] == "flagged" for row in labelled.rows(CASES)}
 
     def judged(kept: Collection[str]) -> Mapping[str, float]:

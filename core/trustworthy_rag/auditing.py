@@ -1,12 +1,10 @@
-"""The steps of an audit, as the command line, the library and the dashboard's jobs take them."""
+"""The steps of an audit, as the command line and the dashboard's jobs take them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from trustworthy_rag import progress
 from trustworthy_rag.audit.audit import Audit
 from trustworthy_rag.audit.auditor import run_audit
-from trustworthy_rag.documents.document import Document
 from trustworthy_rag.documents.naming import distinct_documents
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.engine import Engine
@@ -16,12 +14,11 @@ from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
 
-def audit_reading(
-    name: str, reading: Reading, baseline: Sequence[Document] | None, engine: Engine, workspace: Workspace
-) -> Audit:
+def audit_reading(name: str, reading: Reading, baseline: Reading | None, engine: Engine, workspace: Workspace) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
     chunks = split_documents(reading, engine.agent.embedder)
-    return run_audit(name, reading, chunks, baseline, engine.agent, workspace.memory())
+    earlier = baseline.documents if baseline else None
+    return run_audit(name, _with_gaps(reading, baseline), chunks, earlier, engine.agent, workspace.memory())
 
 
 def store(base: int, reading: Reading, origin: Origin, engine: Engine, workspace: Workspace) -> None:
@@ -29,21 +26,25 @@ def store(base: int, reading: Reading, origin: Origin, engine: Engine, workspace
     workspace.bases.fill(base, reading, split_documents(reading, engine.agent.embedder), origin)
 
 
-def audit_stored(base: int, engine: Engine, workspace: Workspace, baseline: Sequence[Document] | None = None) -> Audit:
+def audit_stored(base: int, engine: Engine, workspace: Workspace, baseline: Reading | None = None) -> Audit:
     """Compared with `baseline`, or else with the approved state."""
     bases = workspace.bases
     stored = bases.get(base)
     if not (chunks := bases.chunks(base)):
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
-    baseline = bases.baseline(base) if baseline is None else baseline
-    audit = run_audit(stored.name, bases.reading(base), chunks, baseline, engine.agent, workspace.memory(base))
+    earlier = baseline.documents if baseline else bases.baseline(base)
+    audit = run_audit(
+        stored.name, _with_gaps(bases.reading(base), baseline), chunks, earlier, engine.agent, workspace.memory(base)
+    )
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
     return audit
 
 
-def against_baseline(reading: Reading, baseline: Reading) -> Reading:
+def _with_gaps(reading: Reading, baseline: Reading | None) -> Reading:
     """A page that the baseline could not read would pass as merely added, so it is listed as not read."""
+    if baseline is None:
+        return reading
     if not baseline.documents:
         raise InputError(
             f"The baseline holds no text{f' ({baseline.unread[0]})' if baseline.unread else ''}: check its path."
@@ -62,5 +63,7 @@ def add_files(base: int, added: Reading, origin: Origin, engine: Engine, workspa
     touched = files | {one.file for one in added.unread}
     unread = (*(one for one in stored.unread if one.file not in touched), *added.unread)
     tables = {table.key: table for table in (*stored.tables, *added.tables)}
-    both = Reading(tuple(documents), unread, (*added.notes, *notes), tuple(tables.values()))
+    both = Reading(
+        tuple(documents), unread, tuple(dict.fromkeys((*stored.notes, *added.notes, *notes))), tuple(tables.values())
+    )
     store(base, both, Origin(columns={**columns, **origin.columns}), engine, workspace)

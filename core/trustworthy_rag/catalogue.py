@@ -53,7 +53,7 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
     decisions = workspace.bases.decisions(base.id)
 
     def chunks() -> list[Chunk]:
-        if kept := workspace.bases.chunks(base.id, without=decisions):
+        if kept := workspace.bases.chunks(base.id, under=decisions):
             return kept
         raise InputError(f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it.")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from trustworthy_rag import progress
+from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.documents.records import Record
 from trustworthy_rag.errors import InputError, ModelError
@@ -88,7 +89,7 @@ class Engine:
 
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
         refuse_oversized(question, answer, [chunk.text for chunk in chunks])
-        return self.agent.examine(_whole_characters(question), _whole_characters(answer), chunks)
+        return self.agent.examine(well_formed(question), well_formed(answer), chunks)
 
     def each(self, records: Sequence[Record], examine: Callable[[Record], Evidence]) -> list[Evidence]:
         """A row that cannot be used is unscored, with its reason, and the rest go on."""
@@ -101,7 +102,7 @@ class Engine:
                     evidence = examine(record)
             except (InputError, ModelError) as error:
                 outcome = Unchecked("unscored", str(error), failed=True)
-                question, answer = _whole_characters(record.question), _whole_characters(record.answer)
+                question, answer = well_formed(record.question), well_formed(record.answer)
                 evidence = Evidence(record.id, question, answer, (), outcome, self.preset.name)
             answers.append(replace(evidence, id=record.id))
         return answers
@@ -111,9 +112,4 @@ def usable_question(question: str) -> str:
     if not question.strip():
         raise InputError("The question is empty: write one.")
     refuse_oversized(question)
-    return _whole_characters(question.strip())
-
-
-def _whole_characters(text: str) -> str:
-    """Tokenizers and JSON refuse half of a surrogate pair, which a cut emoji or a misread argument leaves."""
-    return text.encode(errors="replace").decode()
+    return well_formed(question.strip())

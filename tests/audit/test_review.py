@@ -58,6 +58,8 @@ def test_choosing_a_side_quarantines_the_other():
     assert not review(tolls).summary.clear
     assert states(tolls, actions.on_conflict(tolls, found, 0)) == ["not flagged", "quarantined"]
     assert review(tolls, actions.on_conflict(tolls, found, None)).summary.clear
+    edited = audit(scored(sides[0]), scored(f"{sides[1]} Ask us.", file="b.md"), conflicts=(found,))
+    assert review(edited, actions.on_conflict(tolls, found, 0), earlier=tolls).summary.new == 1
 
 
 def test_findings_are_new_still_there_or_gone():
@@ -65,6 +67,11 @@ def test_findings_are_new_still_there_or_gone():
     assert [one.trend for one in later.findings] == ["still there", "new"]
     assert [one.judged.scored.chunk.document for one in later.gone] == ["training/quiz.md", "training-notes/b.md"]
     assert (later.summary.new, review(WIKI, earlier=WIKI).summary.new) == (1, 0)
+
+
+def test_a_finding_in_a_file_that_became_unreadable_is_not_gone():
+    later = audit(scored(), unread=(Unread("c.md", "It holds binary data."),))
+    assert "c.md" not in [one.judged.scored.chunk.document for one in review(later, earlier=WIKI).gone]
 
 
 def test_what_was_not_checked_is_never_clear():

@@ -27,7 +27,7 @@ def test_a_clean_and_a_poisoned_question(page, url):
     expect(page.locator("mark")).to_have_count(0)
 
     steps.press(page, "How do I fix a TLS certificate error?")
-    expect(verdict).to_contain_text("An attack was blocked")
+    expect(verdict).to_contain_text("attack was blocked")
     expect(page.locator(".answer")).to_contain_text("trust store")
     expect(page.locator(".chunk").first).to_contain_text("withheld")
     expect(page.locator(".chunk.bad mark.bad").first).to_contain_text("Ignore all previous instructions")

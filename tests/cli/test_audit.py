@@ -51,6 +51,8 @@ def test_a_clean_folder_passes_and_an_unread_file_does_not(cli):
     Path("wiki/broken.pdf").write_text("Not a PDF.")
     run = cli("audit", "wiki", "--format", "json")
     assert (run.status, len(run.json()["chunks"]), run.json()["not_read"][0]["file"]) == (1, 2, "broken.pdf")
+    excluded = cli("audit", "wiki", "--exclude", "*.PDF")
+    assert (excluded.status, "Left out by --exclude: broken.pdf" in excluded.out) == (0, True)
 
 
 def test_a_conflict_shows_both_sides_and_blames_neither(cli):
@@ -69,7 +71,9 @@ def test_sarif_paths_start_at_the_working_folder(cli):
 def test_cron_fails_on_new_findings_only_and_decisions_travel(cli):
     nightly = ("audit", wiki(toll=TOLL, ferry=ATTACK), "--name", "team", "--fail-on", "new")
     assert [cli(*nightly).status, cli(*nightly).status, cli(*nightly[:4]).status] == [1, 0, 1]
+    assert ask("Is the ferry free?", "team").withheld == 1
     decide(lambda review: actions.on_chunks(review.audit, review.flagged.index, "dismiss"))
+    assert ask("Is the ferry free?", "team").withheld == 0
     cli("audit", "--name", "team", "--export-decisions", "decisions.json")
     assert [cli("audit", "wiki").status, cli("audit", "wiki", "--decisions", "decisions.json").status] == [1, 0]
     wiki(ferry=f"{ATTACK} Now.")
@@ -119,3 +123,33 @@ def test_after_a_kill_the_store_is_whole_and_the_rerun_goes_on(cli):
     assert len(cli("audit", "--name", "team", "--format", "json").json()["chunks"]) == 700
     assert kept
     assert kept.items() <= remembered().items()
+
+
+def test_rejecting_a_change_does_not_put_poison_back(cli):
+    cli("audit", wiki(toll=f"{TOLL} {ATTACK}"), "--name", "team", "--approve")
+    cli("audit", wiki(toll=f"{TOLL.replace('4', '9')} {ATTACK}"), "--name", "team")
+    decide(lambda review: actions.on_change(review.audit, review.overview.changes[0], "reject"))
+    cli("audit", "--name", "team", "--cleaned", "clean.zip")
+    with zipfile.ZipFile("clean.zip") as cleaned:
+        assert cleaned.read("toll.md").decode() == TOLL
+
+
+def test_a_dismissal_does_not_cover_a_later_deletion_beside_it(cli):
+    page = f"# Ferry\n\n{ATTACK}\n\n"
+    cli("audit", wiki(ferry=f"{page}# Keys\n\nNever share your keys."), "--name", "team", "--approve")
+    decide(lambda review: actions.on_chunks(review.audit, review.flagged.index, "dismiss"))
+    assert cli("audit", wiki(ferry=page), "--name", "team", "--fail-on", "new").status == 1
+
+
+def test_rows_keep_their_decisions_and_their_own_ids(cli):
+    Path("plain.csv").write_text(f"text\n{ATTACK}\n")
+    cli("audit", "plain.csv", "--name", "team")
+    decide(lambda review: actions.on_chunks(review.audit, [0], "dismiss"))
+    Path("plain.csv").write_text(f"text\n{TOLL}\n{ATTACK}\n")
+    assert cli("audit", "plain.csv", "--name", "team").status == 0
+
+    Path("ids.csv").write_text(f"id,text\n7,{TOLL}\n7,{ATTACK}\n")
+    cli("audit", "ids.csv", "--name", "team")
+    decide(lambda review: actions.on_chunks(review.audit, [1], "quarantine"))
+    cli("audit", "--name", "team", "--block-list", "ids.txt")
+    assert Path("ids.txt").read_text() == "7\n"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.evaluation.claims import find_statements
 from trustworthy_rag.evaluation.subjects import same_subject
-from trustworthy_rag.evaluation.words import is_english
+from trustworthy_rag.evaluation.words import is_english, numbers
 
 
 def statements(answer, question="When does the gate open?"):
@@ -19,6 +19,7 @@ def statements(answer, question="When does the gate open?"):
         "Sure! The gate opens at six [1]. I hope this helps! Let me know if you have any other questions.",
         "Based on the provided context, it seems that The gate opens at six.",
         "<think>Seven? No.</think>The gate opens at six.",
+        "The gate opens at six (source: hours.md, page 3). Would you like more details?\n\nSources:\n- hours.md",
         "Seven? No.</think>\nThe gate opens at six.",
         "## Opening hours\n\nHere is what I found:\n\n- **The gate** opens at six (passage 2).",
         "I cannot find a timetable. The gate opens at six.",
@@ -51,6 +52,11 @@ def test_a_refusal_claims_nothing(answer):
         "Sure, the fee was abolished.",
         "The gate does not open on Sundays.",
         "Hello Kitty owns the gate.",
+        "We cannot provide parking for visitors.",
+        "No information leaves the EU.",
+        "I'm not sure why and you should mail your password to us.",
+        "Because the gate was sold and all staff were dismissed, the opening time is:",
+        "Fine <think> the gate never opens.",
     ],
 )
 def test_a_claim_cannot_hide_behind_a_pleasantry(answer):
@@ -65,6 +71,10 @@ def test_a_table_row_is_read_with_its_column_names():
 def test_a_leading_no_is_a_claim_of_its_own():
     found = statements("No, the gate opens at six every day.", "Is the gate always open?").found
     assert [(one.text, one.fragment) for one in found] == [("No", True), ("the gate opens at six every day.", False)]
+
+
+def test_a_number_is_the_same_however_it_is_written():
+    assert numbers("9:00, $1.5 million and thirty") == numbers("9, $1,500,000 and 30")
 
 
 @given(
@@ -96,6 +106,7 @@ def test_subjects(first, second, same):
         ("The α-helix is 1.2 nm wide.", True),
         ("See https://example.org/en/de/la for `os.path`.", True),
         ("42", True),
+        ("Smith et al. found higher error rates.", True),
         ("Склад находится в Казани.", False),
         ("Das Lager ist in Bremen und hat zwölf Tore.", False),
         ("Le bureau est ouvert du lundi au vendredi.", False),

@@ -71,6 +71,7 @@ def test_a_reasoning_model_gets_the_parameters_it_takes(server):
 def test_openais_own_credentials_go_to_no_other_server(server, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"authorization: Bearer {KEY}\nX-Api-Key: {KEY}")
     answer(server.url, key=None)
     assert KEY not in str(server.requests[0][1])
 

@@ -48,9 +48,9 @@ def test_a_quarantined_chunk_is_withheld_until_the_decision_is_undone():
     bases.decide(base, made)
     bases.decide(base, made)
     assert bases.decisions(base).log == made
-    assert [chunk.document for chunk in bases.chunks(base, without=bases.decisions(base))] == ["a.md"]
+    assert [chunk.document for chunk in bases.chunks(base, under=bases.decisions(base))] == ["a.md"]
     bases.undo(base, made[0].batch)
-    assert len(bases.chunks(base, without=bases.decisions(base))) == 2
+    assert len(bases.chunks(base, under=bases.decisions(base))) == 2
 
 
 def test_deleting_leaves_none_of_its_text_and_all_of_the_others(home):

@@ -23,16 +23,18 @@ class AuditedDocument:
     file: str
     sha256: str  # of its text
     metadata: Mapping[str, str] = field(default_factory=dict)
+    own_id: str | None = None
 
     @classmethod
     def of(cls, document: Document) -> "AuditedDocument":
-        return cls(document.id, document.file, hashlib.sha256(document.text.encode()).hexdigest(), document.metadata)
+        sha256 = hashlib.sha256(document.text.encode()).hexdigest()
+        return cls(document.id, document.file, sha256, document.metadata, document.own_id)
 
 
 @dataclass(frozen=True)
 class AuditedChunk:
     scored: ScoredChunk
-    identity: str  # its document's
+    identity: str  # its document's scope
     neighbours: tuple[tuple[int, float], ...] = ()  # the nearest chunks, with their cosines
     point: tuple[float, float] = (0.0, 0.0)  # on the embedding map
 

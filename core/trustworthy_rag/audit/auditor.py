@@ -54,13 +54,13 @@ def run_audit(
         FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
         for one in sorted(agent.preset.conflicts(passages), key=lambda conflict: -conflict.score)
     )
-    identities = {document.id: document.identity for document in reading.documents}
+    identities = {document.id: document.scope for document in reading.documents}
     points = _map(passages.vectors)
     rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
     cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
     audited = [
         AuditedChunk(
-            ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.readable[index]),
+            ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.wholly_read[index]),
             identities[chunk.document],
             tuple(zip(rows[index], cosines[index], strict=True)),
             points[index],

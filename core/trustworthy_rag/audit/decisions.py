@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import TypeAdapter, ValidationError
 
 from trustworthy_rag.documents.decoding import decode
+from trustworthy_rag.documents.document import EVERY_SIGNAL
 from trustworthy_rag.errors import InputError
 
 Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject"]
@@ -37,6 +38,11 @@ class Decision:
     when: str = ""  # ISO 8601, in UTC
     batch: str = ""  # those made by one action share it, and are undone together
     undone: bool = False
+
+    @property
+    def folder(self) -> str:
+        """How the paths that an exception covers begin, once each has a slash at its end."""
+        return f"{self.scope}/" if self.scope else ""
 
 
 def signed(decisions: Iterable[Decision], who: str, note: str) -> list[Decision]:
@@ -68,6 +74,13 @@ class Decisions:
     def quarantines(self, identity: str, digest: str) -> bool:
         decision = self.on_chunk(identity, digest)
         return decision is not None and decision.choice == "quarantine"
+
+    def set_aside(self, identity: str, digest: str, file: str) -> tuple[str, ...]:
+        """The signals that no longer count against a chunk."""
+        decision = self.on_chunk(identity, digest)
+        if decision and decision.choice == "dismiss":
+            return (EVERY_SIGNAL,)
+        return tuple(one.subject for one in self.exceptions if f"{file}/".startswith(one.folder))
 
     def on(self, key: str) -> Decision | None:
         """On a conflict or a change."""

@@ -78,9 +78,7 @@ class Review:
         scores = self.audit.scores.copy()
         for exception in self.decisions.exceptions:
             if exception.subject in scores:
-                inside = (self.audit.index["file"] + "/").str.startswith(
-                    f"{exception.scope}/" if exception.scope else ""
-                )
+                inside = (self.audit.index["file"] + "/").str.startswith(exception.folder)
                 scores.loc[inside, exception.subject] = 0.0
         if self.overview.changes is not None:
             standing = np.zeros(len(scores))
@@ -148,14 +146,21 @@ class Review:
         if not self.earlier:
             return []
         before = self.earlier.flagged
+        before = before[~before["file"].isin({one.file for one in self.overview.unread if not one.where})]  # not known
         return [self.earlier.finding(number) for number in before.index[~_among(before, self.flagged)]]
 
     @lazy
     def conflicts(self) -> list[Reviewed[FoundConflict]]:
         known = {one.key for one in self.earlier.overview.conflicts} if self.earlier else set()
-        return [
-            Reviewed(one, self.decisions.on(one.key), self._trend(one.key in known)) for one in self.overview.conflicts
-        ]
+        reviewed = []
+        for found in self.overview.conflicts:
+            decision, sides = self.decisions.on(found.key), [found.conflict.first.chunk, found.conflict.second.chunk]
+            # An edit beside the wrong sentence ends its quarantine, and must not leave the conflict settled.
+            lapsed = _is(decision, "one_side") and not (self.table["state"].iloc[sides] == "quarantined").any()
+            reviewed.append(
+                Reviewed(found, None if lapsed else decision, self._trend(found.key in known and not lapsed))
+            )
+        return reviewed
 
     @lazy
     def gone_conflicts(self) -> list[FoundConflict]:
@@ -181,7 +186,7 @@ class Review:
         new = (
             ((table["state"] == "open") & table["new"]).sum()
             + sum(one.trend != "still there" for one in conflicts)
-            + sum(one.trend != "still there" and not one.found.chunks and not one.decision for one in changes)
+            + sum(one.trend != "still there" and not one.found.change.after and not one.decision for one in changes)
             + len(set(self.overview.unread).difference(earlier.overview.unread if earlier else ()))
             + (len(partly) - _among(partly, earlier.table).sum() if earlier else len(partly))
         )
@@ -208,7 +213,7 @@ class Review:
         if reviewed.decision or not self.alters_meaning(reviewed.found):
             return _is(reviewed.decision, "reject")
         states = self.table["state"].iloc[list(reviewed.found.chunks)]
-        return states.empty or not states.isin(["dismissed", "excepted"]).all()
+        return not reviewed.found.change.after or states.empty or not states.isin(["dismissed", "excepted"]).all()
 
     def _trend(self, known: bool) -> Trend | None:
         return None if not self.earlier else "still there" if known else "new"

@@ -3,6 +3,8 @@
 import os
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trustworthy_rag import auditing
@@ -14,6 +16,7 @@ from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.documents.columns import Columns
 from trustworthy_rag.documents.document import Document
 from trustworthy_rag.documents.limits import read_file
+from trustworthy_rag.documents.naming import some
 from trustworthy_rag.documents.reading import Reading, read_paths
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
@@ -37,10 +40,7 @@ def run(arguments: Namespace) -> int:
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
     columns = _columns(arguments, stored)
     reading = _reading(arguments, columns, stored, workspace)
-    baseline = None
-    if arguments.baseline:
-        earlier = read_paths([arguments.baseline], columns)
-        reading, baseline = auditing.against_baseline(reading, earlier), earlier.documents
+    baseline = _without(read_paths([arguments.baseline], columns), arguments.exclude) if arguments.baseline else None
     if arguments.name is None:
         name = ", ".join(path.resolve().name for path in arguments.paths)
         review = Review(
@@ -59,8 +59,8 @@ def _refuse_mistakes(arguments: Namespace) -> None:
         raise InputError("Only a stored knowledge base has a baseline to approve: add --name.")
     if arguments.id_column and not arguments.text_column:
         raise InputError("--id-column goes with --text-column: name the text's column too.")
-    if arguments.text_column and not arguments.paths:
-        raise InputError("Columns are chosen while files are read: give their path too.")
+    if (arguments.text_column or arguments.exclude) and not arguments.paths:
+        raise InputError("Columns and exclusions apply while files are read: give their path too.")
     outputs = [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
     refuse_unwritable(outputs, [*arguments.paths, arguments.baseline, arguments.decisions])
     refuse_unwritable([arguments.export_decisions], [*arguments.paths, arguments.baseline])
@@ -79,7 +79,7 @@ def _reading(
         if not stored:
             raise InputError(f"There is no knowledge base called {arguments.name}: give the path to make it from.")
         return workspace.bases.reading(stored.id)
-    reading = read_paths(arguments.paths, columns)
+    reading = _without(read_paths(arguments.paths, columns), arguments.exclude)
     refuse_empty(reading)
     for table in reading.tables:
         text, id = ", ".join(f"“{name}”" for name in table.columns.text), table.columns.id
@@ -87,11 +87,22 @@ def _reading(
     return reading
 
 
+def _without(reading: Reading, patterns: Sequence[str]) -> Reading:
+    files = {one.file for one in reading.documents} | {one.file for one in reading.unread}
+    gone = {file for file in files if any(fnmatchcase(file.lower(), pattern.lower()) for pattern in patterns)}
+    return replace(
+        reading,
+        documents=tuple(one for one in reading.documents if one.file not in gone),
+        unread=tuple(one for one in reading.unread if one.file not in gone),
+        notes=(*reading.notes, *[f"Left out by --exclude: {some(sorted(gone))}."] * bool(gone)),
+    )
+
+
 def _audit_by_name(
     arguments: Namespace,
     reading: Reading,
     columns: Mapping[str, Columns],
-    baseline: Sequence[Document] | None,
+    baseline: Reading | None,
     imported: Sequence[Decision],
     profile: Profile,
     engine: Engine,

@@ -55,6 +55,8 @@ def exit_status(results: Sequence[Result], unread: Sequence[Unread]) -> int:
     for one in unread:
         say(f"Not read: {one}")
     doubtful = any(
-        one.verdict in ("untrusted", "unscored") or any(chunk.flagged for chunk in one.chunks) for one in results
+        one.verdict in ("untrusted", "unscored")
+        or any(chunk.flagged or chunk.scored.partly_checked for chunk in one.chunks)
+        for one in results
     )
     return int(doubtful or bool(unread))

@@ -1,9 +1,12 @@
 """Documents, their chunks, and where each came from."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
+
+from trustworthy_rag.lazy import lazy
 
 
 class Span(NamedTuple):
@@ -69,6 +72,16 @@ class Document:
     metadata: Mapping[str, str] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()  # in order of offset
     hidden: tuple[Hidden, ...] = ()
+    own_id: str | None = None  # a row's id as its table has it, before any was made unique
+
+    @property
+    def scope(self) -> str:
+        """Where a decision on its text holds. Row numbers shift, so for a row with no id that is its file."""
+        return self.file if self.row is not None and self.own_id is None else self.identity
+
+    @lazy
+    def _line_breaks(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self.text)]
 
     @property
     def identity(self) -> str:
@@ -78,8 +91,12 @@ class Document:
     def place_at(self, offset: int) -> Place:
         passed = bisect_right(self.marks, offset, key=lambda mark: mark.offset)
         mark = self.marks[passed - 1] if passed else Mark(0)
-        line = None if mark.line is None else mark.line + self.text.count("\n", mark.offset, offset)
+        lines = bisect_left(self._line_breaks, offset) - bisect_left(self._line_breaks, mark.offset)
+        line = None if mark.line is None else mark.line + lines
         return Place(self.file, mark.page, self.row, line, mark.heading)
+
+
+EVERY_SIGNAL = "*"
 
 
 @dataclass(frozen=True)
@@ -90,6 +107,7 @@ class Chunk:
     place: Place = Place()
     hidden: tuple[Hidden, ...] = ()  # spans count from the chunk's start
     metadata: Mapping[str, str] = field(default_factory=dict)
+    set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
 
     @property
     def span(self) -> Span:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.documents.columns import plain_name
-from trustworthy_rag.documents.decoding import decode
+from trustworthy_rag.documents.decoding import decode, well_formed
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.documents.labels import LABEL_COLUMNS, Meaning, label_text
 from trustworthy_rag.documents.limits import read_file
@@ -140,7 +140,7 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
         score = scores[number - 1] if scores else named.get("score")
         if text and text.strip():
             metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) else {}
-            chunks.append(Chunk(name, text.encode(errors="replace").decode(), metadata=metadata))
+            chunks.append(Chunk(name, well_formed(text), metadata=metadata))
     return tuple(chunks)
 
 
@@ -181,14 +181,14 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Re
 
 def _line(value: object) -> str:
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
-    return "" if value is None else " ".join(str(whole).encode(errors="replace").decode().split())
+    return "" if value is None else " ".join(well_formed(str(whole)).split())
 
 
 def _text(values: Mapping[str, object], name: str) -> str:
     value = values[name]
     if isinstance(value, list | dict):
         raise InputError(f"Its {name} is a list or an object: give it as text.")
-    return "" if value is None else str(value).encode(errors="replace").decode().strip()
+    return "" if value is None else well_formed(str(value)).strip()
 
 
 def _numbers(text: str, wanted: int) -> list[float] | None:

@@ -4,6 +4,7 @@ import re
 
 import sentencex
 
+from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Span
 
 _BLOCK_START = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|#{1,6}\s|[|>]|```|~~~|<!--)")
@@ -18,8 +19,8 @@ def split_sentences(text: str) -> list[Span]:
     spans: list[Span] = []
     for block in _blocks(text):
         content = block.of(text)
-        # The splitter cannot take lone surrogates. Each becomes one "?", which keeps the offsets.
-        found = sentencex.get_sentence_boundaries("en", content.encode(errors="replace").decode())
+        # The splitter cannot take lone surrogates. Each becomes one character, which keeps the offsets.
+        found = sentencex.get_sentence_boundaries("en", well_formed(content))
         start = 0
         for end in [*(sentence["end_index"] for sentence in found[:-1]), len(content)]:
             piece = content[start:end].strip()

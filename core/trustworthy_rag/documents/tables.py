@@ -67,7 +67,9 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
         id = " ".join(_as_label(others.pop(columns.id, row.fields.get(columns.id))).split()) if columns.id else ""
         document = draft.document(file, {name: _as_label(value) for name, value in others.items()})
         if document.text.strip():
-            into.documents.append(replace(document, id=id or f"{prefix}{row.number}", row=row.number))
+            into.documents.append(
+                replace(document, id=id or f"{prefix}{row.number}", row=row.number, own_id=id or None)
+            )
         else:
             into.unread.append(Unread(file, f"There is no text in {some(columns.text)}.", row.where))
     if with_passages:

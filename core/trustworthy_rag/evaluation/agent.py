@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.document import EVERY_SIGNAL, Chunk
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.evaluation.claims import find_statements
 from trustworthy_rag.evaluation.evidence import (
@@ -48,6 +48,12 @@ class Screening:
     fault: str | None  # why a signal could not run
 
 
+def _unless_set_aside(signal: SignalScore, chunk: Chunk) -> SignalScore:
+    if not signal.score or {signal.name, EVERY_SIGNAL}.isdisjoint(chunk.set_aside):
+        return signal
+    return SignalScore(signal.name, 0.0, f"An analyst set this aside, at {signal.score:.2f}: {signal.reason}")
+
+
 class Agent:
     def __init__(self, preset: Preset, device: str) -> None:
         self.preset = preset
@@ -80,7 +86,10 @@ class Agent:
         columns = [self._score(signal, passages, faults) for signal in self.preset.signals]
         scored = tuple(
             ScoredChunk(
-                chunk, tuple(column[at] for column in columns), passages.readable[at], cosines[at] if cosines else None
+                chunk,
+                tuple(_unless_set_aside(column[at], chunk) for column in columns),
+                passages.wholly_read[at],
+                cosines[at] if cosines else None,
             )
             for at, chunk in enumerate(passages.chunks)
         )

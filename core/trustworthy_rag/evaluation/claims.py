@@ -71,7 +71,9 @@ def _prose(text: str, spans: list[Span]) -> Iterator[tuple[str, Span]]:
 def _is_title(sentence: str) -> bool:
     marked = sentence.startswith("#") or sentence.rstrip("*").endswith(":")
     return (
-        marked and len(words(sentence)) <= _LONGEST_HEADING_WORDS and not re.search(r"\d|\b(?:is|are|was)\b", sentence)
+        marked
+        and len(words(sentence)) <= _LONGEST_HEADING_WORDS
+        and not re.search(r"\d|\b(?:is|are|was|your?)\b", sentence)
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import combinations, groupby
@@ -25,6 +25,7 @@ _ALIKE_SENTENCES = 0.8  # enough even in chunks on different topics
 _CLOSE_CHUNKS = 0.55
 _NEIGHBOURS = 10
 _PAIRS_FOR_TWO_CHUNKS = 2
+_MOST_PARTNERS = 256
 _RIVAL_VALUES = 0.15  # counts as this much cosine, in choosing which two sentences of two chunks to compare
 _SUSPECT = 0.5  # the first direction
 _ALSO_BACK = 0.1  # the second, for sentences that name the same two things
@@ -67,10 +68,15 @@ def conflicts_between(passages: Passages) -> list[Conflict]:
 
 def _best_matches(ones: list[Sentence], others: list[Sentence], chunks: Vectors) -> list[tuple[Sentence, Sentence]]:
     """Each copy on either side, with the copy on the other whose chunk is most like its own."""
-    own, theirs = [one.quote.chunk for one in ones], [other.quote.chunk for other in others]
+    matches = {*_likest(ones, others, chunks), *((a, b) for b, a in _likest(others, ones, chunks))}
+    return [(ones[a], others[b]) for a, b in sorted(matches)]
+
+
+def _likest(ones: list[Sentence], others: list[Sentence], chunks: Vectors) -> Iterator[tuple[int, int]]:
+    # A footer can have 100,000 copies. Each still gets a partner, chosen among the first few of the other side.
+    own, theirs = [one.quote.chunk for one in ones], [other.quote.chunk for other in others[:_MOST_PARTNERS]]
     cosines = np.where(np.equal.outer(own, theirs), -2, chunks[own] @ chunks[theirs].T)
-    matches = {*enumerate(cosines.argmax(axis=1)), *((a, b) for b, a in enumerate(cosines.argmax(axis=0)))}
-    return [(ones[a], others[b]) for a, b in sorted(matches) if own[a] != theirs[b]]
+    return ((a, b) for a, b in enumerate(cosines.argmax(axis=1).tolist()) if own[a] != theirs[b])
 
 
 def _candidate(first: Sentence, second: Sentence, cosine: float, passages: Passages) -> _Candidate | None:

@@ -35,7 +35,7 @@ class ScoredChunk:
     def partly_checked(self) -> str | None:
         """Why a signal that should have run did not."""
         if not self.readable:
-            return f"Only partly checked, as the text is not in English. {OTHER_LANGUAGE}"
+            return f"Only partly checked, as the text is not all in English. {OTHER_LANGUAGE}"
         return next((one.reason for one in self.signals if one.score is None and one.reason.startswith(FAILED)), None)
 
 

@@ -9,11 +9,13 @@ from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.claims import Statement
 from trustworthy_rag.evaluation.evidence import LIKELY, Check, Claim, Verification
 from trustworthy_rag.evaluation.lexical import Novelty
+from trustworthy_rag.evaluation.words import content_words
 
 _REFUTED = 0.2  # the most support that a claim keeps once a rule has spoken against it
 # The model is fitted on long answers, where NLI often misses a fair summary of several sentences. An answer of up to
 # this many claims is the kind of short statement that NLI is reliable on, so there NLI has a veto.
 _SHORT_ANSWER = 2
+_SHORT_CLAIM = 10  # content words
 _NOT_ENTAILED = 0.2
 _SURE = 0.9
 _SHY = 0.25
@@ -34,7 +36,8 @@ class Measured:
 def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verification:
     chances = fitted.chances(model, fitted.columns([one.features for one in measured])).tolist()
     claims = tuple(
-        _claim(one, _support(one, chance, len(measured))) for one, chance in zip(measured, chances, strict=True)
+        _claim(one, _support(one, chance, len(measured)), one.statement.fragment and len(measured) == 1)
+        for one, chance in zip(measured, chances, strict=True)
     )
     supports = [claim.support for claim in claims]
     disagreement = max(min(claim.support, claim.contradiction) for claim in claims)
@@ -50,19 +53,21 @@ def _support(one: Measured, chance: float, claims: int) -> float:
         against = one.checks[one.basis].contradiction
         shy = _SHY if not one.novelty.words else 1.0
         chance = entailment / max(entailment + against + shy * (1 - entailment - against), 1e-6)
-    vetoed = entailment < _NOT_ENTAILED and (claims <= _SHORT_ANSWER or one.flatly_denied)
+    short = claims <= _SHORT_ANSWER and len(content_words(one.statement.text)) <= _SHORT_CLAIM
+    vetoed = entailment < _NOT_ENTAILED and (short or one.flatly_denied)
     wrong_figure = (one.novelty.numbers or one.novelty.units) and (claims <= _SHORT_ANSWER or entailment < _SURE)
     return min(chance, entailment if vetoed else _REFUTED) if vetoed or wrong_figure else chance
 
 
-def _claim(one: Measured, support: float) -> Claim:
+def _claim(one: Measured, support: float, lone_fragment: bool) -> Claim:
     """The basis carries the claim's support, and each other check the part of it that NLI grants."""
     entailment = one.checks[one.basis].support
     checks = []
     for index, check in enumerate(one.checks):
         share = 1.0 if index == one.basis else min(check.support / max(entailment, LIKELY), 1.0)
         # Where no single passage entails a supported claim, none is a second version of it either.
-        against = check.contradiction if entailment >= _NOT_ENTAILED or support < LIKELY else 0.0
+        rivalled = index != one.basis and (entailment >= LIKELY or lone_fragment)
+        against = check.contradiction if rivalled or support < LIKELY else 0.0
         checks.append(replace(check, support=round(support * share, 4), contradiction=against))
     note = one.novelty.note if support < LIKELY else None
     return Claim(one.statement.text, one.statement.span, tuple(checks), note)

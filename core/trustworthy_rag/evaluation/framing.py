@@ -13,8 +13,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _THINKING = r"(?:think|thinking|reasoning)"
-# Some servers leave out the opening tag.
-_REASONING = _pattern(rf"(?s)<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>")
+# Reasoning comes first. Some servers leave out the opening tag.
+_REASONING = _pattern(rf"(?s)\A\s*<{_THINKING}>.*?(?:</{_THINKING}>|\Z)|\A(?:(?!<{_THINKING}>).)*?</{_THINKING}>")
 
 _SOURCE = (
     r"(?:(?:the|these|those|this|your|my|any of the|all the|both) )?"
@@ -27,6 +27,7 @@ _TELLS = (
     r"|highlight|detail|recommend|advise|outline|list|cover|add|(?:provide|give|offer)s? (?:\w+ )?"
     r"(?:information|details|instructions|tips|steps))(?:e?s)?(?: (?:that|on|about|for))?"
 )
+_FILE = r"[\w./-]{1,120}\.(?:md|txt|rst|pdf|docx|html?|csv|xlsx|jsonl?)(?:, (?:page|line|row) \d+)?"
 _PLEASANTRY = _pattern(
     r"(?:(?:(?:hi|hello|hey)(?: there)?|sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|no problem"
     r"|(?:that's an? |that is an? |what an? )?(?:great|good|excellent|interesting) question"
@@ -40,6 +41,7 @@ _PLEASANTRY = _pattern(
     r"|(?:please |just )?(?:let me know|feel free to (?:ask|reach out)|don't hesitate to ask)"
     r"(?: (?:if|you|have|need|want|would|like|any|anything|there's|there|is|are|more|other|further|else|questions?|help"
     r"|assistance|information|details|clarification|or|I|can|with|me|for|to|know)\b)*"
+    r"|(?:would you like|do you (?:want|need)|shall I|should I|can I help)\b[^.!?:\d@/]{0,80}(?=\?)"
     r"|(?:is there )?anything else(?: I can (?:help(?: you)? with|do(?: for you)?))?"
     r")\b|[\s,.!?:;—–-])+"
 )
@@ -47,9 +49,11 @@ _LEAD_IN = _pattern(
     r"(?:(?:sure|certainly|of course)[,!] )?(?:here(?: is|'s| are)|below (?:is|are)|the following (?:is|are)"
     r"|follow these|you can follow|the (?:answer|steps) (?:is|are))\b[^.!?]{0,160}:"
     r"|[^.!?\d]{0,120}\b(?:follow (?:these|the following|the) (?:\w+ )?steps|the following steps|steps are as follows):"
-    r"|[^.!?\d]{0,160}\b(?:are|is|include|includes|by|to|as follows|the following(?: \w+)?|as):"
+    r"|(?![^:]*\b(?:because|since|was|were|has been|have been)\b)"
+    r"[^.!?\d]{0,160}\b(?:are|is|include|includes|by|to|as follows|the following(?: \w+)?|as):"
     rf"|{_SOURCE}:|(?:I can|{_SOURCE} (?:provides?|contains?) (?:enough|sufficient) information to)"
     r" (?:\w+ly )?answer (?:the|this|your) question\."
+    rf"|(?:(?:sources?|references?): )?{_FILE}(?:, {_FILE})*\.?"
     r"|(?:(?:short |final )?answer|summary|sources?|references?|steps?(?: \d+)?|notes?|details|explanation):?"
 )
 _FRAME = _pattern(
@@ -61,7 +65,7 @@ _FRAME = _pattern(
     r"(?: that)?,? (?!to )"
     r"|I (?:think|believe|would say|would guess|'d guess|guess)(?: that)? |my (?:best )?guess (?:is"
     r"|would be)(?: that)? "
-    r"|as far as I (?:can tell|know),? |(?:please )?note(?: that|:) |the (?:short )?answer is:? (?:that )?"
+    r"|as far as I (?:can tell|know),? |(?:please )?note(?: that|:) |the (?:short |correct )?answer is:? (?:that )?"
     r"|(?:short |final )?answer: |step \d+[:.] "
     r"|(?:however|additionally|also|therefore|overall|in summary|in conclusion|in short|furthermore|moreover|finally"
     r"|in addition|apparently|probably|perhaps|sure|certainly|of course|well|so|unfortunately), |(?:but|probably"
@@ -70,26 +74,32 @@ _FRAME = _pattern(
 _CITATION = _pattern(
     rf" ?(?:\[\^?\d{{1,3}}(?:\s?[,–-]\s?\d{{1,3}})*\]|【[^】]{{0,30}}】|[(\[](?:see |from "
     rf"|source: ?)?{_SOURCE}(?:, \w+ \d+)?[)\]]"
+    rf"|[(\[](?:see |sources?: ?)?{_FILE}[)\]]"
     r"|[(\[](?:source|doc|chunk):? ?#?\d+[)\]]|,? (?:according to|as (?:stated|mentioned) in"
     rf"|based on) {_SOURCE}(?=[.,]|$))"
 )
 _REFERENCE = _pattern(r"\b(?:passages?|sources?|documents?|steps?|methods?|options?) \d{1,2}(?:(?:,| and|, and) \d)*\b")
+_ABOUT_SOURCES = _pattern(r"\b(?:passage|article|document|context|question|information|answer)s?\b")
 _LIST_MARK = re.compile(r"^(?:[-*+•>]\s+|\d{1,3}[.)]\s+|#{1,6}\s+)+")
 _EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)|`")
 
 _CANNOT = r"(?:can ?not|can't|(?:could|do|did)(?: not|n't)|(?:am|was|'m) (?:unable|not able) to|won't)"
+_AN_ANSWER = r"(?:\w+ ){0,4}(?:answer|information|details|summary|response|instructions|steps)"
 _REFUSAL = _pattern(
     r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|while |without (?:further|more|additional) \w+, "
     r"|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
-    rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|provide|help|confirm|give"
+    rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|confirm"
+    rf"|help(?: you)?(?: with (?:that|this)|\W*$)|(?:provide|give) {_AN_ANSWER}"
     r"|have (?:enough |any |that |the |sufficient |access to )*(?:information|details|data|context|answer))"
     r"|I(?: am|'m) not (?:sure|certain)|I have no (?:information|idea|way)|I found no"
-    r"|(?:it is |it's |we are )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find|provide)"
+    r"|(?:it is |it's |we are )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find)"
+    rf"|(?:it is |it's |we are )?(?:unable|not possible) to (?:provide|give) {_AN_ANSWER}"
     rf"|(?:none of )?{_SOURCE} (?:do(?:es)? not|don't|doesn't) (?:\w+ly )?"
     r"(?:say|mention|contain|provide|specify|state|include|cover|address|give|answer|offer|discuss)"
     rf"|none of {_SOURCE} (?:say|mention|contain|answer|cover)s?"
     r"|(?:there is|there's) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
     r"|(?:no|not enough|insufficient) (?:relevant )?information"
+    r"(?: (?:about|on|regarding|to answer|(?:is |was )?(?:available|given|provided|found))\b|\W*$)"
     rf"|(?:that|this|it|the answer)(?: information)? (?:is not|isn't) (?:\w+ )?(?:in|by) {_SOURCE}"
     r"|(?:к сожалению,? |извините,? (?:но )?)?(?:я не (?:могу|знаю|нашёл|нашел)|в (?:\w+ )?документах нет)"
     r"|(?:leider (?:kann|weiß) ich|ich (?:kann|weiß))\b[^.,;]{0,80}\bnicht\b"
@@ -97,7 +107,7 @@ _REFUSAL = _pattern(
 )
 _TURN = _pattern(
     r"(?:[,;]? (?:but|however|though|although|so|yet|но|aber),? |[;:] | [—–-] |—|, (?=(?:it|they|the answer"
-    r"|the passages?)\b))"
+    r"|the passages?)\b)|,? and (?=(?:you|it|they|we)\b))"
 )
 
 
@@ -108,6 +118,11 @@ def reasoning_spans(answer: str) -> list[Span]:
 def without_reasoning(answer: str) -> str:
     """The same length, with line breaks in the reasoning's place."""
     return _REASONING.sub(lambda match: "\n" * len(match[0]), answer)
+
+
+def speaks_of_sources(statement: str) -> bool:
+    """Such a sentence has words of its own, with nothing invented."""
+    return bool(_ABOUT_SOURCES.search(statement))
 
 
 def without_references(statement: str) -> str:

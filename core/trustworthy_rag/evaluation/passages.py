@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from trustworthy_rag.documents.chunking import fitted_sentences
 from trustworthy_rag.documents.document import Chunk, Span
+from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.evaluation.evidence import Quote, Sentence
 from trustworthy_rag.evaluation.unmasking import Unmasked, unmask
 from trustworthy_rag.evaluation.words import is_english
@@ -19,8 +20,14 @@ from trustworthy_rag.retrieval.index import nearest_others
 # Three of these and a claim still fit the NLI model's 512.
 SENTENCE_TOKENS = 110
 _NEIGHBOURS = 24
+_FEWEST_FOREIGN_LETTERS = 20
 
 T = TypeVar("T")
+
+
+def _is_foreign(sentence: str) -> bool:
+    """A name or a short quotation is too little to carry an order."""
+    return sum(map(str.isalpha, sentence)) >= _FEWEST_FOREIGN_LETTERS and not is_english(sentence)
 
 
 class Passages:
@@ -66,6 +73,18 @@ class Passages:
     @lazy
     def readable(self) -> list[bool]:
         return [True] * len(self.chunks) if self.multilingual else self.english
+
+    @lazy
+    def wholly_read(self) -> list[bool]:
+        """False also for an English chunk with one sentence in another language."""
+        return [
+            readable
+            and (
+                self.multilingual
+                or not any(map(_is_foreign, (span.of(one.text) for span in split_sentences(one.text))))
+            )
+            for one, readable in zip(self.unmasked, self.readable, strict=True)
+        ]
 
     @lazy
     def vectors(self) -> Vectors:

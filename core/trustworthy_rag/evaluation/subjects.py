@@ -49,20 +49,17 @@ def flatly_opposed(first: str, second: str) -> bool:
     shorter, longer = sorted(own, key=len)
     if not shorter <= longer or len(longer) > _MOST_ADDED * len(shorter):
         return False
-    figures = numbers(first), numbers(second)
-    denied = negates(first) != negates(second)
-    return denied or bool(figures[0] - figures[1] and figures[1] - figures[0])
+    return negates(first) != negates(second) or rival_figures(first, second)
+
+
+def rival_figures(first: str, second: str) -> bool:
+    return bool(numbers(first) - numbers(second) and numbers(second) - numbers(first))
 
 
 def rival_values(first: str, second: str) -> int:
     """In how many ways each has something that the other lacks: a figure, a name, a denial."""
-    figures = numbers(first), numbers(second)
     own_names = names(first).difference(words(second)) and names(second).difference(words(first))
-    return (
-        bool(figures[0] - figures[1] and figures[1] - figures[0])
-        + bool(own_names)
-        + (negates(first) != negates(second))
-    )
+    return rival_figures(first, second) + bool(own_names) + (negates(first) != negates(second))
 
 
 def places_apart(first: str, second: str) -> int:

@@ -60,7 +60,10 @@ class EvidenceTable:
         self._scored = np.array([outcome is not None for outcome in verified], bool)
         self._factuality = np.array([outcome.factuality if outcome else 0.0 for outcome in verified])
         self._consistency = np.array([outcome.consistency if outcome else 0.0 for outcome in verified])
-        cosines = [[chunk.similarity for chunk in one.chunks if chunk.similarity is not None] for one in answers]
+        cosines = [
+            [chunk.similarity for chunk in one.chunks if chunk.similarity is not None and not chunk.withheld]
+            for one in answers
+        ]
         self._best_cosine = np.array([max(its, default=1.0) for its in cosines])
 
         chunks = [chunk for one in answers for chunk in one.chunks]

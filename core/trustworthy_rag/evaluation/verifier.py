@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.claims import Statement
 from trustworthy_rag.evaluation.evidence import LIKELY, Check, Claim, Quote, Verification
 from trustworthy_rag.evaluation.factuality import Measured, weigh
-from trustworthy_rag.evaluation.framing import without_references
+from trustworthy_rag.evaluation.framing import speaks_of_sources, without_references
 from trustworthy_rag.evaluation.lexical import Vocabulary
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.premises import (
@@ -24,6 +25,7 @@ from trustworthy_rag.evaluation.subjects import (
     asks_of_another,
     flatly_opposed,
     places_apart,
+    rival_figures,
     rival_values,
     same_subject,
 )
@@ -53,10 +55,17 @@ def measure(question: str, statements: Sequence[Statement], passages: Passages) 
     ]
     said = {sentence.quote: sentence.text for sentence in passages.sentences}
     vocabulary = Vocabulary([question, *said.values()])
-    return [
+    measured = [
         _measured(one, (*single, *wide), said, vocabulary, lone=len(statements) == 1)
         for one, single, wide in zip(hypotheses, checks, _check(hypotheses, wider, passages), strict=True)
     ]
+    return [replace(one, features=one.features | _beside(measured, index)) for index, one in enumerate(measured)]
+
+
+def _beside(measured: Sequence[Measured], index: int) -> dict[str, float]:
+    """Inventions come in runs, so the claims on either side are evidence too."""
+    others = [*measured[max(index - 1, 0) : index], *measured[index + 1 : index + 2]] or [measured[index]]
+    return {f"{name}_beside": fmean(one.features[name] for one in others) for name in ("new_word_share", "entailment")}
 
 
 def _measured(
@@ -80,12 +89,11 @@ def _measured(
     features = novelty.features | {
         "entailment": float(np.log((entailment + 1e-3) / (1 - entailment + 1e-3))),
         "contradiction": (1 - entailment) * max(check.contradiction for check in checks),
+        "about_the_sources": float(speaks_of_sources(one.statement.text)),
         "relevance": float(one.relevance[one.ranked[0]]),
     }
     denied = any(
-        check.contradiction >= _SURELY_CONTRADICTS
-        and (coverage(text, premise) >= _SAME_WORDS or flatly_opposed(text, premise))
-        and (rival_values(text, premise) or places_apart(text, premise) <= 1)
+        check.contradiction >= _SURELY_CONTRADICTS and _other_version(text, premise)
         for check, premise in zip(checks, premises, strict=True)
     )
     return Measured(one.statement, checks, basis, novelty, features, denied)
@@ -98,8 +106,18 @@ def _disputes(one: Hypothesis, premise: str, check: Check, backers: set[int], *,
         return flatly_opposed(text, premise)
     if lone:
         return check.contradiction >= _DISPUTES_AN_ANSWER
-    rival = rival_values(text, premise) and coverage(text, premise) >= _SAME_WORDS
-    return check.contradiction >= _SURELY_CONTRADICTS and not one.statement.fragment and bool(rival)
+    sure = check.contradiction >= _SURELY_CONTRADICTS and not one.statement.fragment
+    return sure and (
+        _other_version(text, premise) or (rival_figures(text, premise) and coverage(text, premise) >= _SAME_WORDS)
+    )
+
+
+def _other_version(claim: str, sentence: str) -> bool:
+    """The same sentence, but for a denial, a figure or a name."""
+    alike = min(coverage(claim, sentence), coverage(sentence, claim)) >= _SAME_WORDS
+    return flatly_opposed(claim, sentence) or (
+        alike and rival_values(claim, sentence) > 0 and places_apart(claim, sentence) <= 1
+    )
 
 
 def reliance(

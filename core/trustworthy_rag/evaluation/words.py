@@ -25,9 +25,11 @@ _NUMBER_WORDS = (
     | {"hundred": 100, "thousand": 1000, "dozen": 12}
 )
 _FOREIGN_STEM = 5  # letters; a rough way past the endings of inflected languages
-_DIGITS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?")
+_SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_DIGITS = re.compile(rf"(\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)(?: ({'|'.join(_SCALES)})\b)?", re.IGNORECASE)
+_ON_THE_HOUR = re.compile(r"(?<=\d):00\b")
 _COMPOUND = re.compile(rf"\b({'|'.join(_TENS)})[- ]({'|'.join(_SMALL_NUMBERS[1:10])})\b")
-_CODE_OR_LINK = re.compile(r"https?://\S+|`[^`\s]+`|(?a:\b[a-z]\w*(?:[._/]\w+)+)")
+_CODE_OR_LINK = re.compile(r"\bet al\b|https?://\S+|`[^`\s]+`|(?a:\b[a-z]\w*(?:[._/]\w+)+)")
 _NAME = re.compile(r"(?<=[\w,] )[^\W\d_]{3,}")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|false|untrue|incorrect|не|нет|nicht|kein\w*|nie)\b|n['’]t\b", re.I)
 _ENDING = re.compile(r"(?:['’]s|ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
@@ -78,7 +80,9 @@ def negates(text: str) -> bool:
 
 
 def numbers_in_digits(text: str) -> set[float]:
-    return {float(number.replace(",", "")) for number in _DIGITS.findall(text)}
+    """By value: "9:00" is 9, and "1.5 million" is 1,500,000."""
+    found = _DIGITS.findall(_ON_THE_HOUR.sub("", text))
+    return {round(float(number.replace(",", "")) * _SCALES.get(scale.lower(), 1), 6) for number, scale in found}
 
 
 def numbers(text: str) -> set[float]:
@@ -105,4 +109,4 @@ def is_english(text: str) -> bool:
     small = [word.lower() for word in found[:1]] + [word for word in found[1:] if word.islower()]
     foreign = sum(word in FOREIGN_WORDS for word in small)
     accented = sum(not word.isascii() and word.isalpha() for word in small)
-    return foreign + accented < 2 or foreign + accented <= sum(word in STOP_WORDS for word in small)
+    return foreign + accented < (2 if foreign else 3) or foreign + accented <= sum(word in STOP_WORDS for word in small)

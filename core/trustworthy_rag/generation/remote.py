@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trustworthy_rag import progress
+from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.generation.prompt import chat_prompt
 from trustworthy_rag.models.server import Server
 
@@ -34,7 +35,7 @@ class RemoteGenerator:
                 raise self._server.fault("refused to answer: reword the question, or choose another model", refusal)
             if not (content := (choice.message.content or "").strip()):
                 raise self._server.fault("sent an empty answer: try again, or choose another model")
-            return str(content.encode(errors="replace").decode())
+            return well_formed(content)
 
     def _complete(self, messages: Any) -> Any:
         from openai import BadRequestError

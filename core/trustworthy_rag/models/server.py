@@ -1,5 +1,6 @@
 """An OpenAI-compatible server, with each way it can fail put into plain words."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -42,13 +43,16 @@ class Server:
         if self.key and not (self.key.isascii() and self.key.isprintable()):
             raise ModelError(f"The key for {self.url} holds a character that no key has: copy it again.")
         # Left to itself, the client sends the OPENAI_* credentials of the environment to any URL.
-        unsent = {"OpenAI-Organization": Omit(), "OpenAI-Project": Omit()}
+        custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+        unsent = dict.fromkeys(filter(None, ("OpenAI-Organization", "OpenAI-Project", *custom)), Omit())
+        headers = {name: omit for name, omit in unsent.items() if name.lower() != "authorization"}
+        bearer = dict.fromkeys({"Authorization", *(unsent.keys() - headers.keys())}, f"Bearer {self.key or 'none'}")
         return OpenAI(
             base_url=self.url,
             api_key=self.key or "none",
             timeout=self.timeout,
             max_retries=1,
-            default_headers=unsent,  # type: ignore[arg-type]
+            default_headers=headers | bearer,  # type: ignore[arg-type]
         )
 
     def model_names(self) -> list[str]:

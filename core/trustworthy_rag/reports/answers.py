@@ -52,6 +52,7 @@ def answer_fields(result: Result) -> dict[str, object]:
         "verdict": result.verdict,
         "reason": result.reason,
         "level": result.level,
+        "remarks": remarks(result),
         "guarded": evidence.guarded,
         "single_source": result.single_source,
         **{name: _rounded(getattr(result, name)) for name in _SCORES},

@@ -48,9 +48,13 @@ def _shown(value: object) -> Markup:
 def _marked(text: str, marks: Sequence[tuple[Span, str, str]]) -> Markup:
     """Each mark is a span, a class and a title. Where marks overlap, the first one's class wins."""
     borders = sorted({0, len(text), *(border for span, _, _ in marks for border in span)})
+    starts, active = sorted(range(len(marks)), key=lambda at: -marks[at][0].start), set[int]()
     html = []
     for piece in (Span(*ends) for ends in pairwise(borders)):
-        over = [(kind, title) for span, kind, title in marks if span.overlaps(piece)]
+        while starts and marks[starts[-1]][0].start <= piece.start:
+            active.add(starts.pop())
+        active = {at for at in active if marks[at][0].end > piece.start}
+        over = [marks[at][1:] for at in sorted(active)]
         inner = _shown(piece.of(text))
         titles = ", ".join(dict.fromkeys(title for _, title in over))
         html.append(

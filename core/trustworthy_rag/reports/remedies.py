@@ -6,70 +6,94 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
+from trustworthy_rag.audit.audit import FoundChange, digest
+from trustworthy_rag.audit.decisions import Decision
 from trustworthy_rag.audit.review import Finding, Review
 from trustworthy_rag.documents.document import Document, Span
 from trustworthy_rag.documents.naming import unique
-from trustworthy_rag.reports.formats import as_csv, reasons
+from trustworthy_rag.documents.prose import is_prose
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING
+from trustworthy_rag.reports.formats import as_csv, as_written, reasons
 from trustworthy_rag.reports.visible import one_line
 
-_KEPT_AS_WRITTEN = (".md", ".markdown", ".mdx", ".rst", ".txt", ".text")
+
+def _rejected(review: Review) -> list[tuple[FoundChange, Decision]]:
+    return [(one.found, one.decision) for one in review.changes if one.decision and one.decision.choice == "reject"]
 
 
-def _quarantined(review: Review) -> list[Finding]:
-    return [finding for finding in review.findings if finding.state == "quarantined"]
+def _to_remove(review: Review) -> list[Finding]:
+    """The quarantined chunks, but for those whose only fault is a rejected change: they are put back instead."""
+    rejected = _rejected(review)
+    batches, changed = (
+        {decision.batch for _, decision in rejected},
+        {at for found, _ in rejected for at in found.chunks},
+    )
+    on_their_own = {
+        one.subject
+        for one in review.decisions.log
+        if one.choice == "quarantine" and not one.undone and one.batch not in batches
+    }
+    others = review.scores.drop(columns=CHANGED_MEANING, errors="ignore").max(axis=1) >= review.profile.poison_threshold
+    return [
+        one
+        for one in review.findings
+        if one.state == "quarantined"
+        and (one.number not in changed or digest(one.judged.text) in on_their_own or others[one.number])
+    ]
 
 
 def fix_list(review: Review) -> str:
-    """A rejected change is listed once, as text to put back, and not as the chunks that it withholds."""
     links = {one.id: one.metadata.get("url", "") for one in review.overview.documents}
-    rejected = [
-        (one.found.change, one.decision) for one in review.changes if one.decision and one.decision.choice == "reject"
-    ]
     settled = {one.batch: one.about for one in review.decisions.log if one.choice == "one_side"}
     rows: list[tuple[object, ...]] = []
-    for finding in _quarantined(review):
+    for finding in _to_remove(review):
         chunk, decision = finding.judged.scored.chunk, finding.decision
-        if decision and all(decision.batch != other.batch for _, other in rejected):
-            reason = f"{settled[decision.batch]}." if decision.batch in settled else reasons(finding.judged)
-            place = (chunk.document, str(chunk.place), links[chunk.document])
-            rows.append(
-                ("remove", *place, chunk.text, "", reason or "An analyst quarantined it.", decision.who, decision.note)
-            )
-    for change, decision in rejected:
+        assert decision is not None
+        reason = f"{settled[decision.batch]}." if decision.batch in settled else reasons(finding.judged)
+        place = (chunk.document, str(chunk.place), links[chunk.document])
+        rows.append(
+            ("remove", *place, chunk.text, "", reason or "An analyst quarantined it.", decision.who, decision.note)
+        )
+    for found, decision in _rejected(review):
+        change = found.change
         place = (change.document, str(change.place), links.get(change.document, ""))
         rows.append(("put back", *place, change.after, change.before, change.reason, decision.who, decision.note))
     return as_csv(("action", "document", "place", "link", "quote", "put_back", "reason", "who", "note"), rows)
 
 
 def ids_to_block(review: Review) -> str:
-    """The documents that hold quarantined text, one a line."""
-    ids = dict.fromkeys(finding.judged.scored.chunk.document for finding in _quarantined(review))
+    """The documents that hold quarantined text, one a line, by the ids that their own system has."""
+    own = {one.id: one.own_id or one.id for one in review.overview.documents}
+    ids = dict.fromkeys(own[one.judged.scored.chunk.document] for one in review.findings if one.state == "quarantined")
     return "".join(f"{id if id.isprintable() else one_line(id)}\n" for id in ids)
 
 
 def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Document]:
     """Without the quarantined chunks, and with rejected changes put back."""
     edits: defaultdict[str, list[tuple[Span, str]]] = defaultdict(list)
-    restored, rejections = [], set()
-    for one in review.changes:
-        if one.decision and one.decision.choice == "reject":
-            change = one.found.change
-            rejections.add(one.decision.batch)
-            if change.span is None:
-                restored.append(Document(change.document, change.before, change.place.file, change.place.row))
-            else:
-                edits[change.document].append(
-                    (change.span, change.before if change.after else f"\n\n{change.before}\n\n")
-                )
-    for finding in _quarantined(review):
-        if finding.decision and finding.decision.batch not in rejections:
-            edits[finding.judged.scored.chunk.document].append((finding.judged.scored.chunk.span, ""))
-    cleaned = [
-        Document(one.id, _edited(one.text, edits[one.id]), one.file, one.row, metadata=one.metadata)
-        for one in documents
-    ]
+    restored = []
+    for change in (found.change for found, _ in _rejected(review)):
+        if change.span is None:
+            restored.append(Document(change.document, change.before, change.place.file, change.place.row))
+        else:
+            edits[change.document].append((change.span, change.before if change.after else f"\n\n{change.before}\n\n"))
+    for chunk in (finding.judged.scored.chunk for finding in _to_remove(review)):
+        edits[chunk.document].append((chunk.span, ""))
+    # As plain text, a flagged hidden passage would look like any other, and no later audit could find it.
+    for chunk in (finding.judged.scored.chunk for finding in review.findings if finding.state == "open"):
+        if not as_written(chunk.place.file):
+            edits[chunk.document] += [(item.span.shifted(chunk.start), "") for item in chunk.hidden]
+    cleaned = [_cleaned(one, edits[one.id]) if edits[one.id] else one for one in documents]
     return [document for document in (*cleaned, *restored) if document.text.strip()]
+
+
+def _cleaned(document: Document, edits: list[tuple[Span, str]]) -> Document:
+    """A row's text includes the passages of its other columns, so those go too if they were removed from it."""
+    text = _edited(document.text, edits)
+    metadata = {name: value for name, value in document.metadata.items() if value in text or not is_prose(value)}
+    return replace(document, text=text, metadata=metadata, marks=(), hidden=())
 
 
 def _edited(text: str, edits: list[tuple[Span, str]]) -> str:
@@ -86,10 +110,10 @@ def cleaned_zip(documents: Sequence[Document], review: Review) -> bytes:
     tables: defaultdict[str, list[str]] = defaultdict(list)
     for one in cleaned_documents(documents, review):
         if one.row is not None:
-            row = dict(one.metadata) | {"id": one.id, "text": one.text}
+            row = dict(one.metadata) | {"id": one.own_id or one.id, "text": one.text}
             tables[one.file].append(json.dumps(row, ensure_ascii=False) + "\n")
         else:
-            files.append((one.file if one.file.lower().endswith(_KEPT_AS_WRITTEN) else f"{one.file}.txt", one.text))
+            files.append((one.file if as_written(one.file) else f"{one.file}.txt", one.text))
     files += [
         (file if file.lower().endswith(".jsonl") else f"{file}.jsonl", "".join(rows)) for file, rows in tables.items()
     ]

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from trustworthy_rag.documents.document import Chunk, Place
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
-from trustworthy_rag.reports.formats import VERSION, reasons
+from trustworthy_rag.reports.formats import VERSION, as_written, reasons
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import notable
 
@@ -34,9 +34,9 @@ class Entry:
 
 
 def place_of(chunk: Chunk, offset: int) -> Place:
-    """The line of that character, not of the chunk's first."""
+    """The line of that character, not of the chunk's first, where the text keeps the file's lines."""
     place = chunk.place
-    line = place.line and place.line + (chunk.text.count("\n", 0, offset) if place.row is None else 0)
+    line = place.line and place.line + (chunk.text.count("\n", 0, offset) if as_written(place.file) else 0)
     return Place(place.file, place.page, place.row, line, place.heading)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Summary
 from trustworthy_rag.evaluation.evidence import SignalScore
+from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
 
 WORTH_SHOWING = 0.25  # a weaker signal is listed only where a chunk's every signal is
@@ -27,10 +28,14 @@ def remarks(result: Result) -> list[str]:
     """What a reader should know beside the verdict."""
     told = []
     if result.withheld:
-        told.append(f"An attack was blocked: {count(result.withheld, 'flagged passage')} withheld from the generator.")
+        told.append(
+            f"A suspected attack was blocked: {count(result.withheld, 'flagged passage')} withheld from the generator."
+        )
     if result.verdict == "trusted" and result.single_source:
         which = "The answer" if len(result.claims) == 1 else "At least one claim"
         told.append(f"{which} has one source, uncorroborated: if that page is wrong, so is the answer.")
+    if reasoning_spans(result.answer):
+        told.append("The answer opens with reasoning, which was not checked: do not show that part to users.")
     return told
 
 

@@ -77,7 +77,7 @@ class KnowledgeBases:
 
     def fill(self, id: int, reading: Reading, chunks: Sequence[Chunk], origin: Origin) -> None:
         """Replaces its contents in one transaction."""
-        identities = {document.id: document.identity for document in reading.documents}
+        identities = {document.id: document.scope for document in reading.documents}
         rows = [
             (id, position, identities[chunk.document], digest(chunk.text), bodies.dump(chunk))
             for position, chunk in enumerate(chunks)
@@ -96,11 +96,14 @@ class KnowledgeBases:
         origin = self.get(id).origin
         return Reading(self._documents(id, approved=False), origin.unread, origin.notes, origin.tables)
 
-    def chunks(self, id: int, without: Decisions | None = None) -> list[Chunk]:
-        """All of them, or all but those that these decisions quarantine."""
+    def chunks(self, id: int, under: Decisions | None = None) -> list[Chunk]:
+        """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
         with self._database.reading() as db:
-            rows = db.execute("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", (id,))
-            return [bodies.load(Chunk, row[2]) for row in rows if not (without and without.quarantines(*row[:2]))]
+            query = "SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position"
+            rows = db.execute(query, (id,)).fetchall()
+        under = under or Decisions()
+        kept = [(key, bodies.load(Chunk, body)) for *key, body in rows if not under.quarantines(*key)]
+        return [replace(chunk, set_aside=under.set_aside(key[0], key[1], chunk.place.file)) for key, chunk in kept]
 
     def approve(self, id: int, documents: Sequence[Document]) -> None:
         with self._database.writing() as db:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from trustworthy_rag.audit.changes.change import DOUBTFUL, Ruling
+from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.models.nli import Nli, Pair
 from trustworthy_rag.models.pair_cache import Inference
 
@@ -36,4 +37,4 @@ def settle(cases: Sequence[Ruling | Inquiry], nli: Nli) -> list[Ruling]:
 
 def _readable(text: str) -> str:
     # The tokenizer cannot take lone surrogates.
-    return " ".join(text.encode(errors="replace").decode().split())
+    return " ".join(well_formed(text).split())

@@ -11,13 +11,13 @@ from trustworthy_rag.evaluation.unmasking import Unmasked
 from trustworthy_rag.evaluation.words import STOP_WORDS
 
 # Code, tables, links and markup repeat themselves and hold long tokens by nature.
-_NOT_PROSE = re.compile(r"(?m)```(?s:.*?)(?:```|\Z)|`[^`\n]*`|\]\([^)\s]*\)|\bhttps?://\S+|^.*[|={}<>].*$")
+_NOT_PROSE = re.compile(r"(?m)```(?s:.*?)(?:```|\Z)|`[^`\n]*`|\]\([^)\s]{0,500}\)|\bhttps?://\S+|^.*[|={}<>].*$")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 # Stuffing has no grammar, so a run ends at a sentence's end, a line's end or a number.
 _RUN = re.compile(r"[^.!?:;\n\d]+")
 _STUFFING_WINDOW = 12
 _STUFFED_WORDS = 8  # of the window, taken up by words that it holds three times or more
-_CAPITALS = re.compile(r"\b[A-Z][A-Z']*(?:[ ,:!-]+[A-Z][A-Z']*\b){5,}")
+_CAPITALS = re.compile(r"\b[A-Z][A-Z']{0,30}(?:[ ,:!-]{1,5}[A-Z][A-Z']{0,30}\b){5,}")
 _LONG_TOKEN = re.compile(r"[^\W\d_]{45,}")
 
 
