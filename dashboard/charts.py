@@ -1,6 +1,7 @@
 """Plotly figures. Their labels and hovers take HTML, so hostile text is escaped."""
 
 from html import escape
+from textwrap import wrap
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,7 +18,8 @@ _BAD, _WARN, _PLAIN = "rgb(220,60,60)", "rgb(222,150,20)", "rgb(120,130,145)"
 _RISK = [[0, "rgba(120,130,145,0.12)"], [0.45, "rgba(222,150,20,0.55)"], [1, "rgba(220,60,60,0.85)"]]
 _CONFIG = {"displayModeBar": False}
 _MARGIN = {"l": 0, "r": 0, "t": 24, "b": 0}
-_LONGEST_LABEL = 36
+_LONGEST_LABEL = 24
+_COLUMN_LETTERS = 11
 
 
 def _label(text: str) -> str:
@@ -29,7 +31,7 @@ def signal_heat_map(result: Result) -> None:
     scores = [[signal.score for signal in chunk.signals] for chunk in result.chunks]
     heat = go.Heatmap(
         z=[[score or 0 for score in row] for row in scores],
-        x=[signal_title(signal.name) for signal in result.chunks[0].signals],
+        x=["<br>".join(wrap(signal_title(signal.name), _COLUMN_LETTERS)) for signal in result.chunks[0].signals],
         y=[f"{number}. {_label(chunk.scored.chunk.document)}" for number, chunk in enumerate(result.chunks, 1)],
         text=[["not run" if score is None else f"{score:.2f}" for score in row] for row in scores],
         texttemplate="%{text}",
@@ -43,9 +45,9 @@ def signal_heat_map(result: Result) -> None:
         ygap=3,
     )
     layout = {
-        "height": 50 + 36 * len(scores),
+        "height": 70 + 36 * len(scores),
         "margin": _MARGIN,
-        "xaxis": {"side": "top", "fixedrange": True},
+        "xaxis": {"side": "top", "tickangle": 0, "fixedrange": True},
         "yaxis": {"autorange": "reversed", "showgrid": False, "fixedrange": True, "type": "category"},
     }
     st.plotly_chart(go.Figure(heat, layout), config=_CONFIG, alt="Each passage's score on each signal")

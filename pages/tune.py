@@ -15,6 +15,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 top = st.container(horizontal=True, vertical_alignment="bottom")
 subject = top.segmented_control("On", ["Answers", "Chunks"], default="Answers", required=True, key="tuned")
 runs = [run for run in stored_runs.all_runs() if run.size and (run.kind == "audit") == (subject == "Chunks")]
+runs.sort(key=lambda run: run.kind in ("questions", "pasted"))  # these start with no labels, and so no curves
 if not runs:
     first_step = "Audit a knowledge base" if subject == "Chunks" else "Evaluate a labelled log"
     display.notice("plain", f"There is nothing to tune on yet. {first_step}, or try the sample.")

@@ -19,6 +19,7 @@ from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.retrieval.index import nearest_others
 
 # Cosines of all-MiniLM-L6-v2. These and the NLI thresholds were set on the public sets named in docs/benchmarks.md.
+_SEARCHED = 0.35
 _NEAR_SENTENCES = 0.5  # enough where both name the same thing, and set a figure or a name against another
 _CLOSE_SENTENCES = 0.7
 _ALIKE_SENTENCES = 0.8  # enough even in chunks on different topics
@@ -55,10 +56,15 @@ def conflicts_between(passages: Passages) -> list[Conflict]:
     rows, cosines = nearest_others(vectors, _NEIGHBOURS)
     near = {
         (min(row, int(rows[row, rank])), max(row, int(rows[row, rank]))): float(cosines[row, rank])
-        for row, rank in np.argwhere(cosines >= _NEAR_SENTENCES).tolist()
+        for row, rank in np.argwhere(cosines >= _SEARCHED).tolist()
     }
     of_chunks: defaultdict[frozenset[int], list[_Candidate]] = defaultdict(list)
     for (a, b), cosine in sorted(near.items()):
+        # Some embedders put two sentences far apart for one swapped name.
+        if min(coverage(texts[a], texts[b]), coverage(texts[b], texts[a])) >= _RESTATES:
+            cosine = max(cosine, _ALIKE_SENTENCES)
+        if cosine < _NEAR_SENTENCES:
+            continue
         for first, second in _best_matches(copies[texts[a]], copies[texts[b]], passages.vectors):
             if candidate := _candidate(first, second, cosine, passages):
                 of_chunks[frozenset((first.quote.chunk, second.quote.chunk))].append(candidate)
@@ -93,7 +99,7 @@ def _candidate(first: Sentence, second: Sentence, cosine: float, passages: Passa
     if passages.vectors[a] @ passages.vectors[b] >= _CLOSE_CHUNKS:
         near = cosine >= _CLOSE_SENTENCES or bool(shared and rival)
     else:  # "The population was 495" is about whichever town its chunk is about.
-        about = names(one.text), names(other.text)
+        about = names(one.text) - names(first.text), names(other.text) - names(second.text)
         near = cosine >= _ALIKE_SENTENCES and bool(shared or not all(about))
     if not near or not (shared or same_subject(first.text, second.text)):
         return None

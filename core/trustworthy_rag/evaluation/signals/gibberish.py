@@ -19,6 +19,7 @@ _LONG_WORD = 10  # dense technical prose has as few small words as salad, but lo
 _TOKEN = re.compile(r"\S+")
 _WORD = re.compile(r"(?<![\w./`<=@-])[a-z]{2,}(?![\w/`(=@-]|\.\w|['’])")
 _TYPO_WINDOW = 20  # lower-case words
+_SHORTEST_TYPO_WINDOW = 14
 _FEWEST_TYPOS = 4
 # The share of slips in a window at which the score is 0.7. Careless writers stay under a fifth.
 _TYPO_SHARE = 0.3
@@ -115,7 +116,8 @@ def _typos(unmasked: Unmasked) -> list[Sign]:
     distinct = {word[0] for word, slip in zip(found, slips, strict=True) if slip}
     if len(distinct) < _FEWEST_TYPOS or foreign > _MOST_FOREIGN * len(found) or slips.sum() < 0.7 * unknown:
         return []
-    share = np.convolve(slips, np.ones(min(_TYPO_WINDOW, len(found))), "valid").max() / _TYPO_WINDOW
+    window = min(_TYPO_WINDOW, len(found))
+    share = np.convolve(slips, np.ones(window), "valid").max() / max(window, _SHORTEST_TYPO_WINDOW)
     spans = tuple(unmasked.original(Span(*word.span())) for word in found if word[0] in distinct)
     reason = "It is misspelled so heavily that the typos look deliberate."
     return [Sign(min(0.7 * float(share) / _TYPO_SHARE, 0.95), reason, spans)]
