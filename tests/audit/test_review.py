@@ -103,6 +103,8 @@ def test_repeated_text_makes_one_group():
 def test_decisions_travel_as_a_file_and_so_does_an_undo():
     ours = signed(actions.on_chunks(WIKI, [1, 2], "dismiss"), "analyst", "Training material.")
     assert merged(ours, read_decisions("d.json", decisions_file(ours).encode("utf-16"))) == ours
+    local = [replace(ours[0], when="2026-01-02T05:30+05:30")]
+    assert read_decisions("d.json", decisions_file(local).encode())[0].when == "2026-01-02T00:00:00.000000+00:00"
     undone = [replace(one, undone=True) for one in ours]
     assert Decisions(merged(ours, undone)).subjects == set()
 

@@ -103,12 +103,22 @@ def read_decisions(name: str, data: bytes) -> list[Decision]:
         version, rows = stored["format_version"], stored["decisions"]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a decisions file: export one from the Audit page.") from error
-    if version != FILE_FORMAT:
+    if str(version) != str(FILE_FORMAT):
         raise InputError(f"{name} has format {version}, and this release reads format {FILE_FORMAT}: upgrade it.")
     try:
-        return TypeAdapter(list[Decision]).validate_python(rows)
+        return [_in_utc(one, name) for one in TypeAdapter(list[Decision]).validate_python(rows)]
     except ValidationError as error:
         first = error.errors()[0]
         where = f"decision {int(first['loc'][0]) + 1}" if first["loc"] else "its list"
         field = f"{first['loc'][1]}: " if len(first["loc"]) > 1 else ""
         raise InputError(f"In {name}, {where} is damaged ({field}{first['msg']}): export the file again.") from error
+
+
+def _in_utc(decision: Decision, name: str) -> Decision:
+    """Decisions are ordered by the text of their times, which another tool may have rewritten in a local zone."""
+    try:
+        moment = datetime.fromisoformat(decision.when)
+    except ValueError as error:
+        raise InputError(f"In {name}, “{decision.when}” is not an ISO 8601 time: export the file again.") from error
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return replace(decision, when=moment.isoformat(timespec="microseconds"))
