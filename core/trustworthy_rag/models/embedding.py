@@ -1,6 +1,7 @@
 """Text to unit vectors, from a sentence-transformers model or an OpenAI-compatible endpoint."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
@@ -23,7 +24,8 @@ Vectors = NDArray[np.float32]
 
 # No chunk is longer, whatever the model could read: an analyst has to read it too.
 _LONGEST_CHUNK_TOKENS = 254
-_LOCAL_BATCH = 32
+_LOCAL_BATCH = 8  # larger batches are mostly padding, and no faster on a CPU
+_KEPT_VECTORS = 1024
 _TEXTS_A_STEP = 256
 # 64 chunks stay far below OpenAI's limits of 2,048 inputs and 300,000 tokens a request.
 _REMOTE_BATCH = 64
@@ -64,6 +66,7 @@ class LocalEmbedder:
         self._device = device
         # A tokenizer shared between threads returns wrong lengths, so counting takes the lock too.
         self._lock = threading.Lock()
+        self._latest: OrderedDict[tuple[str, bool], Vectors] = OrderedDict()
 
     @lazy
     def _model(self) -> "SentenceTransformer":
@@ -95,13 +98,19 @@ class LocalEmbedder:
             return [len(ids) for ids in self._model.tokenizer(list(texts), add_special_tokens=False)["input_ids"]]
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
-        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        batches = []
-        for start in range(0, len(order), _LOCAL_BATCH):
-            batch = [texts[index] for index in order[start : start + _LOCAL_BATCH]]
+        """Several checks of one answer want the same sentences, so the latest vectors are kept."""
+        with self._lock:
+            found = {text: vector for text in texts if (vector := self._latest.get((text, query))) is not None}
+        missing = sorted(dict.fromkeys(text for text in texts if text not in found), key=len)
+        for start in range(0, len(missing), _LOCAL_BATCH):
+            batch = missing[start : start + _LOCAL_BATCH]
             with self._lock:
-                batches.append(self._model.encode(batch, prompt=self._prefix(query), show_progress_bar=False))
-        return _unit_rows(batches)[np.argsort(order)]
+                vectors = self._model.encode(batch, prompt=self._prefix(query), show_progress_bar=False)
+                found.update(zip(batch, vectors, strict=True))
+                self._latest.update({(text, query): found[text] for text in batch})
+                while len(self._latest) > _KEPT_VECTORS:
+                    self._latest.popitem(last=False)
+        return _unit_rows([np.stack([found[text] for text in texts])] if texts else [])
 
     def _prefix(self, query: bool) -> str:
         return self._model.prompts.get("query" if query else "document") or _known_prefix(self.name, query)
@@ -151,7 +160,7 @@ def embed_whole(embedder: Embedder, texts: Sequence[str], *, query: bool = False
     """Embeds with progress. A model reads only a text's start, so a longer one gets the mean vector of its pieces."""
     steps = []
     for start in range(0, len(texts), _TEXTS_A_STEP):
-        if len(texts) > _LOCAL_BATCH:
+        if len(texts) > _REMOTE_BATCH:
             progress.report(label, start, len(texts), "texts")
         some = texts[start : start + _TEXTS_A_STEP]
         pieces = [

@@ -24,8 +24,9 @@ Pair = tuple[str, str]  # premise, hypothesis
 _BATCH_PAIRS = 16
 _BATCH_TOKENS = 1024  # padding included
 _MOST_PADDING = 1.3  # a batch's longest pair against its shortest
+_PAIRS_A_CORE = 6
 _DIGITS = 4
-# The first is traced. The others differ in count and length, to catch a shape that the export took for a constant.
+# The ONNX export is scaled on these and checked on them. The long one reaches the distances that share a bucket.
 _PROBES: tuple[list[Pair], ...] = (
     [("The gate opens at six.", "The gate is never open."), ("Rain fell all day in the valley.", "It rained.")],
     [("The ferry carries forty cars and leaves every hour. " * 30, "The ferry leaves hourly.")],
@@ -66,7 +67,7 @@ class Nli:
         """Scores each distinct pair once. A pair over `max_tokens` is an error: nothing is truncated."""
         if not pairs:
             return []
-        model = f"{self.name}@{fingerprint(self._folder)}"
+        model = f"{self.name}@{fingerprint(self._folder)}" + f" {nli_runtimes.GRAPH}" * self._in_onnx
         keys = {pair: pair_key(model, *pair) for pair in pairs}
         stored = _pair_cache(cache_folder())
         scores = stored.get(list(keys.values()))
@@ -78,17 +79,22 @@ class Nli:
         return [scores[keys[pair]] for pair in pairs]
 
     def _batches(self, pairs: list[Pair]) -> Iterator[list[Pair]]:
+        """The longest first, so that the cores finish together."""
         sizes = np.add(self.count_tokens([pair[0] for pair in pairs]), self.count_tokens([pair[1] for pair in pairs]))
         batch: list[Pair] = []
-        shortest = 0
-        for size, pair in sorted(zip(sizes.tolist(), pairs, strict=True)):
+        longest = 0
+        for size, pair in sorted(zip(sizes.tolist(), pairs, strict=True), reverse=True):
             if size > self.max_tokens:
                 raise ModelError(f"{self.name} reads {self.max_tokens} tokens, and was given {size}: shorten the text.")
-            full = len(batch) == _BATCH_PAIRS or size * (len(batch) + 1) > _BATCH_TOKENS
-            if batch and (full or size > shortest * _MOST_PADDING):
+            if self._in_onnx:
+                full = len(batch) == _PAIRS_A_CORE * nli_runtimes.CORES
+            else:
+                full = len(batch) == _BATCH_PAIRS or longest * (len(batch) + 1) > _BATCH_TOKENS
+                full = full or longest > size * _MOST_PADDING
+            if batch and full:
                 yield batch
                 batch = []
-            shortest = shortest if batch else size
+            longest = longest if batch else size
             batch.append(pair)
         if batch:
             yield batch
@@ -97,13 +103,12 @@ class Nli:
         with self._lock:
             labels, runtime, batch = self._labels, self._runtime, self._batch(pairs)
             try:
-                logits = runtime(batch).astype(np.float64)
+                logits = runtime(batch)
             except Exception as error:
                 raise ModelError(f"{self.name} failed ({first_line(error)}): try again with --device cpu.") from error
         if not np.isfinite(logits).all():
             raise ModelError(f"{self.name} gave scores that are not numbers: try again with --device cpu.")
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances = (odds / odds.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
+        chances = nli_runtimes.chances(logits).round(_DIGITS).tolist()
         return [
             Inference(row[labels.entailment], 0.0 if labels.contradiction is None else row[labels.contradiction])
             for row in chances
@@ -141,12 +146,14 @@ class Nli:
         return _Labels(index["entailment"], index.get("contradiction"))
 
     @lazy
+    def _in_onnx(self) -> bool:
+        return self._onnx and choose_device(self._device) == "cpu"
+
+    @lazy
     def _runtime(self) -> nli_runtimes.Runtime:
-        device = choose_device(self._device)
-        onnx = self._onnx and device == "cpu"
         probes = [self._batch(pairs) for pairs in _PROBES]
         with loading(self.name) as folder:
-            if onnx:
+            if self._in_onnx:
                 file = nli_runtimes.onnx_file(folder)
                 if not file.exists():
                     progress.report(f"Preparing {self.name} for this CPU, once")
@@ -157,7 +164,7 @@ class Nli:
                         f"NLI runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
                         f"Deleting {file.parent} makes it export the model again."
                     )
-            return nli_runtimes.torch_runtime(folder, device)
+            return nli_runtimes.torch_runtime(folder, choose_device(self._device))
 
 
 @cache

@@ -1,7 +1,8 @@
-"""Two ways to get an NLI model's logits: torch on any device, and ONNX Runtime, which is faster on a CPU."""
+"""Two ways to get an NLI model's logits: torch on any device, and 8-bit ONNX Runtime, twice as fast on a CPU."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ from trustworthy_rag.models.download import fingerprint
 Batch = Mapping[str, NDArray[np.int64]]
 Runtime = Callable[[Batch], NDArray[np.float32]]
 
-_LOGIT_TOLERANCE = 0.01
+GRAPH = "int8-1"  # raise it with any change to the graph, to outdate its files and its scores
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_TOLERANCE = 0.15  # of a probability; rounding moves a doubtful pair by up to 0.07, and a wrong graph by far more
 
 
 def torch_runtime(folder: Path, device: str) -> Runtime:
@@ -23,7 +26,7 @@ def torch_runtime(folder: Path, device: str) -> Runtime:
 
 
 def onnx_runtime(folder: Path, probes: Sequence[Batch]) -> Runtime:
-    """Exports the model at first use. The export is kept only if it gives torch's logits on every probe."""
+    """Exports the model at first use. The export is kept only if it gives torch's scores on every probe."""
     file = onnx_file(folder)
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):
@@ -38,7 +41,7 @@ def onnx_runtime(folder: Path, probes: Sequence[Batch]) -> Runtime:
 
 
 def onnx_file(folder: Path) -> Path:
-    return cache_folder() / "onnx" / f"{fingerprint(folder)}.onnx"
+    return cache_folder() / "onnx" / f"{fingerprint(folder)}-{GRAPH}.onnx"
 
 
 def _load(folder: Path) -> Any:
@@ -61,43 +64,38 @@ def _run_in_torch(model: Any) -> Runtime:
     return run
 
 
+def chances(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    odds = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def _unpadded(batch: Batch) -> Iterator[NDArray[np.int64]]:
+    return (ids[mask > 0] for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True))
+
+
 def _run_in_onnx(file: Path) -> Runtime:
+    """A pair to a core. Nothing is padded, and a pair's score does not depend on the others in its batch."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    # Spinning threads would take the cores from the embedder between two batches.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
-    names = [wanted.name for wanted in session.get_inputs()]
-    return lambda batch: np.asarray(session.run(None, {name: batch[name] for name in names})[0], np.float32)
+
+    def run(batch: Batch) -> NDArray[np.float32]:
+        with ThreadPoolExecutor(CORES, "nli") as pool:
+            return np.concatenate(list(pool.map(lambda ids: session.run(None, {"ids": ids})[0], _unpadded(batch))))
+
+    return run
 
 
 def _export(folder: Path, file: Path, probes: Sequence[Batch]) -> None:
-    import torch
+    from trustworthy_rag.models import deberta_graph
 
-    model, names = _load(folder), list(probes[0])
-
-    class Logits(torch.nn.Module):
-        def __init__(self) -> None:
-            super().__init__()
-            self.model = model
-
-        def forward(self, *inputs: torch.Tensor) -> Any:
-            return self.model(**dict(zip(names, inputs, strict=True))).logits
-
-    with warnings.catch_warnings(action="ignore"):  # the tracer's; the comparison below is the real check
-        torch.onnx.export(
-            Logits().eval(),
-            tuple(torch.from_numpy(probes[0][name]) for name in names),
-            str(file),
-            input_names=names,
-            output_names=["logits"],
-            dynamic_axes={name: {0: "pairs", 1: "tokens"} for name in names} | {"logits": {0: "pairs"}},
-            dynamo=False,
-        )
+    model = _load(folder)
+    file.write_bytes(deberta_graph.build(model, [ids for one in probes for ids in _unpadded(one)]).SerializeToString())
     exported, original = _run_in_onnx(file), _run_in_torch(model)
     for probe in probes:
-        if not np.allclose(exported(probe), original(probe), atol=_LOGIT_TOLERANCE):
+        if not np.allclose(chances(exported(probe)), chances(original(probe)), atol=_TOLERANCE):
             raise ValueError("the export's scores differ from torch's")
