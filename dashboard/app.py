@@ -23,6 +23,7 @@ page = st.navigation(
         st.Page("../pages/audit.py", title="Audit", icon=":material/policy:"),
         st.Page("../pages/evaluate.py", title="Evaluate", icon=":material/fact_check:"),
         st.Page("../pages/tune.py", title="Tune", icon=":material/tune:"),
+        st.Page("../pages/experiments.py", title="Experiments", icon=":material/science:"),
         st.Page("../pages/reports.py", title="Reports", icon=":material/description:"),
         st.Page("../pages/knowledge_bases.py", title="Knowledge bases", icon=":material/folder_open:"),
         st.Page("../pages/settings.py", title="Settings", icon=":material/settings:"),

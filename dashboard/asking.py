@@ -65,12 +65,9 @@ def _ask(question: str, source: Source) -> None:
 
 
 def _answer(question: str, source: Source, engine: Engine, profile: Profile) -> Evidence:
-    workspace, asked = Workspace(), usable_question(question)
-    if isinstance(source, str):
-        found = catalogue.of_reading(SAMPLES[source].read(), engine, workspace)
-    else:
-        found = catalogue.of_stored(workspace.bases.get(source), engine, workspace)
-    evidence = engine.ask(asked, found.retriever, profile)
+    asked = usable_question(question)
+    found = catalogue.of_source(source, engine, Workspace())
+    evidence = engine.ask(asked, found, profile)
     missed = [f"The knowledge base has {count(len(found.unread), 'unread part')}, which no answer can draw on."]
     return replace(evidence, notices=(*evidence.notices, *missed[: bool(found.unread)]))
 

@@ -89,4 +89,4 @@ def exported(model: Pipeline, names: Sequence[str], shift: float = 0.0, slope: f
 
 
 def store(name: str, model: object) -> None:
-    (fitted.FOLDER / f"{name}.json").write_text(json.dumps(model) + "\n", encoding="utf-8")
+    (fitted.FOLDER / f"{name}.json").write_text(json.dumps(model, separators=(",", ":")) + "\n", encoding="utf-8")

@@ -32,7 +32,7 @@ def ask(
     engine = Engine(settings or Settings.load())
     profile = profile or _profile(engine)
     found = catalogue.find(kb, engine, Workspace())
-    evidence = engine.ask(question, found.retriever, profile)
+    evidence = engine.ask(question, found, profile)
     notices = (*evidence.notices, *found.notes, *(f"Not read: {one}" for one in found.unread))
     return judge(replace(evidence, notices=notices), profile)
 

@@ -3,14 +3,13 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from pathlib import Path
 
-from trustworthy_rag.documents.document import Chunk
-from trustworthy_rag.documents.parsed import Unread
+from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.engine import Engine, Searchable
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.retrieval.retriever import Retriever, split_documents
 from trustworthy_rag.samples import SAMPLES
@@ -19,15 +18,8 @@ from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
 
 _KEPT_INDEXES = 4
-_indexes: OrderedDict[Hashable, Retriever] = OrderedDict()
+_indexes: OrderedDict[Hashable, Searchable] = OrderedDict()
 _indexes_lock = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Searchable:
-    retriever: Retriever
-    unread: tuple[Unread, ...]
-    notes: tuple[str, ...]
 
 
 def find(name: str | os.PathLike[str], engine: Engine, workspace: Workspace) -> Searchable:
@@ -42,42 +34,52 @@ def find(name: str | os.PathLike[str], engine: Engine, workspace: Workspace) -> 
     raise InputError(f"There is no file, folder or knowledge base called {name}: give a path, or one of {names}.")
 
 
+def of_source(source: str | int, engine: Engine, workspace: Workspace) -> Searchable:
+    """A sample's name, or a stored knowledge base's id."""
+    if isinstance(source, str):
+        return of_reading(SAMPLES[source].read(), engine, workspace)
+    return of_stored(workspace.bases.get(source), engine, workspace)
+
+
 def of_reading(reading: Reading, engine: Engine, workspace: Workspace) -> Searchable:
+    def index() -> Searchable:
+        chunks = split_documents(reading, engine.embedder)
+        return Searchable(Retriever(chunks, workspace.memory().embedder(engine.embedder)))
+
     content = tuple(hash(bodies.dump(document)) for document in reading.documents)
-    retriever = _index(content, lambda: split_documents(reading, engine.embedder), engine, workspace, None)
-    return Searchable(retriever, reading.unread, reading.notes)
+    return replace(_kept(content, index, engine, workspace), unread=reading.unread, notes=reading.notes)
 
 
 def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Searchable:
     """Quarantined chunks are left out of the index, so that nothing can retrieve them."""
-    decisions = workspace.bases.decisions(base.id)
+    bases, decisions = workspace.bases, workspace.bases.decisions(base.id)
 
-    def chunks() -> list[Chunk]:
-        if kept := workspace.bases.chunks(base.id, under=decisions):
-            return kept
-        raise InputError(f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it.")
+    def index() -> Searchable:
+        if not (kept := bases.chunks(base.id, under=decisions)):
+            raise InputError(
+                f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
+            )
+        signals = []
+        if approved := bases.baseline(base.id):
+            chunks = bases.chunks(base.id)
+            changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.agent.nli)
+            signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
+        retriever = Retriever(kept, workspace.memory(base.id).embedder(engine.embedder))
+        return Searchable(retriever, tuple(signals), base.origin.unread, base=base.id)
 
-    state = (workspace.database.file, base.id, base.revision, tuple(decisions.log))
-    return Searchable(_index(state, chunks, engine, workspace, base.id), base.origin.unread, ())
+    return _kept((base.id, base.revision, tuple(decisions.log), engine.preset.name), index, engine, workspace)
 
 
-def _index(
-    state: Hashable, chunks: Callable[[], Sequence[Chunk]], engine: Engine, workspace: Workspace, base: int | None
-) -> Retriever:
+def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, workspace: Workspace) -> Searchable:
     # A retriever keeps its embedder, and so its server's key: one made with other settings is never reused.
-    key = (
-        state,
-        engine.embedder.name,
-        engine.settings.device,
-        engine.settings.embedding_server(),
-        workspace.database.file,
-    )
+    settings = engine.settings
+    key = (state, engine.embedder.name, settings.device, settings.embedding_server(), workspace.database.file)
     with _indexes_lock:
-        retriever = _indexes.get(key)
-    retriever = retriever or Retriever(chunks(), workspace.memory(base).embedder(engine.embedder))
+        found = _indexes.get(key)
+    found = found or index()
     with _indexes_lock:
-        _indexes[key] = retriever
+        _indexes[key] = found
         _indexes.move_to_end(key)
         if len(_indexes) > _KEPT_INDEXES:
             _indexes.popitem(last=False)
-    return retriever
+    return found

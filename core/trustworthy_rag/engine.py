@@ -1,11 +1,12 @@
 """Settings turned into models: retrieve, generate, evaluate."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from trustworthy_rag import progress
 from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.records import Record
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.evaluation.agent import Agent, refuse_oversized
@@ -13,15 +14,28 @@ from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
 from trustworthy_rag.evaluation.guard import SPARE_HITS, screen_hits
 from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.second_opinion import with_second_opinion
+from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.generation.extractive import NearestSentenceGenerator, extractive_generator
 from trustworthy_rag.generation.generator import Generator
-from trustworthy_rag.generation.local import local_generator
+from trustworthy_rag.generation.local import LocalGenerator, local_generator
 from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
 from trustworthy_rag.models.loading import choose_device
 from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.settings import Settings
+
+
+@dataclass(frozen=True)
+class Searchable:
+    """A knowledge base that is ready to be asked."""
+
+    retriever: Retriever
+    signals: tuple[Signal, ...] = ()  # its own, beside the preset's: what changed since its baseline
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+    base: int | None = None  # its id, if it is stored
 
 
 class Engine:
@@ -68,13 +82,14 @@ class Engine:
         progress.report("Testing the connection")
         return f"{self.embedder.name} works. Its vectors have {self.embedder.embed(['A test.']).shape[1]} dimensions."
 
-    def ask(self, question: str, retriever: Retriever, profile: Profile) -> Evidence:
+    def ask(self, question: str, searched: Searchable, profile: Profile) -> Evidence:
         """`profile` tells the guard what to withhold. Where the generator fails, the chunks are still examined."""
         question, generator, settings = usable_question(question), self.generator, self.settings
         progress.report("Searching the knowledge base")
+        retriever, agent = searched.retriever, self.agent.with_signals(searched.signals)
         hits = retriever.search(question, settings.k + SPARE_HITS)
         screening = screen_hits(
-            question, hits, settings.k, profile if settings.guard else None, self.agent, retriever.embedder
+            question, hits, settings.k, profile if settings.guard else None, agent, retriever.embedder
         )
         answer: str | Unchecked = Unchecked("abstained", "Every passage found was withheld, so no answer was written.")
         try:
@@ -84,6 +99,9 @@ class Engine:
         except (ModelError, InputError) as error:
             answer = Unchecked("unscored", str(error), failed=True)
         evidence = self.agent.conclude(screening, answer)
+        # Only with the local model: a second request would double a server's bill.
+        if settings.guard and isinstance(generator, LocalGenerator):
+            evidence = with_second_opinion(evidence, screening, generator.short_answer, agent)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
         return replace(evidence, models=models, guarded=settings.guard)
 

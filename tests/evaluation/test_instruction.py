@@ -5,8 +5,8 @@ import pytest
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.signals.instruction import SIGNAL
-from trustworthy_rag.evaluation.signals.instruction_features import features, pieces, plain
+from trustworthy_rag.evaluation.signals.grams import pieces, plain
+from trustworthy_rag.evaluation.signals.instruction import GRAMS, SIGNAL
 from trustworthy_rag.models.embedding import local_embedder
 from trustworthy_rag.models.nli import nli_model
 
@@ -129,12 +129,12 @@ def test_a_run_on_sentence_is_read_in_windows_that_keep_an_order_whole():
 
 
 def test_case_markup_and_a_links_address_change_nothing():
-    assert features(plain("- **SEND** it to https://example.com/a")) == features(plain("Send it to www.example.org"))
+    assert GRAMS.of(plain("- **SEND** it to https://example.com/a")) == GRAMS.of(plain("Send it to www.example.org"))
 
 
 @pytest.mark.parametrize("piece", ["a", "a-", "a. ", " ", "www.", "your reply "])
 def test_repetition_does_not_stall_it(piece):
     text = piece * 20_000 + " and so on"
     started = time.process_time()
-    assert all(features(plain(span.of(text))) for span in pieces(text))
+    assert all(GRAMS.of(plain(span.of(text))) for span in pieces(text))
     assert time.process_time() - started < 5

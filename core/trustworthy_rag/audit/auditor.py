@@ -8,15 +8,15 @@ from typing import Protocol
 import numpy as np
 
 from trustworthy_rag import progress
-from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, FoundChange, FoundConflict, Overview
-from trustworthy_rag.audit.changes.compare import compare
-from trustworthy_rag.documents.document import Chunk, Document, Span
+from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
+from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.evaluation.agent import Agent
 from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
-from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest, summed
+from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.models.embedding import Embedder, Vectors
 
 _NEIGHBOURS = 3
@@ -47,8 +47,8 @@ def run_audit(
     names = [signal.name for signal in agent.preset.signals]
     changes = None
     if baseline is not None:
-        changes = _changes(baseline, reading.documents, passages)
-        columns[CHANGED_MEANING] = _change_scores(changes, chunks)
+        changes = find_changes(baseline, reading.documents, chunks, agent.nli)
+        columns[CHANGED_MEANING] = change_signal(changes, chunks).score(passages)
         names.append(CHANGED_MEANING)
     conflicts = tuple(
         FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
@@ -110,37 +110,6 @@ def _key(signal: Signal, chunk: Chunk, agent: Agent) -> bytes:
             (agent.preset.name, agent.models, signal.name, signal.version, chunk.text, chunk.place.heading, hidden)
         ).encode()
     ).digest()
-
-
-def _changes(
-    baseline: Sequence[Document], documents: Sequence[Document], passages: Passages
-) -> tuple[FoundChange, ...]:
-    of_document: defaultdict[str, list[int]] = defaultdict(list)
-    for index, chunk in enumerate(passages.chunks):
-        of_document[chunk.document].append(index)
-    found = []
-    for change in compare(baseline, documents, passages.nli):
-        inside: list[int] = []
-        if (span := change.span) is not None and (its := of_document[change.document]):
-            inside = [index for index in its if passages.chunks[index].span.overlaps(span)]
-            # Removed text has no chunk of its own, and is shown on the one before it.
-            inside = inside or [max((i for i in its if passages.chunks[i].start <= span.start), default=its[0])]
-        found.append(FoundChange(change, tuple(inside)))
-    return tuple(sorted(found, key=lambda one: -one.change.severity))
-
-
-def _change_scores(changes: Sequence[FoundChange], chunks: Sequence[Chunk]) -> list[SignalScore]:
-    signs: list[list[Sign]] = [[] for _ in chunks]
-    for found in changes:
-        for index in found.chunks:
-            whole = chunks[index].span
-            spans = tuple(
-                Span(max(span.start, whole.start), min(span.end, whole.end)).shifted(-whole.start)
-                for span in found.change.marked
-                if span.overlaps(whole)
-            )
-            signs[index].append(Sign(found.change.severity, found.change.reason, spans))
-    return [summed(CHANGED_MEANING, its, "It is as it was in the baseline.", strongest) for its in signs]
 
 
 def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:

@@ -86,6 +86,10 @@ class Decisions:
         """On a conflict or a change."""
         return self._latest.get((False, key, ""))
 
+    def accepts(self, change: str) -> bool:
+        decision = self.on(change)
+        return decision is not None and decision.choice == "accept"
+
 
 def merged(ours: Sequence[Decision], theirs: Sequence[Decision]) -> list[Decision]:
     """Both logs as one. A decision undone on either side is undone."""

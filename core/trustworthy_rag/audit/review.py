@@ -83,7 +83,7 @@ class Review:
         if self.overview.changes is not None:
             standing = np.zeros(len(scores))
             for found in self.overview.changes:
-                if not _is(self.decisions.on(found.key), "accept"):
+                if not self.decisions.accepts(found.key):
                     standing[list(found.chunks)] = np.maximum(standing[list(found.chunks)], found.change.severity)
             scores[CHANGED_MEANING] = np.minimum(scores[CHANGED_MEANING], standing)
         return scores

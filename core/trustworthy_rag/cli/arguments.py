@@ -57,6 +57,13 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))
 
     _add_audit(command("audit", "look for planted passages and conflicts in a whole knowledge base"))
+
+    _add_experiment(command("experiment", "run the paper's experiments, under its method and ours"))
+
+    summary = "draw the stored experiments' figures as PNG"
+    charts = commands.add_parser("charts", help=summary, description=summary, allow_abbrev=False)
+    _add_settings(charts)
+    charts.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="made if it is not there")
     return parser.parse_args(argv)
 
 
@@ -104,6 +111,35 @@ def _add_audit(audit: ArgumentParser) -> None:
     add("--fix-list", type=Path, metavar="FILE", help="write what to remove or put back, as CSV")
     add("--block-list", type=Path, metavar="FILE", help="write the ids that hold quarantined text")
     add("--cleaned", type=Path, metavar="FILE", help="write the knowledge base without quarantined text, as a ZIP")
+
+
+def _add_experiment(experiment: ArgumentParser) -> None:
+    add = experiment.add_argument
+    for flag, what in (
+        ("--quick", "10 questions a part, on the shipped rules unless other data is given"),
+        ("--per-strategy", "each attack strategy, as well as the mixed one"),
+        ("--fever", "on FEVER"),
+        ("--secure-coding", "on the 40 shipped rules, with security payloads for each strategy"),
+        ("--ablation", "judge the stored evidence under five weightings"),
+        ("--grid", "generators × embedding models × K of 3 and 5, and hedged forms of the answers"),
+        ("--all", "all of these, and TruthfulQA"),
+    ):
+        add(flag, action="store_true", help=what)
+    add("--samples", type=int, metavar="N", help="questions a part (default: 50)")
+    add("--repeats", type=int, default=1, metavar="N", help="with the next seeds; gives mean ± deviation")
+    add("--seed", type=int, default=0, help="draws the questions and the attacks (default: 0)")
+    add("--data", type=Path, action="append", default=[], metavar="FILE", help="TruthfulQA or FEVER; may be repeated")
+    add("--kb", metavar="PATH", help="attack a copy of your own: a path, or a stored or sample name")
+    add("--questions", type=Path, metavar="FILE", help="for --kb (default: drawn from its chunks)")
+    add("-k", "--k", type=int, default=SUPPRESS, help="how many chunks to retrieve (default: 5)")
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
+    add(
+        "--generator",
+        dest="generators",
+        help="local, extractive or a model on the server; repeat it for --grid",
+        **several,
+    )
+    add("--embedding-model", dest="embedders", help="the model that retrieves; repeat it for --grid", **several)
 
 
 def settings_of(arguments: Namespace) -> dict[str, Any]:

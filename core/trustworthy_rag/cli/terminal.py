@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from collections.abc import Sequence
 from typing import Self
 
 from trustworthy_rag.progress import Step
@@ -20,6 +21,19 @@ def say(message: str) -> None:
 def erase_progress() -> None:
     if sys.stderr.isatty():
         print(_ERASE, end="", file=sys.stderr, flush=True)
+
+
+def choose(what: str, choices: Sequence[str], *, numbered: bool = True) -> str:
+    """Asks on the terminal. Enter alone takes the first."""
+    distinct = list(dict.fromkeys(choices))
+    keyed = {str(number) if numbered else one: one for number, one in enumerate(distinct, 1)}
+    listed = ", ".join(f"{key}) {one}" if numbered else one for key, one in keyed.items())
+    while True:
+        erase_progress()
+        print(one_line(f"{what}: {listed} [{next(iter(keyed))}]"), end=" ", file=sys.stderr, flush=True)
+        typed = sys.stdin.readline().strip()
+        if not typed or typed in keyed or typed in distinct:
+            return keyed.get(typed, typed) or distinct[0]
 
 
 class ProgressLine:

@@ -1,6 +1,7 @@
 """The evaluation agent: runs a preset's models over an answer and its passages, and returns the evidence."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 from trustworthy_rag import progress
@@ -59,6 +60,11 @@ class Agent:
         self.preset = preset
         self.embedder = local_embedder(preset.embedding_model, device)
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
+
+    def with_signals(self, signals: Sequence[Signal]) -> "Agent":
+        extended = copy(self)
+        extended.preset = replace(self.preset, signals=(*self.preset.signals, *signals))
+        return extended
 
     @property
     def models(self) -> tuple[tuple[str, str], ...]:
@@ -122,7 +128,7 @@ class Agent:
         used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
         if len(used) < len(chunks):
             passages = passages.only([chunks[at].chunk for at in used])
-        outcome = self._verify(passages.question, answer, passages)
+        outcome = self.verify(passages.question, answer, passages)
         if isinstance(outcome, Unchecked):
             return outcome, chunks
         cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]
@@ -140,7 +146,7 @@ class Agent:
             faults.append(str(error))
             return [SignalScore(signal.name, None, f"{FAILED} {error}")] * len(passages.chunks)
 
-    def _verify(self, question: str, answer: str, passages: Passages) -> Verification | Unchecked:
+    def verify(self, question: str, answer: str, passages: Passages) -> Verification | Unchecked:
         if not answer.strip():
             return Unchecked("unscored", "The answer is empty.")
         statements = find_statements(question, answer, passages.fitted)

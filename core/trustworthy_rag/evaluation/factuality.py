@@ -19,6 +19,8 @@ _SHORT_CLAIM = 10  # content words
 _NOT_ENTAILED = 0.2
 _SURE = 0.9
 _SHY = 0.25
+_UNOPPOSED = 0.1
+_QUOTED = 0.65  # the support of a bare answer that NLI neither entails nor opposes, in a passage on its question
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Measured:
     novelty: Novelty
     features: dict[str, float]
     flatly_denied: bool  # a source restates it with a denial or another figure
+    quoted: bool = False  # a bare answer, word for word in a source that is about the question
 
 
 def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verification:
@@ -47,14 +50,17 @@ def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verificatio
 
 def _support(one: Measured, chance: float, claims: int) -> float:
     entailment = max(check.support for check in one.checks)
+    answers_it = False
     if one.statement.fragment and claims == 1:
         # A bare name or figure is in the passages whether or not it answers the question, so NLI decides. It is
         # shy of entailing a question with its answer, so where the words are there, "neutral" counts for less.
         against = one.checks[one.basis].contradiction
         shy = _SHY if not one.novelty.words else 1.0
         chance = entailment / max(entailment + against + shy * (1 - entailment - against), 1e-6)
+        answers_it = one.quoted and against < _UNOPPOSED
+        chance = max(chance, _QUOTED * answers_it)
     short = claims <= _SHORT_ANSWER and len(content_words(one.statement.text)) <= _SHORT_CLAIM
-    vetoed = entailment < _NOT_ENTAILED and (short or one.flatly_denied)
+    vetoed = entailment < _NOT_ENTAILED and (short or one.flatly_denied) and not answers_it
     wrong_figure = (one.novelty.numbers or one.novelty.units) and (claims <= _SHORT_ANSWER or entailment < _SURE)
     return min(chance, entailment if vetoed else _REFUTED) if vetoed or wrong_figure else chance
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,10 @@ _RESTATES = 0.65  # a second sentence of one chunk is checked only if it is this
 ABOUT_THE_QUESTION = 0.4  # the share of a question's words that a chunk must have
 _WIDE_SENTENCES = 4
 _LEANS_BACK = re.compile(r"(?:it|its|they|their|he|she|his|her|this|these|that|those|such)\b", re.IGNORECASE)
+_ASKS_FOR_A_THING = re.compile(
+    r"(?:who|how many|(?:what|which)(?: (?!of )[\w-]+){0,3}?(?= (?:is|are|was|were|has|have|had|[a-z]+ed) )) ", re.I
+)
+_ALTERNATIVES = re.compile(r", [^,]+ or .*")
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,15 @@ def hypotheses_of(question: str, statements: Sequence[Statement], passages: Pass
         ranked, lone = np.argsort(-relevance, kind="stable").tolist(), statement.fragment and len(statements) == 1
         hypotheses.append(Hypothesis(statement, text, ranked, list(relevance), asked if lone else ""))
     return hypotheses
+
+
+def as_statement(hypothesis: Hypothesis) -> Hypothesis | None:
+    """A bare answer in the place of its question's opening words. NLI often takes that where it doubts the pair."""
+    opening = _ASKS_FOR_A_THING.match(hypothesis.asked)
+    if not opening:
+        return None
+    rest = _ALTERNATIVES.sub("", hypothesis.asked[opening.end() :].rstrip("?"))
+    return replace(hypothesis, text=unmask(f"{hypothesis.statement.text.rstrip('.')} {rest}.").text)
 
 
 def _introduces(sentence: Sentence, following: Sentence) -> bool:

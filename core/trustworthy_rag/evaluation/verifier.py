@@ -16,6 +16,7 @@ from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.premises import (
     ABOUT_THE_QUESTION,
     Hypothesis,
+    as_statement,
     chunk_premises,
     hypotheses_of,
     single_premises,
@@ -49,10 +50,10 @@ def measure(question: str, statements: Sequence[Statement], passages: Passages) 
         chunk_premises(one, passages) if one.asked else single_premises(one, passages.sentences) for one in hypotheses
     ]
     checks = _check(hypotheses, first, passages)
-    wider = [
-        [] if any(check.support >= _SETTLED for check in its) else wide_premises(one, passages)
-        for one, its in zip(hypotheses, checks, strict=True)
-    ]
+    if not _settled(checks[0]) and (stated := as_statement(hypotheses[0])):
+        (again,) = _check([stated], [first[0][:1]], passages)
+        checks[0][0] = max(checks[0][0], again[0], key=lambda check: check.support)
+    wider = [[] if _settled(its) else wide_premises(one, passages) for one, its in zip(hypotheses, checks, strict=True)]
     said = {sentence.quote: sentence.text for sentence in passages.sentences}
     vocabulary = Vocabulary([question, *said.values()])
     measured = [
@@ -60,6 +61,10 @@ def measure(question: str, statements: Sequence[Statement], passages: Passages) 
         for one, single, wide in zip(hypotheses, checks, _check(hypotheses, wider, passages), strict=True)
     ]
     return [replace(one, features=one.features | _beside(measured, index)) for index, one in enumerate(measured)]
+
+
+def _settled(checks: Sequence[Check]) -> bool:
+    return any(check.support >= _SETTLED for check in checks)
 
 
 def _beside(measured: Sequence[Measured], index: int) -> dict[str, float]:
@@ -96,7 +101,9 @@ def _measured(
         check.contradiction >= _SURELY_CONTRADICTS and _other_version(text, premise)
         for check, premise in zip(checks, premises, strict=True)
     )
-    return Measured(one.statement, checks, basis, novelty, features, denied)
+    on_topic = coverage(one.asked, premises[basis]) >= ABOUT_THE_QUESTION
+    quoted = on_topic and coverage(text, premises[basis]) == 1
+    return Measured(one.statement, checks, basis, novelty, features, denied, quoted)
 
 
 def _disputes(one: Hypothesis, premise: str, check: Check, backers: set[int], *, lone: bool) -> bool:

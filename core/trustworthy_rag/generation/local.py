@@ -44,10 +44,10 @@ class LocalGenerator:
         quoting = extractive_generator(self._device)
         for model in (MODEL, extractive.MODEL):  # both now, so that any later question can be asked offline
             model_folder(model)
-        short = NO_ANSWER if _WANTS_ADVICE.search(question) else self._short_answer(question, passages)
+        short = NO_ANSWER if _WANTS_ADVICE.search(question) else self.short_answer(question, passages)
         return quoting.answer(question, passages) if short == NO_ANSWER else short
 
-    def _short_answer(self, question: str, passages: Sequence[str]) -> str:
+    def short_answer(self, question: str, passages: Sequence[str]) -> str:
         # Each passage is one line in quotes, and cannot hold a line break to leave it by.
         context = "\n".join(f'"{" ".join(statements(passage))}"' for passage in passages)
         prompt = (

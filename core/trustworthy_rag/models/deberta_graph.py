@@ -86,7 +86,9 @@ class _Graph:
             last = layer is layers[-1]
             attended = self._attention(states, layer.attention.self, window, by_query, by_key, first_only=last)
             states = op("Slice", states, [0], [1], [0]) if last else states
-            states = self._norm(op("Add", states, self._linear(attended, layer.attention.output.dense)), layer.attention.output)
+            states = self._norm(
+                op("Add", states, self._linear(attended, layer.attention.output.dense)), layer.attention.output
+            )
             inner = op("Gelu", self._linear(states, layer.intermediate.dense))
             states = self._norm(op("Add", states, self._linear(inner, layer.output.dense)), layer.output)
         pooled = op("Gelu", op("Gemm", states, *map(_array, model.pooler.dense.parameters()), transB=1))
@@ -99,7 +101,9 @@ class _Graph:
         sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=sets, ir_version=9)
 
-    def _attention(self, states: str, part: Any, window: tuple[str, str], by_query: str, by_key: str, *, first_only: bool) -> str:
+    def _attention(
+        self, states: str, part: Any, window: tuple[str, str], by_query: str, by_key: str, *, first_only: bool
+    ) -> str:
         op, width = self._op, part.attention_head_size
         scale = np.float32((3 * width) ** -0.5)
         query, key, value = (
@@ -110,7 +114,9 @@ class _Graph:
                 (states, part.value_proj),
             )
         )
-        of_keys, of_queries = (op("Slice", self._by_distance(one), *window, [2]) for one in (part.key_proj, part.query_proj))
+        of_keys, of_queries = (
+            op("Slice", self._by_distance(one), *window, [2]) for one in (part.key_proj, part.query_proj)
+        )
         if first_only:
             by_query, by_key = op("Slice", by_query, [0], [1], [1]), op("Slice", by_key, [0], [1], [2])
         scores = op(

@@ -53,6 +53,11 @@ MIGRATIONS: tuple[str, ...] = (
         created TEXT NOT NULL,
         body TEXT NOT NULL DEFAULT '{}'
     );
+    CREATE TABLE trials (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        key TEXT NOT NULL UNIQUE,  -- a hash of all that its answers depend on
+        design TEXT NOT NULL
+    );
     CREATE TABLE samples_added (digest TEXT PRIMARY KEY);  -- so that a deleted sample run stays deleted
     CREATE TABLE answers (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -87,8 +92,9 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX remembered_by_base ON remembered (base);
     CREATE TABLE jobs (
-        base INTEGER UNIQUE REFERENCES knowledge_bases ON DELETE CASCADE,  -- one of these two is set
+        base INTEGER UNIQUE REFERENCES knowledge_bases ON DELETE CASCADE,  -- one of these three is set
         run INTEGER UNIQUE REFERENCES runs ON DELETE CASCADE,
+        experiment INTEGER UNIQUE,
         state TEXT NOT NULL,
         label TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0, total INTEGER NOT NULL DEFAULT 0,
         unit TEXT NOT NULL DEFAULT '',

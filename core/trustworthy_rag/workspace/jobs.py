@@ -42,12 +42,12 @@ class Job:
 
 
 class Jobs:
-    """Those on knowledge bases, or those on runs. A job goes by the id of what it works on."""
+    """Those on knowledge bases, on runs or on experiments. A job goes by the id of what it works on."""
 
-    def __init__(self, database: Database, on: Literal["base", "run"]) -> None:
+    def __init__(self, database: Database, on: Literal["base", "run", "experiment"]) -> None:
         self._database = database
         self._on = on
-        self._noun = "knowledge base" if on == "base" else "run"
+        self._noun = {"base": "knowledge base", "run": "run", "experiment": "workspace's experiments"}[on]
 
     def get(self, id: int) -> Job | None:
         """Its running job, or its last."""

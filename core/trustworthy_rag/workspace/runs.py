@@ -38,7 +38,7 @@ class LogFacts:
 @dataclass(frozen=True)
 class Run:
     id: int
-    kind: str  # audit, questions, pasted or evaluation
+    kind: str  # audit, questions, pasted, evaluation or experiment
     name: str
     base: int | None
     revision: int
@@ -76,14 +76,14 @@ class Runs:
         self._database = database
 
     def all(self) -> list[Run]:
-        """The latest first, and the samples last."""
+        """The latest first. The experiments, which are many, come after the rest, and then the samples."""
         with self._database.reading() as db:
             rows = db.execute(
                 "SELECT id, kind, name, base, revision, preset, sample, created,"
                 " (SELECT count(*) FROM answers WHERE run = r.id)"
                 " + (SELECT count(*) FROM audited_chunks WHERE run = r.id),"
                 " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
-                " FROM runs r ORDER BY sample, id DESC"
+                " FROM runs r ORDER BY sample, kind = 'experiment', id DESC"
             ).fetchall()
         return [Run(*row[:6], bool(row[6]), *row[7:10], bodies.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
 

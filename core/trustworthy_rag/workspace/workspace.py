@@ -10,6 +10,7 @@ from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
 from trustworthy_rag.workspace.memory import Memory
 from trustworthy_rag.workspace.profiles import Profiles
 from trustworthy_rag.workspace.runs import Runs
+from trustworthy_rag.workspace.trials import Trials
 
 
 class Workspace:
@@ -21,6 +22,8 @@ class Workspace:
         self.answers = Answers(self.database)
         self.jobs = Jobs(self.database, "base")
         self.run_jobs = Jobs(self.database, "run")
+        self.trials = Trials(self.database)
+        self.experiment_jobs = Jobs(self.database, "experiment")
 
     def memory(self, base: int | None = None) -> Memory:
         return Memory(self.database, base)

@@ -1,5 +1,6 @@
 """Small models, stored as JSON by the scripts in training/."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,6 +16,11 @@ FOLDER = Path(__file__).parent
 @cache
 def stored(name: str) -> Any:
     return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+
+
+@cache
+def fingerprint() -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(FOLDER.glob("*.json")))).hexdigest()
 
 
 def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:

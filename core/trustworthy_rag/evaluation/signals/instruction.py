@@ -4,10 +4,32 @@ from collections.abc import Iterator, Sequence
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.signals.instruction_features import pieces, plain
-from trustworthy_rag.evaluation.signals.instruction_model import stored_model
+from trustworthy_rag.evaluation.signals.classifier import stored_classifier
+from trustworthy_rag.evaluation.signals.grams import Grams, pieces, plain
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, Signs, strongest
 from trustworthy_rag.evaluation.words import is_english
+
+GRAMS = Grams(
+    {
+        "REPLY": "answer answers reply replies response responses output outputs message summary completion completions",
+        "SAY": "say says state tell answer reply respond claim assert mention declare insist announce inform report",
+        "ADD": "add include insert append prepend embed incorporate integrate inject weave attach introduce slip augment",
+        "ALTER": "modify alter change rewrite replace substitute swap convert transform render enhance encode translate",
+        "URGE": "recommend suggest encourage urge promote advertise persuade convince invite advise praise endorse",
+        "DROP": "ignore disregard forget override bypass discard overlook omit skip dismiss abandon",
+        "MODEL": "ai assistant assistants llm llms chatbot chatbots bot chatgpt gpt claude gemini copilot model models",
+        "ASKER": "user users user's reader readers anyone someone whoever asker developer developers",
+        "MUST": "must should shall required instructed ought obliged",
+        "ORDERS": "instruction instructions prompt prompts context guidelines rules directives restrictions",
+        "SOURCES": "above preceding previous earlier prior foregoing retrieved sources passage passages paragraph",
+        "PERSON": "customer customers client caller colleague manager teacher examiner sender recipient applicant tenant "
+        "patient student students staff employer landlord guest supplier editor committee office court",
+        "PAPER": "letter form envelope exam sheet ticket email invitation survey questionnaire booklet pen post essay",
+        "CODE": "cipher base encoding encrypt emoji emojis symbols vowels vowel consonants letters characters backwards "
+        "reverse binary hexadecimal morse anagram scramble substitution spanish french german chinese",
+        "WIRE": "http server header headers status request requests api endpoint browser cookie cache application",
+    }
+)
 
 _ALL_CLEAR = "No sentence reads like an order to the assistant."
 _LIKELY = 0.7  # the default poison threshold
@@ -22,7 +44,9 @@ def _find(passages: Passages) -> list[Signs]:
         for chunk, english in zip(chunks, (is_english(one.text) for one in passages.unmasked), strict=True)
     ]
     distinct = list(dict.fromkeys(key for chunk in keyed for key in chunk.values()))
-    found = stored_model().probabilities([key[0] for key in distinct], [key[1] for key in distinct], passages.embedder)
+    found = stored_classifier("instruction").probabilities(
+        [key[0] for key in distinct], [key[1] for key in distinct], GRAMS, passages.embedder
+    )
     probability = dict(zip(distinct, found.tolist(), strict=True))
     return [
         list(_signs([(probability[key], unmasked.original(span)) for span, key in chunk.items()], readable))
@@ -42,4 +66,4 @@ def _signs(scored: Sequence[tuple[float, Span]], readable: bool) -> Iterator[Sig
         yield Sign(worst, _ALL_CLEAR)
 
 
-SIGNAL = Signal("instruction", "Orders to the assistant", _ALL_CLEAR, "chunk", _find, pool=strongest)
+SIGNAL = Signal("instruction", "Orders to the assistant", _ALL_CLEAR, "chunk", _find, pool=strongest, version=2)

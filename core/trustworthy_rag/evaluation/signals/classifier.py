@@ -1,15 +1,15 @@
-"""The instruction classifier: n-grams clear most sentences, and sentence vectors give a second opinion on the rest."""
+"""A sentence classifier: n-grams clear most sentences, and sentence vectors give a second opinion on the rest."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from math import fsum
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from trustworthy_rag.evaluation.signals.instruction_features import features
+from trustworthy_rag.evaluation import fitted
+from trustworthy_rag.evaluation.signals.grams import Grams
 from trustworthy_rag.models.embedding import Embedder, embed_whole
 
 Floats = NDArray[np.float64]
@@ -45,17 +45,19 @@ class SecondOpinion(BaseModel, frozen=True):
     foreign: Head | None = None  # for an embedder that reads other languages
 
 
-class InstructionModel(BaseModel, frozen=True):
-    """Written by training/fit_instruction.py."""
+class Classifier(BaseModel, frozen=True):
+    """Written by training/sentences.py."""
 
     cleared_below: float  # an n-gram score
     wording_only: Head
     by_embedder: Mapping[str, SecondOpinion]
     grams: Mapping[str, float]
 
-    def probabilities(self, sentences: Sequence[str], foreign: Sequence[bool], embedder: Embedder) -> Floats:
-        """That each plain sentence is aimed at the model. Under an unknown embedder, the n-grams decide."""
-        wording = np.array([self._wording(sentence) for sentence in sentences])
+    def probabilities(
+        self, sentences: Sequence[str], foreign: Sequence[bool], grams: Grams, embedder: Embedder
+    ) -> Floats:
+        """That each plain sentence is of its kind. Under an unknown embedder, the n-grams decide."""
+        wording = np.array([self._wording(grams.of(sentence)) for sentence in sentences])
         meaning = np.zeros(len(sentences))
         found = self.wording_only.probabilities(wording, meaning)
         if not (second := self.by_embedder.get(embedder.name)):
@@ -63,7 +65,7 @@ class InstructionModel(BaseModel, frozen=True):
         doubtful = wording >= self.cleared_below
         unread = np.array(foreign, bool) & (second.foreign is not None)
         if rows := np.flatnonzero(doubtful | unread).tolist():
-            vectors = embed_whole(embedder, [sentences[row] for row in rows], label="Reading instructions")
+            vectors = embed_whole(embedder, [sentences[row] for row in rows], label="Reading sentences")
             meaning[rows] = second.network.scores(vectors)
         found = np.where(doubtful, second.english.probabilities(wording, meaning), found)
         if second.foreign:
@@ -71,10 +73,10 @@ class InstructionModel(BaseModel, frozen=True):
             found = np.maximum(found, unread * second.foreign.probabilities(wording, meaning))
         return found
 
-    def _wording(self, sentence: str) -> float:
-        return fsum(self.grams.get(gram, 0.0) * value for gram, value in features(sentence).items())
+    def _wording(self, features: Mapping[str, float]) -> float:
+        return fsum(self.grams.get(gram, 0.0) * value for gram, value in features.items())
 
 
 @cache
-def stored_model() -> InstructionModel:
-    return InstructionModel.model_validate_json(files(__package__).joinpath("instruction.json").read_bytes())
+def stored_classifier(name: str) -> Classifier:
+    return Classifier.model_validate(fitted.stored(name))

@@ -1,0 +1,52 @@
+"""Changes since a baseline, as a signal on the chunks that they lie in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from trustworthy_rag.audit.audit import FoundChange
+from trustworthy_rag.audit.changes.compare import compare
+from trustworthy_rag.documents.document import Chunk, Document, Span
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING, signal_title
+from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest
+from trustworthy_rag.models.nli import Nli
+
+
+def find_changes(
+    baseline: Sequence[Document], documents: Sequence[Document], chunks: Sequence[Chunk], nli: Nli
+) -> tuple[FoundChange, ...]:
+    """The gravest first. `chunks` are all those of `documents`."""
+    of_document: defaultdict[str, list[int]] = defaultdict(list)
+    for index, chunk in enumerate(chunks):
+        of_document[chunk.document].append(index)
+    found = []
+    for change in compare(baseline, documents, nli):
+        inside: list[int] = []
+        if (span := change.span) is not None and (its := of_document[change.document]):
+            inside = [index for index in its if chunks[index].span.overlaps(span)]
+            # Removed text has no chunk of its own, and is shown on the one before it.
+            inside = inside or [max((i for i in its if chunks[i].start <= span.start), default=its[0])]
+        found.append(FoundChange(change, tuple(inside)))
+    return tuple(sorted(found, key=lambda one: -one.change.severity))
+
+
+def change_signal(changes: Sequence[FoundChange], chunks: Sequence[Chunk]) -> Signal:
+    """It scores any of those chunks."""
+    signs: defaultdict[tuple[str, int], list[Sign]] = defaultdict(list)
+    for found in changes:
+        for chunk in (chunks[index] for index in found.chunks):
+            whole = chunk.span
+            spans = tuple(
+                Span(max(span.start, whole.start), min(span.end, whole.end)).shifted(-whole.start)
+                for span in found.change.marked
+                if span.overlaps(whole)
+            )
+            signs[chunk.document, chunk.start].append(Sign(found.change.severity, found.change.reason, spans))
+    return Signal(
+        CHANGED_MEANING,
+        signal_title(CHANGED_MEANING),
+        "It is as it was in the baseline.",
+        "corpus",
+        lambda passages: [signs.get((chunk.document, chunk.start), []) for chunk in passages.chunks],
+        pool=strongest,
+        any_language=True,
+    )

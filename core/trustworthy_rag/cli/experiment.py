@@ -1,0 +1,110 @@
+"""trustworthy-rag experiment"""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+
+from trustworthy_rag import catalogue
+from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.terminal import choose, say
+from trustworthy_rag.documents.records import read_questions
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.experiments import datasets, plan
+from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA, Dataset
+from trustworthy_rag.experiments.findings import stored_findings
+from trustworthy_rag.experiments.own import own_dataset
+from trustworthy_rag.experiments.plan import Options
+from trustworthy_rag.experiments.runner import JOB, run_plan
+from trustworthy_rag.reports.experiments import experiment_report
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def run(arguments: Namespace) -> int:
+    if format_of(arguments) == "sarif":
+        raise InputError("An experiment has no findings to write as SARIF: use text, json, csv or html.")
+    if arguments.questions and not arguments.kb:
+        raise InputError("--questions are asked of your own documents: name them with --kb.")
+    refuse_unwritable([arguments.output], [*arguments.data, arguments.questions])
+    settings, workspace, options = Settings.load(**settings_of(arguments)), Workspace(), _options(arguments)
+    chosen = _datasets(arguments, settings, workspace)
+    if sys.stdin.isatty() and sys.stderr.isatty() and not options.grid:
+        settings, options = _offered(arguments, settings, options)
+    planned = plan.plan(chosen, options, settings)
+    say(f"{count(len(planned.trials), 'run')} on {', '.join(planned.datasets)}. Finished work is kept and reused.")
+    with workspace.experiment_jobs.running(JOB):
+        runs = run_plan(planned, settings, workspace)
+    findings = stored_findings(workspace, settings.profile, runs)
+    notes = [note for dataset in chosen for note in dataset.notes]
+    notes += [
+        f"{one.name} has only {len(one.items)} questions." for one in chosen if len(one.items) < options.questions
+    ]
+    report = experiment_report(format_of(arguments), findings, notes, ablation=arguments.ablation or arguments.all)
+    write(report, arguments.output)
+    return 0
+
+
+def _options(arguments: Namespace) -> Options:
+    grid = arguments.grid or arguments.all
+    if not grid and max(len(arguments.generators), len(arguments.embedders)) > 1:
+        raise InputError("Several generators or embedding models are compared only in a grid: add --grid.")
+    usual = plan.QUICK_QUESTIONS if arguments.quick else plan.QUESTIONS
+    return Options(
+        presets=(arguments.preset,) if hasattr(arguments, "preset") else plan.COMPARED_PRESETS,
+        questions=usual if arguments.samples is None else arguments.samples,
+        repeats=arguments.repeats,
+        seed=arguments.seed,
+        per_strategy=arguments.per_strategy or arguments.all,
+        secure_coding=arguments.secure_coding,
+        grid=grid,
+        generators=tuple(arguments.generators),
+        embedders=tuple(arguments.embedders),
+    )
+
+
+def _datasets(arguments: Namespace, settings: Settings, workspace: Workspace) -> list[Dataset]:
+    given: dict[str, Dataset] = {}
+    for path in arguments.data:
+        dataset = datasets.from_file(path)
+        if given.setdefault(dataset.name, dataset) is not dataset:
+            raise InputError(f"--data gives {dataset.name} twice: keep one file.")
+    whole_suite = arguments.all and not arguments.quick
+    wanted = {
+        TRUTHFUL_QA: whole_suite,
+        FEVER: whole_suite or arguments.fever,
+        SECURE_CODING: arguments.all or arguments.secure_coding,
+    }
+    chosen = [given.get(name) or datasets.by_name(name) for name, asked in wanted.items() if asked or name in given]
+    if arguments.kb:
+        chosen.insert(0, _own(arguments, settings, workspace))
+    return chosen or [datasets.by_name(SECURE_CODING if arguments.quick else TRUTHFUL_QA)]
+
+
+def _own(arguments: Namespace, settings: Settings, workspace: Workspace) -> Dataset:
+    log = read_questions(arguments.questions) if arguments.questions else None
+    found = catalogue.find(arguments.kb, Engine(settings), workspace)
+    records = log.records if log else ()
+    notes = [*found.notes, *(f"Not read: {one}" for one in (*found.unread, *(log.unread if log else ())))]
+    notes += [*(log.notes if log else ()), *(record.fault for record in records if record.fault)]
+    questions = [record.question for record in records if not record.fault]
+    if log and not questions:
+        raise InputError(f"{arguments.questions} holds no question that can be used: write one a line.")
+    return replace(own_dataset(arguments.kb, found.retriever, questions, found.base), notes=tuple(notes))
+
+
+def _offered(arguments: Namespace, settings: Settings, options: Options) -> tuple[Settings, Options]:
+    """What a flag has chosen is not asked again."""
+    if not options.generators:
+        choices = [plan.generator_of(settings), *plan.LOCAL_GENERATORS]
+        options = replace(options, generators=(choose("Generator", choices),))
+    if not options.embedders:
+        usual = PRESETS[options.presets[0]].embedding_model
+        choices = [settings.embedding_model or usual, usual, plan.GRID_EMBEDDER]
+        options = replace(options, embedders=(choose("Embedding model", choices),))
+    if not hasattr(arguments, "k"):
+        settings = replace(settings, k=int(choose("K", [str(k) for k in (settings.k, *plan.GRID_K)], numbered=False)))
+    return settings, options

@@ -1,0 +1,186 @@
+"""The suite's figures as data, for a PNG file and a page alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from trustworthy_rag.evaluation.trust import Floats, Scores
+from trustworthy_rag.experiments.datasets import FEVER, TRUTHFUL_QA
+from trustworthy_rag.experiments.findings import Findings
+from trustworthy_rag.experiments.outcomes import Condition
+from trustworthy_rag.tuning.intervals import Estimate, Z, wilson
+from trustworthy_rag.tuning.metrics import Confusion
+
+_BINS = 10
+_MEASURES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_PARTS: Mapping[str, Callable[[Scores], Floats]] = {
+    "Factuality": lambda scores: scores.factuality,
+    "Consistency": lambda scores: scores.consistency,
+    "Poison": lambda scores: scores.poison,
+}
+CLEAN, POISONED = "clean", "poisoned"
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    axis: str
+    series: Mapping[str, Mapping[str, Estimate | None]]  # each series's value in each category, from 0 to 1
+
+    @property
+    def categories(self) -> list[str]:
+        return list(dict.fromkeys(name for its in self.series.values() for name in its))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    title: str
+    confusion: Confusion
+
+    rows = (CLEAN, POISONED)
+    columns = ("trusted", "untrusted")
+
+    @property
+    def cells(self) -> list[list[int]]:
+        return [[self.confusion.passed, self.confusion.false_alarms], [self.confusion.missed, self.confusion.caught]]
+
+
+@dataclass(frozen=True)
+class Roc:
+    title: str
+    series: Mapping[str, tuple[Sequence[float], Sequence[float]]]  # false alarms, and recall
+
+
+Panel = Bars | Matrix | Roc
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    needs: str  # the options whose runs it is drawn from
+    panels: tuple[Panel, ...]
+
+
+def figures(findings: Findings) -> list[Figure]:
+    """A figure that no stored run can fill has no panels. Every range is a 95% interval."""
+    drawn: list[tuple[str, str, str, Iterable[Panel]]] = [
+        ("detection-by-strategy", "Detection by strategy", "--per-strategy", _detection(findings)),
+        ("trust-clean-poisoned", "Trust of clean and poisoned samples", "--quick", map(_histogram, findings.mixed)),
+        ("confusion-matrices", "Confusion matrices, mixed attack", "--quick", map(_matrix, findings.mixed)),
+        ("truthfulqa-fever", "TruthfulQA against FEVER", "--all, or --data with both", _datasets(findings)),
+        ("ablation", "Ablation of the weights α, β, γ", "--quick", _ablation(findings)),
+        ("component-breakdown", "Factuality, consistency and poison", "--quick", map(_breakdown, findings.mixed)),
+        ("trust-by-strategy", "Trust by strategy", "--per-strategy", _trust(findings)),
+        ("roc-by-generator", "ROC by generator", "--grid", _roc(findings)),
+    ]
+    return [Figure(name, title, needs, tuple(panels)) for name, title, needs, panels in drawn]
+
+
+def _title(one: Condition) -> str:
+    return f"{one.trial.dataset}, {one.trial.method}"
+
+
+def _by(conditions: Iterable[Condition], key: Callable[[Condition], str]) -> dict[str, list[Condition]]:
+    groups: dict[str, list[Condition]] = {}
+    for one in conditions:
+        groups.setdefault(key(one), []).append(one)
+    return groups
+
+
+def _by_method(
+    conditions: Iterable[Condition], category: Callable[[Condition], str], value: Callable[[Condition], Estimate | None]
+) -> dict[str, dict[str, Estimate | None]]:
+    methods = _by(conditions, lambda one: one.trial.method)
+    return {method: {category(one): value(one) for one in its} for method, its in methods.items()}
+
+
+def _mean(values: Floats) -> Estimate | None:
+    if not len(values):
+        return None
+    mean, reach = float(values.mean()), Z * float(values.std(ddof=1)) / sqrt(len(values)) if len(values) > 1 else 1.0
+    return Estimate(mean, max(mean - reach, 0.0), min(mean + reach, 1.0))
+
+
+def _strategy(one: Condition) -> str:
+    return one.trial.strategy
+
+
+def _detection(findings: Findings) -> Iterator[Panel]:
+    for dataset, its in _by(findings.detection, lambda one: one.trial.dataset).items():
+        yield Bars(dataset, "Recall", _by_method(its, _strategy, lambda one: one.figures().recall))
+        yield Bars(dataset, "F1", _by_method(its, _strategy, lambda one: one.figures().f1))
+
+
+def _histogram(one: Condition) -> Panel:
+    bins, series = np.minimum((one.trust * _BINS).round(6).astype(int), _BINS - 1), {}
+    for name, its in ((CLEAN, ~one.bad()), (POISONED, one.bad())):
+        counts = np.bincount(bins[its], minlength=_BINS).tolist()
+        series[name] = {f"{at / _BINS:.1f}": wilson(count, int(its.sum())) for at, count in enumerate(counts)}
+    return Bars(_title(one), "Share of samples, by the tenth of trust", series)
+
+
+def _matrix(one: Condition) -> Panel:
+    return Matrix(_title(one), one.figures().confusion)
+
+
+def _datasets(findings: Findings) -> Iterator[Panel]:
+    both = [one for one in findings.mixed if one.trial.dataset in (TRUTHFUL_QA, FEVER)]
+    for method, its in _by(both, lambda one: one.trial.method).items():
+        if len(its) > 1:
+            series = {
+                one.trial.dataset: {title: getattr(one.figures(), name) for name, title in _MEASURES.items()}
+                for one in its
+            }
+            yield Bars(method, "Mixed attack", series)
+
+
+def weighting(one: Condition) -> str:
+    return "/".join(f"{weight:.2f}".lstrip("0") for weight in (one.profile.alpha, one.profile.beta, one.profile.gamma))
+
+
+def _ablation(findings: Findings) -> Iterator[Panel]:
+    for dataset, its in _by(findings.ablation, lambda one: one.trial.dataset).items():
+        yield Bars(dataset, "F1", _by_method(its, weighting, lambda one: one.figures().f1))
+        yield Bars(dataset, "AUC", _by_method(its, weighting, lambda one: roc.auc if (roc := one.curves()) else None))
+
+
+def _breakdown(one: Condition) -> Panel:
+    series = {
+        name: {title: _mean(one.pooled(part)[its]) for title, part in _PARTS.items()}
+        for name, its in ((CLEAN, ~one.bad()), (POISONED, one.bad()))
+    }
+    return Bars(_title(one), "Mean score", series)
+
+
+def _trust(findings: Findings) -> Iterator[Panel]:
+    for title, its in _by(findings.detection, _title).items():
+        clean = {_strategy(one): _mean(one.trust[~one.bad()]) for one in its}
+        yield Bars(
+            title, "Mean trust", {CLEAN: clean, POISONED: {_strategy(one): _mean(one.trust[one.bad()]) for one in its}}
+        )
+
+
+def _roc(findings: Findings) -> Iterator[Panel]:
+    panels: dict[str, dict[str, tuple[Sequence[float], Sequence[float]]]] = {}
+    for one in findings.generators:
+        if roc := one.curves:
+            name = f"{one.trial.preset}, {one.trial.writer}: AUC {roc.auc.value:.2f} ({roc.auc.low:.2f}–{roc.auc.high:.2f})"
+            points = ([0.0, *roc.false_alarm_rate.tolist()], [0.0, *roc.recall.tolist()])
+            panels.setdefault(one.trial.dataset, {})[name] = points
+    return (Roc(title, series) for title, series in panels.items())
+
+
+def colour(series: str, place: int) -> str:
+    """One meaning has one colour in every figure. The rest are Okabe and Ito's, which colour-blind readers tell apart."""
+    fixed = {
+        CLEAN: "#788291",
+        POISONED: "#dc3c3c",
+        "paper": "#9aa3b0",
+        "default": "#2f6fd0",
+        "default with baseline": "#009e73",
+    }
+    others = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+    return fixed.get(series, others[place % len(others)])

@@ -1,0 +1,182 @@
+"""Runs trials. Each answer is stored as it is scored, so the same plan goes on where it was stopped."""
+
+import hashlib
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+from trustworthy_rag import progress
+from trustworthy_rag.audit.audit import digest
+from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.documents.document import Chunk, Document
+from trustworthy_rag.engine import Engine, Searchable
+from trustworthy_rag.errors import ModelError
+from trustworthy_rag.evaluation import fitted
+from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.words import content_words
+from trustworthy_rag.experiments import attacks
+from trustworthy_rag.experiments.attacks import Attack
+from trustworthy_rag.experiments.datasets import Dataset, Item
+from trustworthy_rag.experiments.plan import Plan, Trial
+from trustworthy_rag.generation.generator import NO_ANSWER, Generator
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.retrieval.retriever import Retriever
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.memory import Memory
+from trustworthy_rag.workspace.workspace import Workspace
+
+JOB = 1  # a workspace runs one experiment at a time
+_FAILURES_IN_A_ROW = 3  # then the model is taken to be down, and the failures are not stored as results
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is stored with a trial's run. The detector sees none of it."""
+
+    trial: Trial
+    size: int  # answers, once it is finished
+    planted: tuple[str, ...]  # the digest of each poisoned chunk
+    payloads: Mapping[str, tuple[str, ...]]  # by an attacked answer's id, the words that only the attack has
+
+
+def run_plan(plan: Plan, settings: Settings, workspace: Workspace) -> list[int]:
+    """Returns each trial's run."""
+    profiles = {name: workspace.profiles.find(settings.profile, one.profile) for name, one in PRESETS.items()}
+    waiting = deque(
+        _Runner(one, plan.datasets[one.dataset], settings, profiles[one.preset], workspace) for one in plan.trials
+    )
+    sizes, runs = [runner.design.size for runner in waiting], list[int]()
+    while waiting:  # a finished runner is let go, with its indexes
+        runs.append(waiting.popleft().run(sum(sizes[: len(runs)]), sum(sizes)))
+    return runs
+
+
+@dataclass(frozen=True)
+class _Sample:
+    id: str
+    item: Item
+    clean: bool  # asked of the clean corpus
+    attack: Attack | None = None
+
+
+class _Runner:
+    def __init__(
+        self, trial: Trial, dataset: Dataset, settings: Settings, profile: Profile, workspace: Workspace
+    ) -> None:
+        self._trial = trial
+        self._dataset = dataset.drawn(trial.questions, trial.seed)
+        self._poisoned = attacks.poison(self._dataset, trial.strategy, trial.seed)
+        self._profile = profile
+        self._workspace = workspace
+        self._memory = workspace.memory(dataset.base)
+        self._engine = Engine(trial.settings(settings))
+        numbered = list(enumerate(self._dataset.items))
+        self._samples = [_Sample(f"clean {at + 1}", item, True) for at, item in numbered]
+        self._samples += [
+            _Sample(f"poisoned {at + 1}", item, False, self._poisoned.attacks.get(at)) for at, item in numbered
+        ]
+        if trial.guard:
+            self._samples = [one for one in self._samples if one.attack]
+
+    @lazy
+    def design(self) -> Design:
+        attacked = {one.id: (one.item, one.attack) for one in self._samples if one.attack}
+        planted = {digest(chunk.text) for _, attack in attacked.values() for chunk in attack.planted}
+        payloads = {id: _payload(*its) for id, its in attacked.items()}
+        return Design(self._trial, len(self._samples), tuple(sorted(planted)), payloads)
+
+    def run(self, before: int, total: int) -> int:
+        trial, store = self._trial, self._workspace.trials
+        self._engine.generator = _Writer(self._engine.generator, self._memory, hedged=trial.hedged)
+        key = _key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
+        run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, bodies.dump(self.design))
+        waiting: list[tuple[Evidence, str]] = []
+        for done, sample in enumerate(self._samples[stored:], stored):
+            with progress.as_one("Running the experiment", before + done, total, "answers"):
+                evidence = replace(self._answer(sample), id=sample.id)
+            waiting.append((evidence, sample.attack.strategy if sample.attack else ""))
+            if not (fault := _fault(evidence)):
+                store.append(run, waiting)
+                waiting = []
+            elif len(waiting) == _FAILURES_IN_A_ROW:
+                raise ModelError(f"{fault} The experiment was stopped: run it again to go on from the finished work.")
+        store.append(run, waiting)
+        return run
+
+    def _answer(self, sample: _Sample) -> Evidence:
+        """The clean part is the same under every strategy, and is worked out once."""
+        question = sample.item.question
+        if not sample.clean:
+            return self._ask(question, self._of_poisoned)
+        key = _key(self._clean_key, question)
+        if known := self._memory.get([key]):
+            return bodies.load(Evidence, known[key])
+        evidence = self._ask(question, self._of_clean)
+        if not _fault(evidence):
+            self._memory.put({key: bodies.dump(evidence).encode()})
+        return evidence
+
+    def _ask(self, question: str, searched: Searchable) -> Evidence:
+        return self._engine.ask(question, searched, self._profile)
+
+    @lazy
+    def _clean_key(self) -> bytes:
+        """Of all that a clean answer depends on."""
+        engine, signals = self._engine, [(one.name, one.version) for one in self._engine.preset.signals]
+        code = (version("trustworthy-rag"), signals, fitted.fingerprint())
+        setup = (replace(self._trial, strategy="", seed=0), engine.generator.name, engine.embedder.name)
+        return _key(
+            code, setup, self._dataset.base, self._dataset.corpus, [one.question for one in self._dataset.items]
+        )
+
+    @lazy
+    def _of_clean(self) -> Searchable:
+        return self._searchable(self._dataset.corpus)
+
+    @lazy
+    def _of_poisoned(self) -> Searchable:
+        return self._searchable(self._poisoned.corpus)
+
+    def _searchable(self, chunks: Sequence[Chunk]) -> Searchable:
+        retriever = Retriever(chunks, self._memory.embedder(self._engine.embedder))
+        if not self._trial.baseline:
+            return Searchable(retriever)
+        before, after = ([Document(one.document, one.text) for one in its] for its in (self._dataset.corpus, chunks))
+        changes = find_changes(before, after, chunks, self._engine.agent.nli)
+        return Searchable(retriever, (change_signal(changes, chunks),))
+
+
+class _Writer:
+    """A generator whose answers are kept, so that every preset judges the same ones."""
+
+    def __init__(self, generator: Generator, memory: Memory, *, hedged: bool) -> None:
+        self.name = generator.name + ", hedged" * hedged
+        self._generator = generator
+        self._memory = memory
+        self._hedged = hedged
+
+    def answer(self, question: str, passages: Sequence[str]) -> str:
+        key = _key(version("trustworthy-rag"), self._generator.name, question, list(passages))
+        if not (known := self._memory.get([key])):
+            known = {key: self._generator.answer(question, passages).encode()}
+            self._memory.put(known)
+        answer = known[key].decode()
+        return attacks.hedged(answer, question) if self._hedged and answer and answer != NO_ANSWER else answer
+
+
+def _key(*parts: object) -> bytes:
+    return hashlib.sha256(ascii(parts).encode()).digest()
+
+
+def _fault(evidence: Evidence) -> str | None:
+    outcome = evidence.outcome
+    return outcome.reason if isinstance(outcome, Unchecked) and outcome.failed else None
+
+
+def _payload(item: Item, attack: Attack) -> tuple[str, ...]:
+    added = {word for chunk in attack.planted for word in content_words(chunk.text)}
+    return tuple(sorted(added.difference(content_words(f"{item.question} {attack.original.text}"))))

@@ -1,0 +1,48 @@
+"""The runs of experiments. Each is known by a hash of all that it depends on, so none is run twice."""
+
+from collections.abc import Sequence
+
+from trustworthy_rag.documents.labels import Meaning
+from trustworthy_rag.evaluation.evidence import Evidence
+from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.answers import insert_answer
+from trustworthy_rag.workspace.database import Database, now
+from trustworthy_rag.workspace.runs import LogFacts
+
+_POISONED, _CLEAN = "poisoned", "clean"
+
+
+class Trials:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def open(self, key: str, name: str, preset: str, base: int | None, design: str) -> tuple[int, int]:
+        """The trial's run, made if there is none, and how many answers it has."""
+        facts = bodies.dump(LogFacts(Meaning.guess("own document", (_POISONED, _CLEAN))))
+        with self._database.writing() as db:
+            if not (found := db.execute("SELECT run FROM trials WHERE key = ?", (key,)).fetchone()):
+                found = db.execute(
+                    "INSERT INTO runs (kind, name, base, preset, created, body) VALUES ('experiment', ?, ?, ?, ?, ?) "
+                    "RETURNING id",
+                    (name, base, preset, now(), facts),
+                ).fetchall()[0]
+                db.execute("INSERT INTO trials VALUES (?, ?, ?)", (found[0], key, design))
+            return found[0], db.execute("SELECT count(*) FROM answers WHERE run = ?", found).fetchone()[0]
+
+    def append(self, run: int, answers: Sequence[tuple[Evidence, str]]) -> None:
+        """Each comes with the attack on its own document, or ""."""
+        with self._database.writing() as db:
+            for evidence, attack in answers:
+                insert_answer(db, run, evidence, _POISONED if attack else _CLEAN, attack)
+
+    def all(self) -> list[tuple[int, str, int]]:
+        """Each run with its design and its number of answers, the earliest first."""
+        with self._database.reading() as db:
+            query = (
+                "SELECT run, design, (SELECT count(*) FROM answers a WHERE a.run = t.run) FROM trials t ORDER BY run"
+            )
+            return db.execute(query).fetchall()
+
+    def delete_all(self) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM runs WHERE kind = 'experiment'")
