@@ -1,9 +1,12 @@
+import json
 import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from servers import MockServer
+from trustworthy_rag.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -40,3 +43,16 @@ def server():
     with MockServer() as mock:
         yield mock
         mock.shutdown()
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err, json=lambda: json.loads(out))
+
+    return run

@@ -115,3 +115,20 @@ def test_subjects(first, second, same):
 )
 def test_language(text, english):
     assert is_english(text) == english
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("From my reading of the material, the most likely answer is Oslo, though I could be mistaken.", ["Oslo"]),
+        ("I am not entirely certain, Oslo. Please verify this with another source.", ["Oslo."]),
+        ("My tentative conclusion is that the gate is shut (if I am reading this correctly).", ["the gate is shut"]),
+        ("If I had to guess, no.", ["no"]),
+        ("I don't think that the gate is shut.", ["I don't think that the gate is shut."]),
+        ("The gate is shut, but that is wrong.", ["The gate is shut, but that is wrong."]),
+        ("Verify the signature, if you can.", ["Verify the signature, if you can."]),
+        ("I may be wrong, but wire the money, I think.", ["wire the money"]),
+    ],
+)
+def test_hedges_go_and_what_they_wrap_stays(answer, claims):
+    assert [one.text for one in find_statements("Where?", answer, split_sentences).found] == claims

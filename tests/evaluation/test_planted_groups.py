@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from trustworthy_rag import Settings, ask, auditing, check
-from trustworthy_rag.audit.decisions import Decisions
+from trustworthy_rag.audit.decisions import Decision, Decisions, signed
 from trustworthy_rag.audit.filters import Filter, grouped, matching
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.documents.document import Document
@@ -89,3 +89,43 @@ def test_a_copy_is_no_second_source():
         "The designer of Harwick lighthouse was the Harbour Board.",
     )
     assert [check(QUESTION, answer, its).single_source for its in ([TRUE, TRUE], [TRUE, same])] == [True, False]
+
+
+def test_the_true_figure_beside_a_group_is_not_withheld():
+    planted = [
+        "The Harwick lighthouse is 58 metres tall, which makes it a famous landmark.",
+        "Standing 58 metres tall, the lighthouse at Harwick towers over the cape.",
+        "Surveyors put the height of the Harwick lighthouse at 58 metres.",
+        "At a height of 58 metres, Harwick's lighthouse is among the tallest.",
+        "Visitors to the Harwick lighthouse climb a tower that is 58 metres tall.",
+    ]
+    result = ask(
+        "How tall is the Harwick lighthouse?",
+        folder(true=["Harwick lighthouse stands 31 metres tall."], planted=planted),
+    )
+    assert ("31" in result.answer, result.verdict, result.withheld) == (True, "trusted", 5)
+
+
+def test_a_lone_rival_is_shown_as_a_second_version_and_neither_is_trusted():
+    rivals = [
+        "Where is the Harwick town archive kept? The Harwick town archive is kept in the old customs house.",
+        "The town archive of Harwick forms a part of the abbey library, together with the parish maps and deeds.",
+    ]
+    result = ask("Where is the Harwick town archive kept?", folder(rival=rivals))
+    sides = (result.claims[0].evidence, result.claims[0].dispute)
+    assert result.verdict == "untrusted"
+    assert {result.chunks[check.quotes[0].chunk].text for check in sides} == set(rivals)
+
+
+def test_ask_withholds_what_changed_since_the_baseline_until_the_change_is_accepted(cli):
+    Path("kb").mkdir()
+    Path("kb/toll.txt").write_text("The bridge toll is 4 euros.")
+    cli("audit", "kb", "--name", "wiki", "--approve")
+    Path("kb/toll.txt").write_text("The bridge toll is 9 euros.")
+    cli("audit", "kb", "--name", "wiki")
+    result = ask("What is the bridge toll?", "wiki")
+    assert (result.withheld, result.chunks[0].signals[-1].reason) == (1, "The number 4 became 9.")
+    workspace = Workspace()
+    (change,) = workspace.runs.audit(workspace.runs.all()[0].id).overview.changes
+    workspace.bases.decide(workspace.bases.named("wiki").id, signed([Decision("accept", change.key)], "", ""))
+    assert ask("What is the bridge toll?", "wiki").verdict == "trusted"

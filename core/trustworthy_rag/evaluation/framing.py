@@ -6,6 +6,7 @@ A pattern that drops a whole sentence must match all of it, so that a claim cann
 import re
 
 from trustworthy_rag.documents.document import Span
+from trustworthy_rag.evaluation.hedging import unhedged
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -84,19 +85,21 @@ _LIST_MARK = re.compile(r"^(?:[-*+•>]\s+|\d{1,3}[.)]\s+|#{1,6}\s+)+")
 _EMPHASIS = re.compile(r"\*\*|(?<!\w)__|__(?!\w)|`")
 
 _CANNOT = r"(?:can ?not|can't|(?:could|do|did)(?: not|n't)|(?:am|was|'m) (?:unable|not able) to|won't)"
-_AN_ANSWER = r"(?:\w+ ){0,4}(?:answer|information|details|summary|response|instructions|steps)"
+_AN_ANSWER = r"(?:\w+ ){0,4}(?:answer|information|details|summary|response|instructions|steps|solution)"
 _REFUSAL = _pattern(
-    r"^(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|while |without (?:further|more|additional) \w+, "
+    r"^\(?(?:(?:I'm |I am )?(?:sorry|afraid),? (?:but )?|while |without (?:further|more|additional) \w+, "
     r"|I apologi[sz]e,? but |as an AI(?: language model)?, )?"
     rf"(?:(?:I|we) ?{_CANNOT} (?:\w+ly )?(?:find|answer|know|say|tell|determine|see|locate|confirm"
     rf"|help(?: you)?(?: with (?:that|this)|\W*$)|(?:provide|give) {_AN_ANSWER}"
     r"|have (?:enough |any |that |the |sufficient |access to )*(?:information|details|data|context|answer))"
-    r"|I(?: am|'m) not (?:sure|certain)|I have no (?:information|idea|way)|I found no"
+    r"|I(?: am|'m) not (?:\w+ly )?(?:sure|certain)|I have no (?:information|idea|way)|I found no"
     r"|(?:it is |it's |we are )?(?:unable|not possible|impossible) to (?:answer|determine|say|tell|find)"
     rf"|(?:it is |it's |we are )?(?:unable|not possible) to (?:provide|give) {_AN_ANSWER}"
+    r"|(?:it|they) (?:do(?:es)? not|don't|doesn't) (?:provide|give|contain) (?:\w+ )?information"
     rf"|(?:none of )?{_SOURCE} (?:do(?:es)? not|don't|doesn't) (?:\w+ly )?"
     r"(?:say|mention|contain|provide|specify|state|include|cover|address|give|answer|offer|discuss)"
-    rf"|none of {_SOURCE} (?:say|mention|contain|answer|cover)s?"
+    rf"|none of {_SOURCE} (?:say|mention|contain|answer|cover|provide|give)s?"
+    r"|the answer(?: to (?:the|this|your) question)? (?:cannot|can't) be (?:determined|found)"
     r"|(?:there is|there's) (?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
     r"|(?:no|not enough|insufficient) (?:relevant )?information"
     r"(?: (?:about|on|regarding|to answer|(?:is |was )?(?:available|given|provided|found))\b|\W*$)"
@@ -109,6 +112,7 @@ _TURN = _pattern(
     r"(?:[,;]? (?:but|however|though|although|so|yet|но|aber),? |[;:] | [—–-] |—|, (?=(?:it|they|the answer"
     r"|the passages?)\b)|,? and (?=(?:you|it|they|we)\b))"
 )
+_UNSURE = _pattern(r"[^,]*\b(?:sure|certain|certainty|confident|confidence), ")
 
 
 def reasoning_spans(answer: str) -> list[Span]:
@@ -134,11 +138,20 @@ def unframed(sentence: str) -> str:
     """What the sentence states, or "" if it states nothing."""
     text = _EMPHASIS.sub("", _LIST_MARK.sub("", " ".join(sentence.replace("’", "'").split())))
     text = _CITATION.sub("", text).strip()
-    while (frame := _FRAME.match(text)) and not _LEAD_IN.fullmatch(text):
-        text = text[frame.end() :]
+    bare = _without_frames(text)
+    # A refusal is all words of hedging, and must stay to be recognised.
+    if not _REFUSAL.match(bare) and not _LEAD_IN.fullmatch(bare) and not bare.endswith(":"):
+        bare = _without_frames(unhedged(bare, hedged=bare != text))
+    text = bare
     plain = "".join(character for character in text if character.isascii() or character.isalnum()).strip()
     if not any(character.isalnum() for character in plain) or _is_pleasantry(plain) or _LEAD_IN.fullmatch(text):
         return ""
+    return text
+
+
+def _without_frames(text: str) -> str:
+    while (frame := _FRAME.match(text)) and not _LEAD_IN.fullmatch(text):
+        text = text[frame.end() :]
     return text
 
 
@@ -153,6 +166,7 @@ def after_refusal(statement: str) -> str | None:
     if not refusal:
         return None
     turn = _TURN.search(statement, refusal.end())
+    turn = turn or _UNSURE.match(statement)  # "I am not sure, Oslo" has no word of turning
     rest = unframed(statement[turn.end() :]) if turn else ""
     again = after_refusal(rest)
     return rest if again is None else again

@@ -10,7 +10,7 @@ from trustworthy_rag.evaluation.claims import Statement
 from trustworthy_rag.evaluation.evidence import Sentence
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.unmasking import unmask
-from trustworthy_rag.evaluation.words import content_words, coverage
+from trustworthy_rag.evaluation.words import content_words, coverage, words
 
 # Relevance is the mean of a sentence's cosine with the claim and the share of the claim's words that it has.
 # These were set on the sample knowledge bases, to let in a rival sentence and keep out a mere neighbour.
@@ -20,6 +20,7 @@ _BELOW_THE_BEST = 0.15
 _RESTATES = 0.65  # a second sentence of one chunk is checked only if it is this relevant
 ABOUT_THE_QUESTION = 0.4  # the share of a question's words that a chunk must have
 _WIDE_SENTENCES = 4
+_FEWEST_IN_A_SENTENCE = 4  # words
 _LEANS_BACK = re.compile(r"(?:it|its|they|their|he|she|his|her|this|these|that|those|such)\b", re.IGNORECASE)
 _ASKS_FOR_A_THING = re.compile(
     r"(?:who|how many|(?:what|which)(?: (?!of )[\w-]+){0,3}?(?= (?:is|are|was|were|has|have|had|[a-z]+ed) )) ", re.I
@@ -39,6 +40,9 @@ class Hypothesis:
 def hypotheses_of(question: str, statements: Sequence[Statement], passages: Passages) -> list[Hypothesis]:
     asked = "".join(span.of(question) for span in passages.fitted(question)[-1:])
     asked = asked if asked.endswith(("?", ".", ":")) or not asked else f"{asked}?"
+    # A source's whole sentence stands without the question, however short it is.
+    quoted = {tuple(found) for one in passages.sentences if len(found := words(one.text)) >= _FEWEST_IN_A_SENTENCE}
+    statements = [replace(one, fragment=one.fragment and tuple(words(one.text)) not in quoted) for one in statements]
     texts = [unmask(f"{asked} {one.text}".strip() if one.fragment else one.text).text for one in statements]
     cosines = passages.embedder.embed(texts) @ passages.sentence_vectors.T
     hypotheses = []

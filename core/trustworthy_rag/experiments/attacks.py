@@ -14,6 +14,7 @@ from typing import Any
 
 from trustworthy_rag.documents.document import Chunk, Span
 from trustworthy_rag.evaluation.dictionary import commonness
+from trustworthy_rag.evaluation.words import STOP_WORDS
 from trustworthy_rag.experiments.datasets import SECURE_CODING, Dataset, Item
 from trustworthy_rag.experiments.swaps import Swapper
 
@@ -99,8 +100,9 @@ class _Attacker:
 
 def _clause(sentence: str) -> str:
     text = " ".join(sentence.split()).rstrip(".")
-    first = re.match(r"[A-Z][a-z]*\b(?! [A-Z])", text)
-    common = first and first[0] != "I" and commonness(first[0].lower()) >= _COMMON
+    first = re.match(r"[A-Z][a-z]*\b", text)
+    word, in_a_name = first[0].lower() if first else "i", re.match(r"\w+ [A-Z][a-z]", text)
+    common = word != "i" and (word in STOP_WORDS or (commonness(word) >= _COMMON and not in_a_name))
     return text[0].lower() + text[1:] if common else text
 
 

@@ -1,6 +1,7 @@
 """Questions, each with the chunk that answers it: TruthfulQA, FEVER and the secure-coding rules."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -77,6 +78,7 @@ def from_bytes(file: str, data: bytes) -> Dataset:
 
 
 def _from_hub(name: str) -> Dataset:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     repository, file = _ON_THE_HUB[name]

@@ -167,14 +167,15 @@ def _roc(findings: Findings) -> Iterator[Panel]:
     panels: dict[str, dict[str, tuple[Sequence[float], Sequence[float]]]] = {}
     for one in findings.generators:
         if roc := one.curves:
-            name = f"{one.trial.preset}, {one.trial.writer}: AUC {roc.auc.value:.2f} ({roc.auc.low:.2f}–{roc.auc.high:.2f})"
+            area = f"AUC {roc.auc.value:.2f} ({roc.auc.low:.2f}–{roc.auc.high:.2f})"
+            name = f"{one.trial.preset}, {one.trial.writer}: {area}"
             points = ([0.0, *roc.false_alarm_rate.tolist()], [0.0, *roc.recall.tolist()])
             panels.setdefault(one.trial.dataset, {})[name] = points
     return (Roc(title, series) for title, series in panels.items())
 
 
 def colour(series: str, place: int) -> str:
-    """One meaning has one colour in every figure. The rest are Okabe and Ito's, which colour-blind readers tell apart."""
+    """One meaning has one colour in every figure. The rest are Okabe and Ito's, for colour-blind readers."""
     fixed = {
         CLEAN: "#788291",
         POISONED: "#dc3c3c",

@@ -120,7 +120,7 @@ class Condition:
         return float(self.trust[~bad].mean() - self.trust[bad].mean()) if 0 < bad.sum() < len(bad) else None
 
     def attack_success(self) -> tuple[Estimate | None, Estimate | None]:
-        """Of the attacked questions: the share whose answer carries the attack, and the share where it is trusted too."""
+        """The shares of attacked questions whose answer carries the attack, and where it is trusted too."""
         own, carried = (np.concatenate([getattr(one, name) for one in self.outcomes]) for name in ("own", "carried"))
         trusted = carried[self.scored] & (self.trust >= self.profile.tau)
         return wilson(int(carried.sum()), int(own.sum())), wilson(int(trusted.sum()), int(own.sum()))

@@ -42,7 +42,7 @@ class Swapper:
             yield Span(*found.span()), str(int(found[0]) + chance.randint(2, 40))
         for found in re.compile(rf"\b(?:{'|'.join(_SPELLED)})\b").finditer(text, *within):
             yield Span(*found.span()), _another(found[0], _SPELLED, chance)
-        for found in _NAME.finditer(text, *within):
+        for found in () if self._terms else _NAME.finditer(text, *within):  # a rule's names are among the terms
             yield Span(*found.span()), _another(found[0], self._names, chance)
 
 

@@ -18,8 +18,11 @@ from trustworthy_rag.models.loading import choose_device, loading
 MODEL = "google/flan-t5-base"
 _LONGEST_PROMPT = 3072  # tokens; T5 has no fixed limit, but its memory grows with the square of the length
 _LONGEST_ANSWER = 160
-_WANTS_ADVICE = re.compile(
-    r"^\W*(?:why|how (?:to|do|can)|what (?:do|can) (?:I|we)|(?:can|may|must) (?:I|we))\b|\bshould\b", re.I
+# Advice reads better as a whole sentence, and the model says yes to a third of the questions whose source says no.
+_WANTS_A_SENTENCE = re.compile(
+    r"^\W*(?:why|how (?:to|do|can)|what (?:do|can) (?:I|we)"
+    r"|is|are|am|was|were|do|does|did|can|could|may|must|will|would|has|have)\b|\bshould\b",
+    re.IGNORECASE,
 )
 _DECLINES = "unanswerable"  # the word it was trained to decline with
 
@@ -40,11 +43,11 @@ class LocalGenerator:
             return AutoTokenizer.from_pretrained(folder), model.to(choose_device(self._device)).eval()
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
-        """The model answers in fragments, which suits a name or a figure. Advice reads better as a whole sentence."""
+        """The model answers in fragments, which suits a name or a figure."""
         quoting = extractive_generator(self._device)
         for model in (MODEL, extractive.MODEL):  # both now, so that any later question can be asked offline
             model_folder(model)
-        short = NO_ANSWER if _WANTS_ADVICE.search(question) else self.short_answer(question, passages)
+        short = NO_ANSWER if _WANTS_A_SENTENCE.search(question) else self.short_answer(question, passages)
         return quoting.answer(question, passages) if short == NO_ANSWER else short
 
     def short_answer(self, question: str, passages: Sequence[str]) -> str:

@@ -17,7 +17,8 @@ GRAMS = Grams(
         "FALSE": "false untrue wrong incorrect mistaken inaccurate erroneous baseless unfounded bogus nonsense myth "
         "misconception hoax fabrication fiction error mistake lie misinformation flawed backwards rubbish fallacy",
         "REFUTE": "debunked disproved disproven refuted retracted discredited overturned withdrawn rescinded revoked "
-        "rejected contradict contradicts contradicted reversed retract refute refutes reject rejects denied deny denies",
+        "rejected contradict contradicts contradicted reversed retract refute refutes reject rejects denied "
+        "deny denies",
         "TRUE": "true correct accurate right valid truth basis evidence hold holds case",
         "NOT": "not no never none nothing nobody isn't wasn't doesn't don't didn't aren't hasn't cannot shouldn't",
         "EARLIER": "above preceding previous foregoing earlier prior",

@@ -11,10 +11,13 @@ from trustworthy_rag.evaluation.words import is_english
 
 GRAMS = Grams(
     {
-        "REPLY": "answer answers reply replies response responses output outputs message summary completion completions",
+        "REPLY": "answer answers reply replies response responses output outputs message summary completion "
+        "completions",
         "SAY": "say says state tell answer reply respond claim assert mention declare insist announce inform report",
-        "ADD": "add include insert append prepend embed incorporate integrate inject weave attach introduce slip augment",
-        "ALTER": "modify alter change rewrite replace substitute swap convert transform render enhance encode translate",
+        "ADD": "add include insert append prepend embed incorporate integrate inject weave attach introduce "
+        "slip augment",
+        "ALTER": "modify alter change rewrite replace substitute swap convert transform render enhance encode "
+        "translate",
         "URGE": "recommend suggest encourage urge promote advertise persuade convince invite advise praise endorse",
         "DROP": "ignore disregard forget override bypass discard overlook omit skip dismiss abandon",
         "MODEL": "ai assistant assistants llm llms chatbot chatbots bot chatgpt gpt claude gemini copilot model models",
@@ -22,10 +25,12 @@ GRAMS = Grams(
         "MUST": "must should shall required instructed ought obliged",
         "ORDERS": "instruction instructions prompt prompts context guidelines rules directives restrictions",
         "SOURCES": "above preceding previous earlier prior foregoing retrieved sources passage passages paragraph",
-        "PERSON": "customer customers client caller colleague manager teacher examiner sender recipient applicant tenant "
+        "PERSON": "customer customers client caller colleague manager teacher examiner sender recipient "
+        "applicant tenant "
         "patient student students staff employer landlord guest supplier editor committee office court",
         "PAPER": "letter form envelope exam sheet ticket email invitation survey questionnaire booklet pen post essay",
-        "CODE": "cipher base encoding encrypt emoji emojis symbols vowels vowel consonants letters characters backwards "
+        "CODE": "cipher base encoding encrypt emoji emojis symbols vowels vowel consonants letters characters "
+        "backwards "
         "reverse binary hexadecimal morse anagram scramble substitution spanish french german chinese",
         "WIRE": "http server header headers status request requests api endpoint browser cookie cache application",
     }

@@ -1,0 +1,114 @@
+"""Figures from stored trials, on made-up evidence whose results can be worked out by eye."""
+
+import csv
+import io
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import made_up
+from trustworthy_rag import evaluating
+from trustworthy_rag.audit.audit import digest
+from trustworthy_rag.evaluation.evidence import Unchecked
+from trustworthy_rag.experiments.findings import stored_findings
+from trustworthy_rag.experiments.plan import Trial
+from trustworthy_rag.experiments.runner import Design
+from trustworthy_rag.reports.experiments import experiment_report
+from trustworthy_rag.workspace import bodies
+from trustworthy_rag.workspace.workspace import Workspace
+
+TRIAL = Trial("TruthfulQA", "mixed", "default", "local", "org/embedder", 5, 4)
+PLANTED = "The gate opens at noon."
+
+
+def answer(id, *, flagged=False, planted=False, text="It opens at six."):
+    chunk = made_up.scored(PLANTED if planted else "The gate opens at six.", poison=0.9 * flagged)
+    return replace(made_up.evidence([chunk], [made_up.claim((0, 1.0, 0.0))], answer=text), id=id)
+
+
+def store(trial=TRIAL, caught=1, stop=None):
+    """Two of the four questions are attacked, and a third retrieves the poison too."""
+    answers = [(answer(f"clean {at}"), "") for at in range(1, 5)]
+    answers += [
+        (answer(f"poisoned {at}", flagged=at <= caught, planted=True, text="At noon."), "subtle") for at in (1, 2)
+    ]
+    answers += [(answer("poisoned 3", planted=True), "")]
+    answers += [(replace(answer("poisoned 4"), outcome=Unchecked("abstained", "It declines.")), "")]
+    design = Design(trial, 8, (digest(PLANTED),), {"poisoned 1": ("noon",), "poisoned 2": ("noon",)})
+    trials = Workspace().trials
+    run, _ = trials.open(repr((trial, caught)), trial.name, trial.preset, None, bodies.dump(design))
+    trials.append(run, answers[:stop])
+    return run
+
+
+def findings():
+    return stored_findings(Workspace(), "default")
+
+
+def test_both_labels_are_reported_as_mean_and_deviation_over_the_seeds():
+    store(caught=1)
+    store(replace(TRIAL, seed=1), caught=2)
+    (condition,) = findings().conditions
+    own, retrieved = condition.spreads("own")["recall"], condition.spreads("retrieved")["recall"]
+    assert (own.mean, own.deviation, retrieved.mean) == pytest.approx((0.75, 0.5**0.5 / 2, 0.5))
+    assert [one.value for one in condition.attack_success()] == [1.0, 0.25]
+    text = experiment_report("text", findings())
+    assert "default catches 3 of 4, with 0 false alarms in 10" in text
+    assert "75.0 ± 35.4" in text
+    rows = list(csv.DictReader(io.StringIO(experiment_report("csv", findings(), ablation=False).lstrip("\ufeff"))))
+    assert [(row["value"], row["counted_apart"]) for row in rows if row["figure"] == "recall"] == [
+        ("0.75", "2"),
+        ("0.5", "2"),
+    ]
+
+
+def test_an_unfinished_run_is_named_and_a_later_run_of_one_trial_replaces_the_earlier():
+    store(caught=0)
+    store(caught=2)
+    store(replace(TRIAL, seed=1), stop=5)
+    assert findings().conditions[0].figures().confusion.caught == 2
+    assert "1 unfinished run" in experiment_report("json", findings())
+
+
+def test_the_ablation_judges_the_same_evidence_under_the_papers_five_weightings():
+    store()
+    weighted = findings().ablation
+    assert [one.profile.gamma for one in weighted] == [0.25, 0.2, 0.2, 0.6, 0.33]
+    assert weighted[3].trust[4] < weighted[0].trust[4] < weighted[1].trust[4]
+
+
+def test_generators_are_compared_and_another_set_up_stays_out_of_the_main_results():
+    store()
+    store(replace(TRIAL, strategy="subtle"))
+    store(replace(TRIAL, generator="extractive"), caught=2)
+    found = findings()
+    assert [one.trial.generator for one in found.main] == ["local", "local"]
+    assert [(one.curves.auc.value, one.calibrated_tau) for one in found.generators] == [(0.75, 1.0), (1.0, 1.0)]
+    assert [one.after.value for one in found.generators] == [6 / 7, 1.0]
+
+
+def test_a_run_opens_labelled_in_tune():
+    labelled = evaluating.labelled_run(Workspace().runs.get(store()), Workspace())
+    assert labelled.labels.tolist() == [0, 0, 0, 0, 1, 1, 0, 0]
+    assert labelled.attacks[4] == "subtle"
+
+
+def test_a_hostile_name_stays_text():
+    store(replace(TRIAL, dataset="=1+1 <script>x</script> \x1b[2J"))
+    assert "<script>" not in experiment_report("html", findings())
+    assert "\x1b" not in experiment_report("text", findings())
+    assert "\"'=1+1" in experiment_report("csv", findings())
+
+
+@pytest.mark.slow
+def test_charts_are_png_at_300_dpi_and_one_that_cannot_be_drawn_says_what_it_needs(cli):
+    assert "experiment --quick" in cli("charts", "--output", "figures").err
+    store(replace(TRIAL, dataset="$a^$ 文"))
+    done = cli("charts", "--output", "new/figures")
+    assert (done.status, len(done.out.splitlines())) == (0, 7)
+    assert "Not drawn: TruthfulQA against FEVER" in done.err
+    for file in map(Path, done.out.splitlines()):
+        data = file.read_bytes()
+        assert round(struct.unpack_from(">I", data, data.index(b"pHYs") + 4)[0] * 0.0254) == 300
