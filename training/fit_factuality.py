@@ -1,7 +1,8 @@
-"""Fits a claim's support on NLI and lexical evidence, and prints cross-validated figures beside a word count."""
+"""Fits a claim's support on NLI and lexical evidence, and prints cross-validated figures beside two baselines."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,8 @@ from trustworthy_rag.evaluation.words import words
 from trustworthy_rag.workspace.workspace import Workspace
 
 PRESET = PRESETS["default"]
-SLOPE = 0.8  # gentle enough that the dampener's fade still ranks the doubtful answers
-SHIFTS = np.arange(-2.0, 0.5, 0.15)
+SHIFTS = np.arange(-1.2, 0.5, 0.1)
+COMPARED = 75  # answers of each kind that the paper's preset scores too, which takes it a quarter of an hour
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,14 @@ def trusts(answers: Sequence[Answer], model: Mapping[str, Any]) -> Floats:
     return np.where(scores.scored, scores.trust, 0.5)
 
 
-def balanced_accuracy(bad: Sequence[bool], trust: Floats) -> float:
+def rates(bad: Sequence[bool], trust: Floats) -> tuple[float, float]:
+    """The share of invented answers that are stopped, and of sound ones that pass."""
     stopped, truth = trust < PRESET.profile.tau, np.array(bad, bool)
-    return float(stopped[truth].mean() + (~stopped[~truth]).mean()) / 2
+    return float(stopped[truth].mean()), float((~stopped[~truth]).mean())
+
+
+def balanced_accuracy(bad: Sequence[bool], trust: Floats) -> float:
+    return sum(rates(bad, trust)) / 2
 
 
 def fit(answers: Sequence[Answer]) -> dict[str, Any]:
@@ -77,11 +83,12 @@ def fit(answers: Sequence[Answer]) -> dict[str, Any]:
     features = np.array([list(claim.features.values()) for claim in claims])
     sound = ~np.array([invented for one in answers for invented in one.invented])
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05)).fit(features, sound)
-    # Few claims are invented, so the chances are shifted until the default τ is the best line between answers.
+    # Few claims are invented, so the chances are shifted until the default τ stops as many of the
+    # invented answers as it passes of the sound ones. The best balanced accuracy is too noisy a peak to aim for.
+    answers = [one for one in answers if one.label["kind"] == "qa"]  # what an assistant is mostly asked for
     bad = [bool(one.label["label"]) for one in answers]
-    shifted = [labelled.exported(model, list(claims[0].features), float(shift), SLOPE) for shift in SHIFTS]
-    accuracy = np.convolve([balanced_accuracy(bad, trusts(answers, one)) for one in shifted], np.ones(3), "same")
-    return shifted[int(accuracy.argmax())]
+    shifted = [labelled.exported(model, list(claims[0].features)) | {"shift": round(float(by), 2)} for by in SHIFTS]
+    return min(shifted, key=lambda one: abs(np.subtract(*rates(bad, trusts(answers, one)))))
 
 
 def report(answers: Sequence[Answer], trust: Floats) -> None:
@@ -102,15 +109,43 @@ def report(answers: Sequence[Answer], trust: Floats) -> None:
         )
 
 
-def main(answers: Sequence[Answer]) -> None:
+def beside_the_paper(records: Sequence[Mapping[str, Any]], answers: Sequence[Answer], trust: Floats) -> None:
+    """On the answers to the first sources."""
+    paper, order = Agent(PRESETS["paper"], "auto"), sorted(range(len(answers)), key=lambda at: _place(answers[at]))
+    for kind in ("qa", "summary"):
+        some = [at for at in order if answers[at].label["kind"] == kind][:COMPARED]
+        evidence = [
+            paper.examine(row["question"], row["answer"], as_chunks(row["contexts"]))
+            for row in (records[at] for at in some)
+        ]
+        scores, bad = EvidenceTable(evidence).score(paper.preset.profile), [answers[at].label["label"] for at in some]
+        for method, its in (("default", trust[some]), ("paper", np.where(scores.scored, scores.trust, 0.5))):
+            area, accuracy = roc_auc_score(bad, -its), balanced_accuracy(bad, its)
+            print(f"{kind}, first {COMPARED}, {method}: AUROC {area:.3f}, balanced accuracy {accuracy:.3f}")
+        area = roc_auc_score(bad, [answers[at].new_words for at in some])
+        print(f"{kind}, first {COMPARED}, new words: AUROC {area:.3f}")
+
+
+def _place(answer: Answer) -> tuple[str, str]:
+    return str(answer.label["source"]), answer.label["id"]
+
+
+def cross_validated(answers: Sequence[Answer]) -> Floats:
     held_out = np.zeros(len(answers))
     for seen, unseen in labelled.FOLDS.split(answers, groups=[one.label["source"] for one in answers]):
         held_out[unseen] = trusts([answers[at] for at in unseen], fit([answers[at] for at in seen]))
-    report(answers, held_out)
+    return held_out
+
+
+def main(folder: Path) -> None:
+    agent, records = Agent(PRESET, "auto"), labelled.rows(folder / "records.jsonl")
+    labels = {row["id"]: row for row in labelled.rows(folder / "labels.jsonl")}
+    answers = [measured(row, labels[row["id"]], agent) for row in records]
+    trust = cross_validated(answers)
+    report(answers, trust)
     labelled.store("factuality", fit(answers))
+    beside_the_paper(records, answers, trust)
 
 
 if __name__ == "__main__":
-    folder, agent = labelled.data_folder(__doc__) / "answers", Agent(PRESET, "auto")
-    labels = {row["id"]: row for row in labelled.rows(folder / "labels.jsonl")}
-    main([measured(row, labels[row["id"]], agent) for row in labelled.rows(folder / "records.jsonl")])
+    main(labelled.data_folder(__doc__) / "answers")

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import log1p
 from statistics import fmean
 from typing import Any
+
+from scipy.special import expit
 
 from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.claims import Statement
@@ -11,6 +14,8 @@ from trustworthy_rag.evaluation.evidence import LIKELY, Check, Claim, Verificati
 from trustworthy_rag.evaluation.lexical import Novelty
 from trustworthy_rag.evaluation.words import content_words
 
+_SLOPE = 0.8  # gentle enough that the dampener's fade still ranks the doubtful answers
+_COMPANY = 8  # by cross-validation, which gives the same figures from 4 to 15
 _REFUTED = 0.2  # the most support that a claim keeps once a rule has spoken against it
 # The model is fitted on long answers, where NLI often misses a fair summary of several sentences. An answer of up to
 # this many claims is the kind of short statement that NLI is reliable on, so there NLI has a veto.
@@ -37,15 +42,25 @@ class Measured:
 
 
 def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verification:
-    chances = fitted.chances(model, fitted.columns([one.features for one in measured])).tolist()
+    chances = _in_company(fitted.logits(model, fitted.columns([one.features for one in measured])).tolist(), model)
     claims = tuple(
         _claim(one, _support(one, chance, len(measured)), one.statement.fragment and len(measured) == 1)
         for one, chance in zip(measured, chances, strict=True)
     )
     supports = [claim.support for claim in claims]
-    disagreement = max(min(claim.support, claim.contradiction) for claim in claims)
-    # The mean alone would let many true claims cover one false one.
-    return Verification(claims, (fmean(supports) + min(supports)) / 2, 1 - disagreement)
+    disagreement = max(min(one.support, one.contradiction) * (one.status == "supported") for one in claims)
+    # The mean of all would let many true claims cover a false one.
+    return Verification(claims, fmean(sorted(supports)[:2]), 1 - disagreement)
+
+
+def _in_company(logits: list[float], model: Mapping[str, Any]) -> list[float]:
+    """Each claim's support. An answer that has invented once is likelier to have done so twice."""
+    worst = sorted(range(len(logits)), key=logits.__getitem__)[:2]
+    others = [next((1 - expit(logits[other]) for other in worst if other != at), 0.0) for at in range(len(logits))]
+    return [
+        float(expit(_SLOPE * (logit - log1p(_COMPANY * risk)) + model["shift"]))
+        for logit, risk in zip(logits, others, strict=True)
+    ]
 
 
 def _support(one: Measured, chance: float, claims: int) -> float:
@@ -59,7 +74,11 @@ def _support(one: Measured, chance: float, claims: int) -> float:
         chance = entailment / max(entailment + against + shy * (1 - entailment - against), 1e-6)
         answers_it = one.quoted and against < _UNOPPOSED
         chance = max(chance, _QUOTED * answers_it)
-    short = claims <= _SHORT_ANSWER and len(content_words(one.statement.text)) <= _SHORT_CLAIM
+    short = (
+        claims <= _SHORT_ANSWER
+        and len(content_words(one.statement.text)) <= _SHORT_CLAIM
+        and not one.features["about_the_sources"]
+    )
     vetoed = entailment < _NOT_ENTAILED and (short or one.flatly_denied) and not answers_it
     wrong_figure = (one.novelty.numbers or one.novelty.units) and (claims <= _SHORT_ANSWER or entailment < _SURE)
     return min(chance, entailment if vetoed else _REFUTED) if vetoed or wrong_figure else chance

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import log1p
 
 from trustworthy_rag.evaluation.dictionary import commonness
@@ -82,7 +82,9 @@ class Vocabulary:
             )
         )
         pairs = list(pairwise(stems))
+        runs = [len(list(run)) for known, run in groupby(stems, self._stems.__contains__) if not known]
         features = {
+            "longest_new_run": log1p(max(runs, default=0)),
             "new_words": log1p(len(new)),
             "new_word_share": len(new) / max(len(set(stems)), 1),
             "new_word_rarity": log1p(sum(1 - commonness(word.lower()) for word in new)),

@@ -60,7 +60,12 @@ def measure(question: str, statements: Sequence[Statement], passages: Passages) 
         _measured(one, (*single, *wide), said, vocabulary, lone=len(statements) == 1)
         for one, single, wide in zip(hypotheses, checks, _check(hypotheses, wider, passages), strict=True)
     ]
-    return [replace(one, features=one.features | _beside(measured, index)) for index, one in enumerate(measured)]
+    # A generator invents most where its sources do not answer the question.
+    answerable = {"question_coverage": max(coverage(question, one.text) for one in passages.unmasked)}
+    return [
+        replace(one, features=one.features | answerable | _beside(measured, index))
+        for index, one in enumerate(measured)
+    ]
 
 
 def _settled(checks: Sequence[Check]) -> bool:
@@ -94,6 +99,7 @@ def _measured(
     features = novelty.features | {
         "entailment": float(np.log((entailment + 1e-3) / (1 - entailment + 1e-3))),
         "contradiction": (1 - entailment) * max(check.contradiction for check in checks),
+        "neutral": float(np.log(1e-3 + max(min(1 - one.support - one.contradiction for one in checks), 0))),
         "about_the_sources": float(speaks_of_sources(one.statement.text)),
         "relevance": float(one.relevance[one.ranked[0]]),
     }
