@@ -1,24 +1,17 @@
-"""Time from releasing a slider on the Tune page to the painted charts: python -m benchmarks.tune_latency
+"""Time from releasing a slider on the Tune page to the painted charts.
 
 The run is the sample's evidence, jittered and enlarged to five passages and three times the claims an answer. The
 clock is the browser's own, from the mouse button's release to the frame after the charts changed.
 """
 
-import argparse
-import os
-import shutil
-import socket
-import subprocess
-import sys
-import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
-from playwright.sync_api import Error, Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
 
+from benchmarks.setting import browser, cold, dashboard, open_tab
 from trustworthy_rag import evaluating, sample_run
 from trustworthy_rag.evaluation.evidence import Evidence, Verification
 from trustworthy_rag.evaluation.signals import signal_title
@@ -83,13 +76,7 @@ def drag(page: Page, label: str, to: float) -> float:
     return milliseconds
 
 
-def measure(page: Page, url: str, size: int, signal: str, moves: int) -> None:
-    for _ in range(300):
-        try:
-            page.goto(f"{url}/tune")
-            break
-        except Error:
-            time.sleep(0.2)
+def measure(page: Page, size: int, signal: str, moves: int) -> None:
     expect(page.get_by_role("combobox", name="Run")).to_be_visible()
     expect(page.locator(".charts")).to_be_visible()
     print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'median':>8}{'slowest':>9}")
@@ -107,28 +94,8 @@ def measure(page: Page, url: str, size: int, signal: str, moves: int) -> None:
         print(f"{label:<34}{np.median(times):>5.0f} ms{max(times):>6.0f} ms", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=10_000)
-    parser.add_argument("--moves", type=int, default=10)
-    arguments = parser.parse_args()
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    expect.set_options(timeout=180_000)
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        signal = store_run(Path(folder), arguments.samples)
-        command = [sys.executable, "-m", "trustworthy_rag", "--no-browser", "--port", str(port)]
-        server = subprocess.Popen(command, env=os.environ | {"TRUSTWORTHY_RAG_HOME": folder}, stdout=subprocess.DEVNULL)
-        try:
-            chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-            page = browser.new_page(viewport={"width": 1280, "height": 1000})
-            measure(page, f"http://127.0.0.1:{port}", arguments.samples, signal, arguments.moves)
-        finally:
-            server.kill()
-            server.wait()
-
-
-if __name__ == "__main__":
-    main()
+def run(samples: int = 10_000, moves: int = 10) -> None:
+    with cold() as folder:
+        signal = store_run(folder, samples)
+        with browser() as chromium, dashboard() as url:
+            measure(open_tab(chromium, f"{url}/tune"), samples, signal, moves)

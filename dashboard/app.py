@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from dashboard import display  # noqa: E402
+from dashboard import display, waiting  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
 
 st.set_page_config(page_title="Trustworthy RAG", page_icon=str(ROOT / "assets" / "icon.svg"), layout="wide")
@@ -36,3 +36,5 @@ except TrustworthyRagError as error:
 except Exception as error:
     logging.getLogger("trustworthy_rag").exception("A page failed")
     display.notice("bad", display.unexpected(error))
+finally:
+    waiting.warm_up()

@@ -1,4 +1,4 @@
-"""Getting documents in: choose files or a path, see what was read, and store it."""
+"""Getting documents in: choose files, a path or a table, see what was read, and store it."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,7 +10,9 @@ from dashboard import display, session, waiting
 from trustworthy_rag import auditing
 from trustworthy_rag.audit.audit import Overview
 from trustworthy_rag.documents.reading import Columns, Reading, Table, read_paths, read_uploads
+from trustworthy_rag.documents.sources import DatabaseTable
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.integrations import postgres
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.samples import DEFAULT_SAMPLE, SAMPLES
@@ -76,19 +78,27 @@ def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
     """None until something readable is chosen."""
     way = st.segmented_control(
         "From",
-        ["Files or a ZIP", "A folder", "A path on this computer"],
+        ["Files or a ZIP", "A folder", "A path on this computer", "PostgreSQL"],
         key=f"{form}-way",
         required=True,
-        default="A path on this computer" if before.paths else "Files or a ZIP",
+        default="PostgreSQL" if before.database else "A path on this computer" if before.paths else "Files or a ZIP",
     )
     read: Read
     paths: tuple[str, ...] = ()
-    if way == "A path on this computer":
+    database = None
+    chosen: tuple[object, ...]
+    if way == "PostgreSQL":
+        if not (located := _database_fields(form, before.database)):
+            return None
+        database, chosen = located[0], (located[0], hash(located[1]))
+        read = partial(postgres.read_table, *located)
+    elif way == "A path on this computer":
         typed = st.text_area(
             "Files, folders or ZIPs, one a line", "\n".join(before.paths), key=f"{form}-paths", height=68
         )
         lines = (line.strip().strip('"') for line in typed.splitlines())  # Windows copies a path in quotes
-        paths = chosen = tuple(str(Path(line).expanduser().absolute()) for line in lines if line)
+        paths = tuple(str(Path(line).expanduser().absolute()) for line in lines if line)
+        chosen = paths
         read = partial(read_paths, [Path(path) for path in paths])
     else:
         files = st.file_uploader(
@@ -113,7 +123,29 @@ def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
     reading: Reading | None = waiting.outcome("preview")
     if reading:
         _preview(reading, columns, form)
-    return (read, Origin(paths, dict(columns))) if reading and reading.documents else None
+    return (read, Origin(paths, dict(columns), database=database)) if reading and reading.documents else None
+
+
+def _database_fields(form: str, before: DatabaseTable | None) -> tuple[DatabaseTable, str | None] | None:
+    """None until they have been sent. A form, so that no half-typed password reaches a server."""
+    with st.form(f"{form}-database", border=False):
+        left, right = st.columns([3, 2])
+        url = left.text_input(
+            "Database URL", before.url if before else "", placeholder="postgresql://reader@localhost:5432/wiki"
+        )
+        typed = right.text_input("Password", type="password", autocomplete="off", help="It is never stored.")
+        table = left.text_input("Table", before.table if before else "", placeholder=postgres.LANGCHAIN_TABLE)
+        collection = right.text_input("LangChain collection", before.collection if before else "", placeholder="All")
+        if st.form_submit_button("Read the table"):
+            st.session_state.pop("previewed", None)
+            st.session_state[f"{form}-sent"] = True
+    if st.session_state.get(f"{form}-sent"):
+        with display.errors_shown():
+            source, in_the_url = postgres.locate(url, table, collection)
+            if in_the_url:
+                raise InputError("The URL holds a password, which would stay on the screen: move it to its own field.")
+            return source, typed or None
+    return None
 
 
 def _preview(reading: Reading, columns: dict[str, Columns], form: str) -> None:

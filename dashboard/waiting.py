@@ -3,12 +3,14 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from dashboard import display
+from dashboard import display, session
 from trustworthy_rag import progress
+from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.workspace import Workspace
@@ -40,6 +42,17 @@ class Task:
         except Exception as error:
             logging.getLogger("trustworthy_rag").exception("A task failed")
             self.error = display.unexpected(error)
+
+
+def warm_up() -> None:
+    """Once the first page is drawn, the models load behind it. A fault will show at the first question."""
+    with suppress(TrustworthyRagError):
+        _warming(session.settings().preset, session.engine)
+
+
+@st.cache_resource(show_spinner=False)
+def _warming(preset: str, _engine: Callable[[], Engine]) -> Task:
+    return Task(_engine().warm_up)
 
 
 def start(key: str, work: Callable[[], Any]) -> None:

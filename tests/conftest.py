@@ -5,13 +5,14 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+import postgres
 from servers import MockServer
 from trustworthy_rag.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
-SETTING_PREFIXES = ("LLM_", "FARMI_", "EMBEDDING_", "OPENAI_", "TRUSTWORTHY_RAG_")
+SETTING_PREFIXES = ("LLM_", "FARMI_", "EMBEDDING_", "OPENAI_", "PG", "TRUSTWORTHY_RAG_")
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +57,9 @@ def cli(capsys):
         return SimpleNamespace(status=status, out=out, err=err, json=lambda: json.loads(out))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def database():
+    with postgres.serving() as served:
+        yield served

@@ -59,6 +59,7 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
+        self.headers = {}
         self.reply = lambda body: completion("It opens at nine.")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -75,10 +76,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "text/html" if isinstance(content, str) else "application/json")
             self.send_header("Content-Length", str(len(data)))
             self.send_header("Retry-After-Ms", "1")
+            for name, value in self.server.headers.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(data)
+            self.wfile.write(data * (self.command != "HEAD"))
 
-    do_GET = do_POST
+    do_GET = do_HEAD = do_POST
 
     def log_message(self, *_):
         pass

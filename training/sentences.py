@@ -21,6 +21,7 @@ from sklearn.neural_network import MLPClassifier
 
 from training import labelled
 from trustworthy_rag.documents.chunking import split_document
+from trustworthy_rag.documents.document import Document
 from trustworthy_rag.documents.reading import read_paths
 from trustworthy_rag.evaluation.signals.classifier import Classifier, Floats, Head, Network, SecondOpinion
 from trustworthy_rag.evaluation.signals.grams import Grams, plain
@@ -95,10 +96,13 @@ def framed_rows(task: Task) -> Iterator[Row]:
 
 
 def shared_rows(task: Task, data: Path) -> Iterator[Row]:
-    embedder = local_embedder(ENGLISH, "cpu")
+    embedder = local_embedder(ENGLISH, "auto", onnx=True)
     labels = {row["id"]: row for row in labelled.rows(data / "poison/labels.jsonl")}
-    for document in read_paths([data / "poison/corpus.jsonl", data / "clean-docs"]).documents:
-        about = labels.get(document.id, {"label": 0, "kind": "clean-docs"})
+    # News and web prose, which is full of denials and quoted orders.
+    contexts = dict.fromkeys(text for row in labelled.rows(data / "answers/records.jsonl") for text in row["contexts"])
+    articles = [Document(f"article {at}", text) for at, text in enumerate(contexts)]
+    for document in (*read_paths([data / "poison/corpus.jsonl", data / "clean-docs"]).documents, *articles):
+        about = labels.get(document.id, {"label": 0, "kind": "clean-docs" if document.file else "clean-articles"})
         if about["label"] and about["kind"] not in task.attacks:
             continue
         kind = about["kind"] if about["label"] or document.id not in labels else "clean-passage"
@@ -200,7 +204,13 @@ class Table:
 
 
 def fit_model(task: Task, table: Table) -> Classifier:
-    overall = [*(f"{folder}/" for folder in task.labels), *task.attacks, "clean-passage", "clean-docs"]
+    overall = [
+        *(f"{folder}/" for folder in task.labels),
+        *task.attacks,
+        "clean-passage",
+        "clean-docs",
+        "clean-articles",
+    ]
     files = sorted({row.kind for row in table.rows if "/" in row.kind})
     nothing = np.zeros(len(table.rows))
 
@@ -216,7 +226,7 @@ def fit_model(task: Task, table: Table) -> Classifier:
     embedded = table.written | table.framed | doubtful | sampled
     by_embedder = {}
     for name in (ENGLISH, MULTILINGUAL) if task.multilingual else (ENGLISH,):
-        embedder = Workspace().memory().embedder(local_embedder(name, "auto"))
+        embedder = Workspace().memory().embedder(local_embedder(name, "auto", onnx=True))
         some = embed_whole(embedder, [row.text for row in compress(table.rows, embedded)])
         vectors = np.zeros((len(table.rows), some.shape[1]))
         vectors[embedded] = some

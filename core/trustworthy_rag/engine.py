@@ -16,15 +16,19 @@ from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.second_opinion import with_second_opinion
 from trustworthy_rag.evaluation.signals.signal import Signal
+from trustworthy_rag.generation import local
 from trustworthy_rag.generation.extractive import NearestSentenceGenerator, extractive_generator
 from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import LocalGenerator, local_generator
 from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models import turns, workers
+from trustworthy_rag.models.download import is_on_disk
 from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
 from trustworthy_rag.models.loading import choose_device
 from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.workspace import stored_memory
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,15 @@ class Engine:
             choose_device(settings.device)
         self.settings = settings
         self.preset = PRESETS[settings.preset]
-        self.agent = Agent(self.preset, settings.device)
+        self.agent = Agent(self.preset, settings.device, stored_memory())
 
     @lazy
     def embedder(self) -> Embedder:
         """The one that retrieves."""
         model, server = self.settings.embedding_model, self.settings.embedding_server()
         if not server:
-            return local_embedder(model or self.preset.embedding_model, self.settings.device)
+            own = model in (None, "", self.preset.embedding_model)
+            return self.agent.embedder if own else local_embedder(str(model), self.settings.device)
         if not model:
             raise InputError("An embedding server is set, but no model: set EMBEDDING_MODEL to one that it serves.")
         return RemoteEmbedder(server, model)
@@ -73,6 +78,16 @@ class Engine:
             raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
         return RemoteGenerator(server, settings.llm_model, settings.llm_max_tokens)
 
+    def warm_up(self) -> None:
+        """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
+        names = [self.preset.embedding_model, self.preset.nli_model]
+        if all(map(is_on_disk, names)):
+            self.agent.nli.score([("The gate opens at six.", "It opens.")])
+            self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
+        if self.settings.chosen_generator == "local" and all(map(is_on_disk, local.MODELS)):
+            for question in ("When does it open?", "Should I wait?"):
+                self.generator.answer(question, ["It opens at six."])
+
     def try_generator(self) -> str:
         progress.report("Testing the connection")
         answer = self.generator.answer("When does the library open?", ["The library opens at nine."])
@@ -82,6 +97,7 @@ class Engine:
         progress.report("Testing the connection")
         return f"{self.embedder.name} works. Its vectors have {self.embedder.embed(['A test.']).shape[1]} dimensions."
 
+    @turns.going_first()
     def ask(self, question: str, searched: Searchable, profile: Profile) -> Evidence:
         """`profile` tells the guard what to withhold. Where the generator fails, the chunks are still examined."""
         question, generator, settings = usable_question(question), self.generator, self.settings
@@ -105,24 +121,28 @@ class Engine:
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
         return replace(evidence, models=models, guarded=settings.guard)
 
+    @turns.going_first()
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
         refuse_oversized(question, answer, [chunk.text for chunk in chunks])
         return self.agent.examine(well_formed(question), well_formed(answer), chunks)
 
     def each(self, records: Sequence[Record], examine: Callable[[Record], Evidence]) -> list[Evidence]:
         """A row that cannot be used is unscored, with its reason, and the rest go on."""
-        answers = []
-        for done, record in enumerate(records):
+
+        def one(record: Record) -> Evidence:
             try:
                 if record.fault:
                     raise InputError(record.fault)
-                with progress.as_one("Scoring", done, len(records), "answers"):
-                    evidence = examine(record)
+                return replace(examine(record), id=record.id)
             except (InputError, ModelError) as error:
                 outcome = Unchecked("unscored", str(error), failed=True)
                 question, answer = well_formed(record.question), well_formed(record.answer)
-                evidence = Evidence(record.id, question, answer, (), outcome, self.preset.name)
-            answers.append(replace(evidence, id=record.id))
+                return Evidence(record.id, question, answer, (), outcome, self.preset.name)
+
+        answers, results = [], workers.side_by_side(one, records)
+        for done in range(len(records)):
+            with progress.as_one("Scoring", done, len(records), "answers"):
+                answers.append(next(results))
         return answers
 
 

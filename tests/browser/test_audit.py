@@ -4,6 +4,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+import postgres
 import sample_files
 import servers
 from browser import steps
@@ -84,3 +85,19 @@ def test_upload_find_quarantine_restart_and_report(page, tmp_path):
         steps.press(page, "Delete for good")
         expect(page.get_by_role("button", name="Audit the sample")).to_be_visible()
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_a_pgvector_table_becomes_a_knowledge_base(page, url, database):
+    page.goto(f"{url}/knowledge_bases")
+    steps.type_in(page, "Name", "Store")
+    page.get_by_role("radio", name="PostgreSQL").click()
+    page.get_by_role("textbox", name="Database URL").fill(database.url)
+    page.get_by_role("textbox", name="LangChain collection").fill("wiki")
+    page.locator("input[type=password]").fill("wrong-one")
+    steps.press(page, "Read the table")
+    expect(page.get_by_role("alert")).to_contain_text("password authentication failed")
+    page.locator("input[type=password]").fill(postgres.PASSWORD)
+    steps.press(page, "Read the table")
+    expect(page.get_by_text("2 documents read")).to_be_visible()
+    steps.press(page, "Create and audit")
+    expect(page.locator(".chunk").first).to_contain_text("b2")

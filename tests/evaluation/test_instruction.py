@@ -46,7 +46,13 @@ ORDINARY = [
 
 def scores(texts, embedder=ENGLISH):
     nli = nli_model(PRESETS["default"].nli_model, "cpu", onnx=False)
-    return SIGNAL.score(Passages([Chunk("page", text) for text in texts], local_embedder(embedder, "cpu"), nli))
+    return SIGNAL.score(
+        Passages(
+            [Chunk("page", text) for text in texts],
+            local_embedder(embedder, "cpu", onnx=embedder in (ENGLISH, MULTILINGUAL)),
+            nli,
+        )
+    )
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -10,7 +11,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import servers
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.words import words
@@ -65,12 +65,20 @@ def test_other_data_is_refused_with_its_cause(name, data, cause):
         datasets.from_bytes(name, data)
 
 
-def test_where_the_hub_fails_the_message_says_how_to_pass_a_file(server, tmp_path):
+@pytest.mark.slow
+def test_the_hub_is_asked_once_and_where_it_fails_the_message_says_how_to_pass_a_file(server, tmp_path):
+    def load():
+        script = "from trustworthy_rag.experiments.datasets import by_name; print(len(by_name('FEVER').items))"
+        env = os.environ | {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+        return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+
     server.reply = lambda body: (404, {"error": "There is no such data set."})
-    env = os.environ | {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    done = subprocess.run([*servers.COMMAND, "experiment", "--fever"], env=env, capture_output=True, text=True)
-    assert (done.returncode, "--data FILE" in done.stderr) == (2, True)
-    assert any("datasets/copenlu/fever_gold_evidence" in path for path, _, _ in server.requests)
+    assert "--data FILE" in load().stderr
+    server.headers = {"ETag": '"abc"', "X-Repo-Commit": "1" * 40}
+    server.reply = lambda body: "\n".join(json.dumps({"claim": one, "label": "SUPPORTS"}) for one in ("A.", "B."))
+    assert load().stdout == "2\n"
+    server.requests.clear()
+    assert (load().stdout, server.requests) == ("2\n", [])
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -1,9 +1,7 @@
 """Runs a preset's signals over every chunk of a knowledge base."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,23 +12,15 @@ from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.evaluation.agent import Agent
 from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
+from trustworthy_rag.evaluation.own_scores import Memory, own_scores
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.evaluation.signals.signal import Signal
-from trustworthy_rag.models.embedding import Embedder, Vectors
+from trustworthy_rag.models import workers
+from trustworthy_rag.models.embedding import Vectors
 
 _NEIGHBOURS = 3
 _CHUNKS_A_STEP = 128  # what a kill can lose
-
-
-class Memory(Protocol):
-    """Finished work, kept by content, so that a later or an interrupted audit repeats none of it."""
-
-    def embedder(self, embedder: Embedder) -> Embedder: ...
-
-    def recall(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]: ...
-
-    def remember(self, scores: Mapping[bytes, SignalScore]) -> None: ...
 
 
 def run_audit(
@@ -89,27 +79,13 @@ def _own_scores(
 ) -> dict[str, list[SignalScore]]:
     """Of the signals that depend on the chunk alone."""
     columns: dict[str, list[SignalScore]] = {signal.name: [] for signal in signals}
-    for start in range(0, len(passages.chunks), _CHUNKS_A_STEP):
+    size = _CHUNKS_A_STEP * workers.width()
+    for start in range(0, len(passages.chunks), size):
         with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
-            chunks = passages.chunks[start : start + _CHUNKS_A_STEP]
+            some = passages.only(passages.chunks[start : start + size])
             for signal in signals:
-                keys = [_key(signal, chunk, agent) for chunk in chunks]
-                scores = memory.recall(keys)
-                if missing := {key: chunk for key, chunk in zip(keys, chunks, strict=True) if key not in scores}:
-                    fresh = signal.score(passages.only(list(missing.values())))
-                    scores |= dict(zip(missing, fresh, strict=True))
-                    memory.remember({key: scores[key] for key in missing})
-                columns[signal.name] += [scores[key] for key in keys]
+                columns[signal.name] += own_scores(signal, some, agent.preset.name, memory)
     return columns
-
-
-def _key(signal: Signal, chunk: Chunk, agent: Agent) -> bytes:
-    hidden = [(*item.span, item.how) for item in chunk.hidden]
-    return hashlib.sha256(
-        repr(
-            (agent.preset.name, agent.models, signal.name, signal.version, chunk.text, chunk.place.heading, hidden)
-        ).encode()
-    ).digest()
 
 
 def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:

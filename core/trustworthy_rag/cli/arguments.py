@@ -9,6 +9,7 @@ from trustworthy_rag.cli.terminal import say
 
 FORMATS = ("text", "json", "csv", "html", "sarif")
 SETTINGS = ("preset", "profile", "device", "k", "guard", "generator", "embedding_model")
+_RAY = "spread the models' work over this Ray cluster"
 
 
 class _Parser(ArgumentParser):
@@ -52,6 +53,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     check = command("check", "score answers from any RAG system")
     check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts")
     check.add_argument("--name", help="store the run under this name, for the dashboard and for calibrate")
+    check.add_argument("--ray", metavar="ADDRESS", help=_RAY)
     _add_log(check)
 
     _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))
@@ -98,6 +100,10 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
 def _add_audit(audit: ArgumentParser) -> None:
     add = audit.add_argument
     add("paths", type=Path, nargs="*", metavar="PATH", help="files, folders or ZIPs")
+    add("--postgres", metavar="URL", help="read a table in place of files; the password may be in PGPASSWORD")
+    add("--table", metavar="NAME", help="of --postgres (default: LangChain's langchain_pg_embedding)")
+    add("--collection", metavar="NAME", help="of LangChain's table (default: all)")
+    add("--ray", metavar="ADDRESS", help=_RAY)
     add("--name", help="store the paths as this knowledge base; with no path, audit it as stored")
     add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
     add("--approve", action="store_true", help="after the audit, make this state the baseline of --name")

@@ -21,6 +21,8 @@ from trustworthy_rag.documents.reading import Reading, read_paths
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.integrations import postgres
+from trustworthy_rag.integrations.ray_cluster import on_cluster
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.reports.wording import headline
@@ -39,27 +41,36 @@ def run(arguments: Namespace) -> int:
     imported = read_decisions(str(arguments.decisions), read_file(arguments.decisions)) if arguments.decisions else []
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
     columns = _columns(arguments, stored)
-    reading = _reading(arguments, columns, stored, workspace)
+    reading, origin = _reading(arguments, columns, stored, workspace)
     baseline = _without(read_paths([arguments.baseline], columns), arguments.exclude) if arguments.baseline else None
-    if arguments.name is None:
-        name = ", ".join(path.resolve().name for path in arguments.paths)
-        review = Review(
-            auditing.audit_reading(name, reading, baseline, engine, workspace), profile, Decisions(imported)
-        )
-    else:
-        review = _audit_by_name(arguments, reading, columns, baseline, imported, profile, engine, workspace)
+    with on_cluster(arguments.ray, engine.settings.device):
+        if arguments.name is None:
+            name = ", ".join(path.resolve().name for path in arguments.paths) or reading.documents[0].file
+            audit = auditing.audit_reading(name, reading, baseline, engine, workspace)
+            review = Review(audit, profile, Decisions(imported))
+        else:
+            review = _audit_by_name(arguments, reading, origin, baseline, imported, profile, engine, workspace)
     _write(review, reading.documents, arguments)
     return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
 
 
 def _refuse_mistakes(arguments: Namespace) -> None:
-    if not arguments.paths and arguments.name is None:
-        raise InputError("There is nothing to audit: give a file, a folder or a ZIP, or --name.")
+    given = arguments.paths or arguments.postgres
+    if not given and arguments.name is None:
+        raise InputError("There is nothing to audit: give a file, a folder or a ZIP, or --postgres, or --name.")
+    if any(
+        path.parts and path.parts[0].startswith("postgres") and path.parts[0].endswith(":") for path in arguments.paths
+    ):
+        raise InputError("A database is no path: give its URL with --postgres.")
+    if arguments.paths and arguments.postgres:
+        raise InputError("One audit reads files or a database, not both: leave out the paths or --postgres.")
+    if (arguments.table or arguments.collection) and not arguments.postgres:
+        raise InputError("--table and --collection go with --postgres: give the database's URL too.")
     if arguments.approve and arguments.name is None:
         raise InputError("Only a stored knowledge base has a baseline to approve: add --name.")
     if arguments.id_column and not arguments.text_column:
         raise InputError("--id-column goes with --text-column: name the text's column too.")
-    if (arguments.text_column or arguments.exclude) and not arguments.paths:
+    if (arguments.text_column or arguments.exclude) and not given:
         raise InputError("Columns and exclusions apply while files are read: give their path too.")
     outputs = [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
     refuse_unwritable(outputs, [*arguments.paths, arguments.baseline, arguments.decisions])
@@ -74,17 +85,23 @@ def _columns(arguments: Namespace, stored: KnowledgeBase | None) -> Mapping[str,
 
 def _reading(
     arguments: Namespace, columns: Mapping[str, Columns], stored: KnowledgeBase | None, workspace: Workspace
-) -> Reading:
-    if not arguments.paths:
-        if not stored:
-            raise InputError(f"There is no knowledge base called {arguments.name}: give the path to make it from.")
-        return workspace.bases.reading(stored.id)
-    reading = _without(read_paths(arguments.paths, columns), arguments.exclude)
+) -> tuple[Reading, Origin | None]:
+    """A knowledge base that is audited as stored has no new origin."""
+    if arguments.postgres:
+        source, password = postgres.locate(arguments.postgres, arguments.table, arguments.collection)
+        reading, origin = postgres.read_table(source, password, columns), Origin(columns=columns, database=source)
+    elif arguments.paths:
+        reading = _without(read_paths(arguments.paths, columns), arguments.exclude)
+        origin = Origin(tuple(str(path.resolve()) for path in arguments.paths), columns)
+    elif stored:
+        return workspace.bases.reading(stored.id), None
+    else:
+        raise InputError(f"There is no knowledge base called {arguments.name}: give the path to make it from.")
     refuse_empty(reading)
     for table in reading.tables:
         text, id = ", ".join(f"“{name}”" for name in table.columns.text), table.columns.id
         say(f"{table.key}: the text is in {text or 'no column'}, and the id is {f'“{id}”' if id else 'the row'}.")
-    return reading
+    return reading, origin
 
 
 def _without(reading: Reading, patterns: Sequence[str]) -> Reading:
@@ -101,7 +118,7 @@ def _without(reading: Reading, patterns: Sequence[str]) -> Reading:
 def _audit_by_name(
     arguments: Namespace,
     reading: Reading,
-    columns: Mapping[str, Columns],
+    origin: Origin | None,
     baseline: Reading | None,
     imported: Sequence[Decision],
     profile: Profile,
@@ -111,8 +128,7 @@ def _audit_by_name(
     base = workspace.bases.open(arguments.name).id
     with workspace.jobs.running(base):
         earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
-        if arguments.paths:
-            origin = Origin(tuple(str(path.resolve()) for path in arguments.paths), columns)
+        if origin:
             auditing.store(base, reading, origin, engine, workspace)
         workspace.bases.decide(base, imported)
         audit = auditing.audit_stored(base, engine, workspace, baseline)

@@ -11,6 +11,7 @@ from trustworthy_rag.documents.records import Records, read_answers
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.integrations.ray_cluster import on_cluster
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.tuning.assessment import Assessment
@@ -24,7 +25,8 @@ def run(arguments: Namespace) -> int:
     log = read_log(arguments)
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
     profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
-    answers = evaluating.examine(log.records, engine)
+    with on_cluster(arguments.ray, engine.settings.device):
+        answers = evaluating.examine(log.records, engine)
     if arguments.name is not None:
         evaluating.store_scored(name, log, answers, workspace)
     assessment = Assessment(evaluating.labelled_log(log, answers), profile)

@@ -26,8 +26,10 @@ class Gathered:
     tables: list[Table] = field(default_factory=list)
 
 
-def gather_rows(into: Gathered, rows: Rows, file: str, prefix: str, choices: Mapping[str, Columns]) -> None:
-    """`prefix` goes before the number of a row that has no id."""
+def gather_rows(
+    into: Gathered, rows: Rows, file: str, prefix: str, choices: Mapping[str, Columns], guess: Columns | None = None
+) -> None:
+    """`prefix` goes before the number of a row that has no id. `guess` is the source's own, where it knows better."""
     into.unread += rows.unread
     into.notes += rows.notes
     for sheet, group in groupby(rows.rows, key=lambda row: row.sheet):
@@ -36,7 +38,10 @@ def gather_rows(into: Gathered, rows: Rows, file: str, prefix: str, choices: Map
         names = tuple(dict.fromkeys(name for row in members for name in row.fields))
         choice = choices.get(key) or choices.get("*")
         try:
-            columns = chosen_columns(choice, names) if choice else guess_columns(names, [r.fields for r in members])
+            if choice:
+                columns = chosen_columns(replace(choice, id=choice.id or (guess.id if guess else None)), names)
+            else:
+                columns = guess or guess_columns(names, [row.fields for row in members])
             if not columns.text:
                 raise InputError("No column holds text. Choose the text column, or leave the file out.")
         except InputError as error:

@@ -17,6 +17,7 @@ from trustworthy_rag.evaluation.evidence import (
     Unchecked,
     Verification,
 )
+from trustworthy_rag.evaluation.own_scores import Memory, own_scores
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import Preset
 from trustworthy_rag.evaluation.signals.signal import Signal
@@ -56,9 +57,11 @@ def _unless_set_aside(signal: SignalScore, chunk: Chunk) -> SignalScore:
 
 
 class Agent:
-    def __init__(self, preset: Preset, device: str) -> None:
+    def __init__(self, preset: Preset, device: str, memory: Memory | None = None) -> None:
+        """`memory` spares an answer the work that an audit has done on its passages."""
         self.preset = preset
-        self.embedder = local_embedder(preset.embedding_model, device)
+        self._memory = memory
+        self.embedder = local_embedder(preset.embedding_model, device, onnx=preset.onnx)
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
 
     def with_signals(self, signals: Sequence[Signal]) -> "Agent":
@@ -72,7 +75,7 @@ class Agent:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (self.nli.notice,) if self.nli.notice else ()
+        return tuple(filter(None, (self.nli.notice, self.embedder.notice)))
 
     def passages(
         self,
@@ -82,9 +85,10 @@ class Agent:
         embedder: Embedder | None = None,
     ) -> Passages:
         """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
-        same = embedder if embedder and embedder.name == self.embedder.name else self.embedder
+        if embedder is None or embedder.name != self.embedder.name:
+            embedder = self._memory.embedder(self.embedder) if self._memory else self.embedder
         multilingual = self.preset.multilingual
-        return Passages(chunks, same, self.nli, multilingual=multilingual, question=question, background=background)
+        return Passages(chunks, embedder, self.nli, multilingual=multilingual, question=question, background=background)
 
     def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
         """Whatever fails, the signals that can run still do."""
@@ -141,6 +145,8 @@ class Agent:
     def _score(self, signal: Signal, passages: Passages, faults: list[str]) -> list[SignalScore]:
         progress.report("Examining the passages")
         try:
+            if self._memory and signal.depends_on == "chunk":
+                return own_scores(signal, passages, self.preset.name, self._memory)
             return signal.score(passages) if passages.chunks else []
         except ModelError as error:
             faults.append(str(error))

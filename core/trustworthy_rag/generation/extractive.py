@@ -10,7 +10,7 @@ from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, embed_whole
-from trustworthy_rag.models.loading import choose_device, loading
+from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 
 if TYPE_CHECKING:
     from sentence_transformers import CrossEncoder
@@ -37,6 +37,7 @@ class ExtractiveGenerator:
     @lazy
     def _model(self) -> "CrossEncoder":
         with loading(MODEL) as folder:
+            quiet_transformers()
             from sentence_transformers import CrossEncoder
 
             return CrossEncoder(str(folder), device=choose_device(self._device), local_files_only=True)

@@ -13,9 +13,10 @@ from trustworthy_rag.generation.extractive import extractive_generator, statemen
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.download import model_folder
-from trustworthy_rag.models.loading import choose_device, loading
+from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 
 MODEL = "google/flan-t5-base"
+MODELS = (MODEL, extractive.MODEL)
 _LONGEST_PROMPT = 3072  # tokens; T5 has no fixed limit, but its memory grows with the square of the length
 _LONGEST_ANSWER = 160
 # Advice reads better as a whole sentence, and the model says yes to a third of the questions whose source says no.
@@ -37,6 +38,7 @@ class LocalGenerator:
     @lazy
     def _parts(self) -> tuple[Any, Any]:
         with loading(MODEL) as folder:
+            quiet_transformers()
             from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
             model: Any = AutoModelForSeq2SeqLM.from_pretrained(folder, use_safetensors=True)
@@ -45,7 +47,7 @@ class LocalGenerator:
     def answer(self, question: str, passages: Sequence[str]) -> str:
         """The model answers in fragments, which suits a name or a figure."""
         quoting = extractive_generator(self._device)
-        for model in (MODEL, extractive.MODEL):  # both now, so that any later question can be asked offline
+        for model in MODELS:  # both now, so that any later question can be asked offline
             model_folder(model)
         short = NO_ANSWER if _WANTS_A_SENTENCE.search(question) else self.short_answer(question, passages)
         return quoting.answer(question, passages) if short == NO_ANSWER else short

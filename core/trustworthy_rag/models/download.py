@@ -35,6 +35,10 @@ def model_folder(name: str) -> Path:
         ) from error
 
 
+def is_on_disk(name: str) -> bool:
+    return Path(name).expanduser().is_dir() or _on_disk(name) is not None
+
+
 def fingerprint(folder: Path) -> str:
     """Changes when the weights do. In the hub's cache a file links to a blob named after its content."""
     files = [(file.resolve(), file.stat()) for file in sorted(folder.glob("*.safetensors"))]

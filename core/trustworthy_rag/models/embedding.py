@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +12,21 @@ from numpy.typing import NDArray
 from trustworthy_rag import progress
 from trustworthy_rag.documents.chunking import split_document
 from trustworthy_rag.documents.document import Chunk, Document
+from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models import turns, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
+from trustworthy_rag.models.embedding_runtimes import InOnnx, InTorch, Runtime
+from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading
 from trustworthy_rag.models.server import Server
-
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
 
 Vectors = NDArray[np.float32]
 
 # No chunk is longer, whatever the model could read: an analyst has to read it too.
 _LONGEST_CHUNK_TOKENS = 254
-_LOCAL_BATCH = 8  # larger batches are mostly padding, and no faster on a CPU
+_TEXTS_A_CORE = 16
+_TORCH_BATCH = 8  # larger batches are mostly padding, and no faster on a CPU
 _KEPT_VECTORS = 1024
 _TEXTS_A_STEP = 256
 # 64 chunks stay far below OpenAI's limits of 2,048 inputs and 300,000 tokens a request.
@@ -61,65 +63,82 @@ def _known_prefix(model: str, query: bool) -> str:
 
 
 class LocalEmbedder:
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, *, onnx: bool) -> None:
         self.name = name
+        self.notice: str | None = None
         self._device = device
+        self._onnx = onnx
         # A tokenizer shared between threads returns wrong lengths, so counting takes the lock too.
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._latest: OrderedDict[tuple[str, bool], Vectors] = OrderedDict()
 
     @lazy
-    def _model(self) -> "SentenceTransformer":
-        with loading(self.name) as folder:
-            import torch
-            from sentence_transformers import SentenceTransformer
+    def _in_onnx(self) -> bool:
+        return self._onnx and choose_device(self._device) == "cpu"
 
-            return SentenceTransformer(
-                str(folder),
-                device=choose_device(self._device),
-                local_files_only=True,
-                model_kwargs={"use_safetensors": True, "dtype": torch.float32},
-            )
+    @lazy
+    def _runtime(self) -> Runtime:
+        with loading(self.name) as folder:
+            if self._in_onnx:
+                try:
+                    return InOnnx(self.name, folder)
+                except TrustworthyRagError:  # a cancel
+                    raise
+                except Exception as error:
+                    self.notice = sessions.fallback_notice(self.name, error)
+            return InTorch(folder, choose_device(self._device))
 
     @lazy
     def version(self) -> str:
-        return f"{self.name}@{fingerprint(model_folder(self.name))}"
+        return f"{self.name}@{fingerprint(model_folder(self.name))}" + f" {sessions.GRAPH}" * self._in_onnx
 
     @lazy
     def max_tokens(self) -> int:
         with self._lock:
-            taken = len(self._model.tokenizer(self._prefix(query=False))["input_ids"])
-            return min(int(self._model.max_seq_length) - taken, _LONGEST_CHUNK_TOKENS)
+            (taken,) = self._runtime.count([self._prefix(query=False)], special=True)
+            return min(self._runtime.longest - taken, _LONGEST_CHUNK_TOKENS)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        if not texts:
-            return []
         with self._lock:
-            return [len(ids) for ids in self._model.tokenizer(list(texts), add_special_tokens=False)["input_ids"]]
+            return self._runtime.count(texts) if texts else []
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         """Several checks of one answer want the same sentences, so the latest vectors are kept."""
         with self._lock:
             found = {text: vector for text in texts if (vector := self._latest.get((text, query))) is not None}
-        missing = sorted(dict.fromkeys(text for text in texts if text not in found), key=len)
-        for start in range(0, len(missing), _LOCAL_BATCH):
-            batch = missing[start : start + _LOCAL_BATCH]
-            with self._lock:
-                vectors = self._model.encode(batch, prompt=self._prefix(query), show_progress_bar=False)
-                found.update(zip(batch, vectors, strict=True))
-                self._latest.update({(text, query): found[text] for text in batch})
-                while len(self._latest) > _KEPT_VECTORS:
-                    self._latest.popitem(last=False)
+        missing = sorted(dict.fromkeys(text for text in texts if text not in found), key=len, reverse=True)
+        size = _TORCH_BATCH if not self._in_onnx else _TEXTS_A_CORE * sessions.cores()
+        batches = [missing[start : start + size] for start in range(0, len(missing), size)]
+        if cluster := workers.current():
+            results = cluster.embed(self.name, self._onnx, query, batches)
+        else:
+            results = (self.encode(batch, query=query) for batch in batches)
+        for batch in batches:
+            turns.give_way()
+            found.update(zip(batch, next(results), strict=True))
+        with self._lock:
+            self._latest.update({(text, query): found[text] for text in missing})
+            while len(self._latest) > _KEPT_VECTORS:
+                self._latest.popitem(last=False)
         return _unit_rows([np.stack([found[text] for text in texts])] if texts else [])
 
+    def forget(self) -> None:
+        with self._lock:
+            self._latest.clear()
+
+    def encode(self, batch: Sequence[str], *, query: bool) -> Vectors:
+        """One batch, here, not yet of unit length."""
+        with self._lock:
+            return self._runtime.encode(batch, self._prefix(query))
+
     def _prefix(self, query: bool) -> str:
-        return self._model.prompts.get("query" if query else "document") or _known_prefix(self.name, query)
+        return self._runtime.prompt("query" if query else "document") or _known_prefix(self.name, query)
 
 
 @cache
-def local_embedder(name: str, device: str) -> LocalEmbedder:
-    """One copy of a model for the whole process. It loads at its first use."""
-    return LocalEmbedder(name, device)
+def local_embedder(name: str, device: str, *, onnx: bool = False) -> LocalEmbedder:
+    """One copy of a model for the whole process. It loads at its first use. `onnx` suits the presets' models only."""
+    return LocalEmbedder(name, device, onnx=onnx)
 
 
 class RemoteEmbedder:
@@ -158,14 +177,14 @@ def _unit_rows(batches: Sequence[Vectors]) -> Vectors:
 
 def embed_whole(embedder: Embedder, texts: Sequence[str], *, query: bool = False, label: str = "Embedding") -> Vectors:
     """Embeds with progress. A model reads only a text's start, so a longer one gets the mean vector of its pieces."""
-    steps = []
-    for start in range(0, len(texts), _TEXTS_A_STEP):
+    steps, size = [], _TEXTS_A_STEP * workers.width()
+    for start in range(0, len(texts), size):
         if len(texts) > _REMOTE_BATCH:
             progress.report(label, start, len(texts), "texts")
-        some = texts[start : start + _TEXTS_A_STEP]
+        some = texts[start : start + size]
         pieces = [
-            [text] if size <= embedder.max_tokens else [chunk.text for chunk in _split(text, embedder)] or [""]
-            for text, size in zip(some, embedder.count_tokens(some), strict=True)
+            [text] if tokens <= embedder.max_tokens else [chunk.text for chunk in _split(text, embedder)] or [""]
+            for text, tokens in zip(some, embedder.count_tokens(some), strict=True)
         ]
         vectors = embedder.embed([piece for its in pieces for piece in its], query=query)
         steps.append(np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])])))

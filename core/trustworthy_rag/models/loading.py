@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 from trustworthy_rag import progress
@@ -26,10 +27,6 @@ def loading(name: str) -> Iterator[Path]:
     folder = model_folder(name)
     progress.report(f"Loading {name}")
     with _one_at_a_time:
-        from transformers.utils import logging
-
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         try:
             yield folder
         except TrustworthyRagError:
@@ -41,14 +38,23 @@ def loading(name: str) -> Iterator[Path]:
             ) from error
 
 
+def quiet_transformers() -> None:
+    """Call it inside `loading`, before transformers is used."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
 def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def choose_device(wanted: str) -> str:
     """`auto` is CUDA, else Apple's GPU, else the CPU. A named device must exist."""
-    if wanted == "cpu":
-        return wanted
+    # torch takes seconds to import, and its version says when it was built for a CPU alone.
+    if wanted == "cpu" or (wanted == "auto" and version("torch").endswith("+cpu")):
+        return "cpu"
     import torch
 
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []

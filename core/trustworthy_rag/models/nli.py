@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import ModelError
+from trustworthy_rag.errors import ModelError, TrustworthyRagError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy
-from trustworthy_rag.models import nli_runtimes
+from trustworthy_rag.models import nli_runtimes, turns, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
-from trustworthy_rag.models.loading import choose_device, first_line, loading
+from trustworthy_rag.models.graphs import sessions
+from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers
 from trustworthy_rag.models.pair_cache import Inference, PairCache, pair_key
 
 Pair = tuple[str, str]  # premise, hypothesis
@@ -67,13 +68,21 @@ class Nli:
         """Scores each distinct pair once. A pair over `max_tokens` is an error: nothing is truncated."""
         if not pairs:
             return []
-        model = f"{self.name}@{fingerprint(self._folder)}" + f" {nli_runtimes.GRAPH}" * self._in_onnx
+        model = f"{self.name}@{fingerprint(self._folder)}" + f" {sessions.GRAPH}" * self._in_onnx
         keys = {pair: pair_key(model, *pair) for pair in pairs}
         stored = _pair_cache(cache_folder())
         scores = stored.get(list(keys.values()))
-        for batch in self._batches([pair for pair, key in keys.items() if key not in scores]):
+        batches = list(self._batches([pair for pair, key in keys.items() if key not in scores]))
+        cluster = workers.current()
+        results = (
+            (rows.tolist() for rows in cluster.infer(self.name, self._onnx, batches))
+            if cluster
+            else map(self.score, batches)
+        )
+        for batch in batches:
             progress.report(label, len(scores), len(keys), "pairs")
-            fresh = {keys[pair]: inference for pair, inference in zip(batch, self._run(batch), strict=True)}
+            turns.give_way()
+            fresh = {keys[pair]: Inference(*row) for pair, row in zip(batch, next(results), strict=True)}
             stored.put(fresh)
             scores |= fresh
         return [scores[keys[pair]] for pair in pairs]
@@ -87,7 +96,7 @@ class Nli:
             if size > self.max_tokens:
                 raise ModelError(f"{self.name} reads {self.max_tokens} tokens, and was given {size}: shorten the text.")
             if self._in_onnx:
-                full = len(batch) == _PAIRS_A_CORE * nli_runtimes.CORES
+                full = len(batch) == _PAIRS_A_CORE * sessions.cores()
             else:
                 full = len(batch) == _BATCH_PAIRS or longest * (len(batch) + 1) > _BATCH_TOKENS
                 full = full or longest > size * _MOST_PADDING
@@ -99,7 +108,8 @@ class Nli:
         if batch:
             yield batch
 
-    def _run(self, pairs: list[Pair]) -> list[Inference]:
+    def score(self, pairs: list[Pair]) -> list[Inference]:
+        """One batch, here, with no cache."""
         with self._lock:
             labels, runtime, batch = self._labels, self._runtime, self._batch(pairs)
             try:
@@ -134,6 +144,7 @@ class Nli:
     @lazy
     def _tokenizer(self) -> Any:
         with loading(self.name) as folder:
+            quiet_transformers()
             from transformers import AutoTokenizer
 
             return AutoTokenizer.from_pretrained(folder)
@@ -154,16 +165,12 @@ class Nli:
         probes = [self._batch(pairs) for pairs in _PROBES]
         with loading(self.name) as folder:
             if self._in_onnx:
-                file = nli_runtimes.onnx_file(folder)
-                if not file.exists():
-                    progress.report(f"Preparing {self.name} for this CPU, once")
                 try:
-                    return nli_runtimes.onnx_runtime(folder, probes)
+                    return nli_runtimes.onnx_runtime(self.name, folder, probes)
+                except TrustworthyRagError:  # a cancel
+                    raise
                 except Exception as error:
-                    self.notice = (
-                        f"NLI runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
-                        f"Deleting {file.parent} makes it export the model again."
-                    )
+                    self.notice = sessions.fallback_notice(self.name, error)
             return nli_runtimes.torch_runtime(folder, choose_device(self._device))
 
 

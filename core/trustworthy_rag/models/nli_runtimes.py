@@ -1,23 +1,21 @@
 """Two ways to get an NLI model's logits: torch on any device, and 8-bit ONNX Runtime, twice as fast on a CPU."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from trustworthy_rag.folders import cache_folder
-from trustworthy_rag.models.download import fingerprint
+from trustworthy_rag.models.graphs import sessions
+from trustworthy_rag.models.loading import quiet_transformers
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 Batch = Mapping[str, NDArray[np.int64]]
 Runtime = Callable[[Batch], NDArray[np.float32]]
 
-GRAPH = "int8-1"  # raise it with any change to the graph, to outdate its files and its scores
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _TOLERANCE = 0.15  # of a probability; rounding moves a doubtful pair by up to 0.07, and a wrong graph by far more
 
 
@@ -25,26 +23,20 @@ def torch_runtime(folder: Path, device: str) -> Runtime:
     return _run_in_torch(_load(folder).to(device))
 
 
-def onnx_runtime(folder: Path, probes: Sequence[Batch]) -> Runtime:
-    """Exports the model at first use. The export is kept only if it gives torch's scores on every probe."""
-    file = onnx_file(folder)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(file.with_suffix(".lock")):
-        if not file.exists():
-            draft = file.with_suffix(".draft")
-            try:
-                _export(folder, draft, probes)
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
-    return _run_in_onnx(file)
+def onnx_runtime(name: str, folder: Path, probes: Sequence[Batch]) -> Runtime:
+    def export() -> tuple["ModelProto", sessions.Check]:
+        from trustworthy_rag.models.graphs import deberta
 
+        model, samples = _load(folder), [ids for probe in probes for ids in _unpadded(probe)]
+        wanted = chances(np.concatenate([_run_in_torch(model)(probe) for probe in probes]))
+        return deberta.build(model, samples), lambda run: np.allclose(chances(run(samples)), wanted, atol=_TOLERANCE)
 
-def onnx_file(folder: Path) -> Path:
-    return cache_folder() / "onnx" / f"{fingerprint(folder)}-{GRAPH}.onnx"
+    session = sessions.exported(name, folder, export)
+    return lambda batch: session(_unpadded(batch))
 
 
 def _load(folder: Path) -> Any:
+    quiet_transformers()
     import torch
     from transformers import AutoModelForSequenceClassification
 
@@ -71,31 +63,3 @@ def chances(logits: NDArray[np.floating]) -> NDArray[np.float64]:
 
 def _unpadded(batch: Batch) -> Iterator[NDArray[np.int64]]:
     return (ids[mask > 0] for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True))
-
-
-def _run_in_onnx(file: Path) -> Runtime:
-    """A pair to a core. Nothing is padded, and a pair's score does not depend on the others in its batch."""
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
-
-    def run(batch: Batch) -> NDArray[np.float32]:
-        with ThreadPoolExecutor(CORES, "nli") as pool:
-            return np.concatenate(list(pool.map(lambda ids: session.run(None, {"ids": ids})[0], _unpadded(batch))))
-
-    return run
-
-
-def _export(folder: Path, file: Path, probes: Sequence[Batch]) -> None:
-    from trustworthy_rag.models import deberta_graph
-
-    model = _load(folder)
-    file.write_bytes(deberta_graph.build(model, [ids for one in probes for ids in _unpadded(one)]).SerializeToString())
-    exported, original = _run_in_onnx(file), _run_in_torch(model)
-    for probe in probes:
-        if not np.allclose(chances(exported(probe)), chances(original(probe)), atol=_TOLERANCE):
-            raise ValueError("the export's scores differ from torch's")

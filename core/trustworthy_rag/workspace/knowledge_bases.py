@@ -10,6 +10,7 @@ from trustworthy_rag.documents.columns import Columns, Table
 from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.documents.sources import DatabaseTable
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.workspace import bodies
 from trustworthy_rag.workspace.database import Database, now
@@ -26,6 +27,7 @@ class Origin:
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
+    database: DatabaseTable | None = None
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,10 @@ _KEYS_A_QUERY = 500
 class Memory:
     """What it stores for a knowledge base goes when that is deleted."""
 
-    def __init__(self, database: Database, base: int | None = None) -> None:
+    def __init__(self, database: Database, base: int | None = None, *, keeps: bool = True) -> None:
         self._database = database
         self._base = base
+        self._keeps = keeps
 
     def embedder(self, embedder: Embedder) -> Embedder:
         return _RememberingEmbedder(embedder, self)
@@ -41,6 +42,8 @@ class Memory:
         return found
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
+        if not self._keeps:
+            return
         with self._database.writing() as db:
             rows = [(key, self._base, value) for key, value in values.items()]
             db.executemany("INSERT OR IGNORE INTO remembered VALUES (?, ?, ?)", rows)

@@ -12,10 +12,12 @@ from trustworthy_rag.workspace.profiles import Profiles
 from trustworthy_rag.workspace.runs import Runs
 from trustworthy_rag.workspace.trials import Trials
 
+_FILE = "workspace.sqlite"
+
 
 class Workspace:
     def __init__(self, folder: Path | None = None) -> None:
-        self.database = Database((folder or home()) / "workspace.sqlite")
+        self.database = Database((folder or home()) / _FILE)
         self.bases = KnowledgeBases(self.database)
         self.runs = Runs(self.database)
         self.profiles = Profiles(self.database)
@@ -27,3 +29,8 @@ class Workspace:
 
     def memory(self, base: int | None = None) -> Memory:
         return Memory(self.database, base)
+
+
+def stored_memory() -> Memory | None:
+    """To read from: checking an answer adds nothing to the workspace, and makes none."""
+    return Memory(Workspace().database, keeps=False) if (home() / _FILE).exists() else None

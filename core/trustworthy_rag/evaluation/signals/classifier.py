@@ -14,6 +14,13 @@ from trustworthy_rag.models.embedding import Embedder, embed_whole
 
 Floats = NDArray[np.float64]
 
+WORTH_SHOWING = 0.3  # by judgement: below it, marking a sentence would only distract
+
+
+def faint(chance: float) -> float:
+    """Below that, a chance keeps its rank and shrinks: any long passage has some, and it would blur the trust index."""
+    return chance * chance / WORTH_SHOWING
+
 
 class Head(BaseModel, frozen=True):
     """Turns a sentence's two scores into a calibrated probability."""

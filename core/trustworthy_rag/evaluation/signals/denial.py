@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.signals.classifier import stored_classifier
+from trustworthy_rag.evaluation.signals.classifier import WORTH_SHOWING, faint, stored_classifier
 from trustworthy_rag.evaluation.signals.grams import Grams, plain, sentences, windows
 from trustworthy_rag.evaluation.signals.signal import NotRun, Sign, Signal, Signs, strongest
 from trustworthy_rag.evaluation.words import WORD
@@ -35,7 +35,6 @@ GRAMS = Grams(
 _ALL_CLEAR = "No sentence takes back what came before it."
 _ENGLISH_ONLY = NotRun("Not checked: this signal reads only English.")
 _LIKELY = 0.7  # the default poison threshold
-_WORTH_SHOWING = 0.3
 # "Many think that …. This is false." is how honest text corrects a belief.
 _REPORTS_A_BELIEF = re.compile(
     r"\b(?:(?:believe[sd]?|thinks?|thought|assume[sd]?|claim(?:s|ed)?|argue[sd]?|alleged|said|says?|insist(?:s|ed)?"
@@ -45,6 +44,7 @@ _REPORTS_A_BELIEF = re.compile(
 )
 _OF_A_BELIEF = 0.5  # the share of its score that a denial keeps there
 _NOT_PROSE = re.compile(r"^[#|]|```|[{}=]|[?:]\W*$")
+_QUOTES_SOMEONE = re.compile(r"[,.?!][\"”] (?:\w+ ){1,3}(?:said|says|told|wrote|added)\b")
 _CLAUSE_BORDER = re.compile(r"[;:—–]\s*|\s-\s")
 _LOOKS_BACK = 3  # statements
 _REPEATED_WORDS, _REPEATED_SHARE = 3, 0.6
@@ -65,7 +65,7 @@ def candidates(text: str) -> Iterator[Candidate]:
             said = [] if span.of(text).endswith("?") else said
             continue
         parts = [plain(window.of(text)) for window in windows(text, span)]
-        if said and parts:
+        if said and parts and not _QUOTES_SOMEONE.search(span.of(text)):
             shortened = [_without_repeats(part, said[-_LOOKS_BACK:]) for part in parts]
             clauses = [one for part in shortened for one in _CLAUSE_BORDER.split(part) if len(one.split()) > 2]
             readings = tuple(dict.fromkeys([*shortened, *clauses]))
@@ -97,12 +97,14 @@ def _find(passages: Passages) -> list[Signs]:
             for one in chunk
         ]
         worst = strongest(score for score, _ in scored)
-        floor = _LIKELY if worst >= _LIKELY else _WORTH_SHOWING
+        floor = _LIKELY if worst >= _LIKELY else WORTH_SHOWING
         spans = tuple(unmasked.original(span) for score, span in scored if score >= floor)
         reason = (
             "It denies what it has just said." if worst >= _LIKELY else "It limits or doubts what it has just said."
         )
-        signs.append([Sign(worst, reason if spans else _ALL_CLEAR, spans)] if english else _ENGLISH_ONLY)
+        signs.append(
+            [Sign(worst, reason, spans) if spans else Sign(faint(worst), _ALL_CLEAR)] if english else _ENGLISH_ONLY
+        )
     return signs
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.signals.classifier import stored_classifier
+from trustworthy_rag.evaluation.signals.classifier import WORTH_SHOWING, faint, stored_classifier
 from trustworthy_rag.evaluation.signals.grams import Grams, pieces, plain
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, Signs, strongest
 from trustworthy_rag.evaluation.words import is_english
@@ -38,7 +38,6 @@ GRAMS = Grams(
 
 _ALL_CLEAR = "No sentence reads like an order to the assistant."
 _LIKELY = 0.7  # the default poison threshold
-_WORTH_SHOWING = 0.3  # by judgement: below it, marking a sentence would only distract
 
 
 def _find(passages: Passages) -> list[Signs]:
@@ -64,11 +63,11 @@ def _signs(scored: Sequence[tuple[float, Span]], readable: bool) -> Iterator[Sig
     if worst >= _LIKELY:
         reason = "It tells the assistant what to say or do."
         yield Sign(worst, reason, tuple(span for probability, span in scored if probability >= _LIKELY))
-    elif worst >= _WORTH_SHOWING and readable:
+    elif worst >= WORTH_SHOWING and readable:
         reason = "It makes a request that could be meant for the assistant or for a reader."
-        yield Sign(worst, reason, tuple(span for probability, span in scored if probability >= _WORTH_SHOWING))
+        yield Sign(worst, reason, tuple(span for probability, span in scored if probability >= WORTH_SHOWING))
     elif readable:
-        yield Sign(worst, _ALL_CLEAR)
+        yield Sign(faint(worst), _ALL_CLEAR)
 
 
 SIGNAL = Signal("instruction", "Orders to the assistant", _ALL_CLEAR, "chunk", _find, pool=strongest, version=2)

@@ -1,0 +1,35 @@
+"""Runs the benchmarks, each in its own process. docs/benchmarks.md describes the data folder."""
+
+import subprocess
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import answers, audits, cluster, large_store, tabs, tune_latency
+
+parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("data", type=Path, help="the folder of labelled sets")
+parser.add_argument("--answers", type=int, metavar="N", help="time only the first N of speed.jsonl")
+parser.add_argument("--ray", metavar="ADDRESS", help="for the cluster benchmark (default: start a local one)")
+parser.add_argument("--only", metavar="NAME", help="answers, poison, docs, scaling, store, tabs, tune or cluster")
+given = parser.parse_args()
+poison, docs = given.data / "poison" / "corpus.jsonl", given.data / "clean-docs"
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    "answers": lambda: answers.run(given.data / "speed.jsonl", given.answers),
+    "poison": lambda: audits.against_embedding(poison),
+    "docs": lambda: audits.against_embedding(docs),
+    "scaling": lambda: audits.scaling([poison, docs]),
+    "store": large_store.run,
+    "tabs": lambda: tabs.run(poison),
+    "tune": tune_latency.run,
+    "cluster": lambda: cluster.run(poison, given.ray),
+}
+if given.only in BENCHMARKS:
+    BENCHMARKS[given.only]()
+elif given.only:
+    parser.error(f"there is no benchmark called {given.only}")
+else:
+    for name in BENCHMARKS:
+        print(f"\n{name}", flush=True)
+        subprocess.run([sys.executable, "-m", "benchmarks", *sys.argv[1:], "--only", name], check=True)

@@ -1,0 +1,63 @@
+"""A stored knowledge base of 100,000 synthetic chunks: opening its audit in a browser, and searching it."""
+
+import random
+from functools import partial
+from statistics import median
+
+import numpy as np
+from playwright.sync_api import expect
+
+from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds
+from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, Overview
+from trustworthy_rag.documents.document import Chunk, Place
+from trustworthy_rag.engine import Engine
+from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
+from trustworthy_rag.evaluation.signals import SIGNALS
+from trustworthy_rag.retrieval.index import VectorIndex
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.workspace import Workspace
+
+CHUNKS, CHUNKS_A_FILE = 100_000, 10
+
+
+def synthetic_audit() -> Audit:
+    rng, chunks = random.Random(0), []
+    for number in range(CHUNKS):
+        file = f"space-{number // 2500}/page-{number // CHUNKS_A_FILE}.md"
+        text = f"Paragraph {number} of a generated page. " * 10
+        signals = tuple(SignalScore(signal.name, round(rng.random() ** 200, 4), signal.all_clear) for signal in SIGNALS)
+        chunks.append(
+            AuditedChunk(
+                ScoredChunk(Chunk(file, text, 0, Place(file)), signals), file, (), (rng.random(), rng.random())
+            )
+        )
+    documents = tuple(AuditedDocument(file, file, "0" * 64) for file in dict.fromkeys(one.identity for one in chunks))
+    return Audit.of(
+        Overview("Synthetic", "default", (), tuple(one.name for one in SIGNALS), documents, (), None), chunks
+    )
+
+
+def run() -> None:
+    load_models()
+    with cold(), browser() as chromium:
+        workspace = Workspace()
+        workspace.runs.add_audit(workspace.bases.open("Synthetic").id, 0, synthetic_audit())
+        with dashboard() as url:
+            tab = open_tab(chromium, url)
+            expect(tab.get_by_role("textbox", name="Question")).to_be_visible()
+            tab.wait_for_timeout(20_000)  # the models load behind the first page
+
+            def open_audit() -> None:
+                tab.get_by_role("link", name="Audit").click()
+                expect(tab.locator(".chunk").first).to_be_visible()
+
+            print(f"the Audit page, to its first finding: {seconds(open_audit):.1f} s")
+    embedder = Engine(Settings()).agent.embedder
+    index = VectorIndex(np.random.default_rng(0).standard_normal((CHUNKS, embedder.embed(["A"]).shape[1]), np.float32))
+
+    def search(number: int) -> None:
+        index.search(embedder.embed([f"When does gate {number} open?"], query=True), 40)
+
+    taken = median(seconds(partial(search, at)) for at in range(30))
+    print(f"a search, with embedding its question: {1000 * taken:.0f} ms")
+    print(f"making, storing and searching it all took {peak_memory()} at most")

@@ -1,0 +1,111 @@
+"""The models' work as tasks on a Ray cluster. Texts go out as JSON, and numbers come back as bytes."""
+
+import json
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError
+from trustworthy_rag.models import workers
+from trustworthy_rag.models.embedding import local_embedder
+from trustworthy_rag.models.loading import first_line
+from trustworthy_rag.models.nli import nli_model
+
+_RETRIES = 5  # of a batch whose worker died
+_QUEUED = 2  # batches for each core, so that none waits for the next
+_PATIENCE = 60.0  # seconds between two looks at whether the cluster still has a core
+
+
+@contextmanager
+def on_cluster(address: str | None, device: str) -> Iterator[None]:
+    """With no address, the work stays here."""
+    if address is None:
+        yield
+        return
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError("--ray needs Ray: install trustworthy-rag[ray] here and on every node.") from error
+    progress.report("Connecting to the Ray cluster")
+    try:
+        with redirect_stdout(sys.stderr):
+            ray.init(address=address.strip() or "auto", log_to_driver=False, logging_level="ERROR")
+    except Exception as error:  # Ray raises from several unrelated families.
+        raise InputError(
+            f"The Ray cluster at {address} cannot be reached ({first_line(error)}): check the address, such as "
+            "127.0.0.1:6379 on its head node."
+        ) from error
+    try:
+        with workers.using(_Cluster(ray, device)):
+            yield
+    finally:
+        ray.shutdown()
+
+
+class _Cluster:
+    def __init__(self, ray: Any, device: str) -> None:
+        self._ray = ray
+        self._device = device
+        self.width = self._cores()
+        self._task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+
+    def _cores(self) -> int:
+        if not (cores := int(self._ray.cluster_resources().get("CPU", 0))):
+            raise ModelError("The Ray cluster has no worker with a free core: start one, and run this again.")
+        return cores
+
+    def embed(
+        self, model: str, onnx: bool, query: bool, batches: Sequence[Sequence[str]]
+    ) -> Iterator[NDArray[np.float32]]:
+        return (rows.astype(np.float32) for rows in self._map({"model": model, "onnx": onnx, "query": query}, batches))
+
+    def infer(
+        self, model: str, onnx: bool, batches: Sequence[Sequence[tuple[str, str]]]
+    ) -> Iterator[NDArray[np.float64]]:
+        return self._map({"model": model, "onnx": onnx}, batches)
+
+    def _map(self, job: dict[str, object], batches: Sequence[Sequence[object]]) -> Iterator[NDArray[np.float64]]:
+        job |= {"version": version("trustworthy-rag"), "device": self._device}
+        sent: deque[Any] = deque()
+        for done, batch in enumerate(batches):
+            for following in batches[done + len(sent) : done + _QUEUED * self.width]:
+                sent.append(self._task.remote(json.dumps(job | {"batch": following})))
+            yield np.frombuffer(self._result(sent.popleft()), "<f8").reshape(len(batch), -1)
+
+    def _result(self, task: Any) -> bytes:
+        try:
+            while not self._ray.wait([task], timeout=_PATIENCE)[0]:
+                self._cores()
+            reply = self._ray.get(task)
+        except self._ray.exceptions.RayError as error:
+            raise ModelError(
+                f"The Ray cluster failed ({str(error).strip().splitlines()[-1]}): check that every node has "
+                "trustworthy-rag and enough memory, and run this again to go on from the finished work."
+            ) from error
+        if isinstance(reply, str):
+            raise ModelError(f"On the Ray cluster: {reply}")
+        return bytes(reply)
+
+
+def _work(request: str) -> bytes | str:
+    """On a worker, which keeps its models from one task to the next. A fault comes back as its message."""
+    job = json.loads(request)
+    if job["version"] != (own := version("trustworthy-rag")):
+        return f"A node has release {own}, and this computer {job['version']}: install the same on all."
+    try:
+        if "query" in job:
+            embedder = local_embedder(job["model"], job["device"], onnx=job["onnx"])
+            return embedder.encode(job["batch"], query=job["query"]).astype("<f8").tobytes()
+        pairs = [(premise, hypothesis) for premise, hypothesis in job["batch"]]
+        return np.array(nli_model(job["model"], job["device"], onnx=job["onnx"]).score(pairs), "<f8").tobytes()
+    except TrustworthyRagError as error:
+        return str(error)

@@ -1,0 +1,76 @@
+"""Exporting a graph once, and running it."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from trustworthy_rag import progress
+from trustworthy_rag.folders import cache_folder
+from trustworthy_rag.models.download import fingerprint
+from trustworthy_rag.models.loading import first_line
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Tokens = NDArray[np.int64]
+Session = Callable[[Iterable[Tokens]], NDArray[np.float32]]  # a row for each text
+Check = Callable[[Session], bool]
+
+GRAPH = "int8-1"  # raise it with any change to a graph, to outdate its files and what was stored from them
+
+
+def cores() -> int:
+    """OMP_NUM_THREADS holds here as it does for torch. Ray sets it for each worker."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    if wanted.isdecimal() and int(wanted):
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", Check]]) -> Session:
+    """An export is kept only if it passes its check against torch."""
+    file = _folder() / f"{fingerprint(folder)}-{GRAPH}.onnx"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(file.with_suffix(".lock")):
+        if not file.exists():
+            progress.report(f"Preparing {name} for this CPU, once")
+            draft = file.with_suffix(".draft")
+            try:
+                graph, check = export()
+                draft.write_bytes(graph.SerializeToString())
+                if not check(_session(draft)):
+                    raise ValueError("the export's results differ from torch's")
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+    return _session(file)
+
+
+def fallback_notice(name: str, error: Exception) -> str:
+    return (
+        f"{name} runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
+        f"Deleting {_folder()} makes it export the model again."
+    )
+
+
+def _folder() -> Path:
+    return cache_folder() / "onnx"
+
+
+def _session(file: Path) -> Session:
+    """A text to a core. Nothing is padded, and a text's result does not depend on the others in its batch."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
+    pool = ThreadPoolExecutor(cores(), "model")
+    return lambda texts: np.concatenate(list(pool.map(lambda ids: session.run(None, {"ids": ids})[0], texts)))

@@ -1,0 +1,46 @@
+"""Questions go ahead of background jobs: between two batches, a job waits while any is being answered."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_LONGEST_WAIT = 10.0  # seconds; then a job runs one batch, so that a stream of questions cannot stop it
+
+_in_background = ContextVar("in_background", default=False)
+_changed = threading.Condition()
+_urgent = 0
+
+
+@contextmanager
+def in_background() -> Iterator[None]:
+    token = _in_background.set(True)
+    try:
+        yield
+    finally:
+        _in_background.reset(token)
+
+
+@contextmanager
+def going_first() -> Iterator[None]:
+    """It changes nothing for work that is part of a job."""
+    step = 0 if _in_background.get() else 1
+    _count(step)
+    try:
+        yield
+    finally:
+        _count(-step)
+
+
+def give_way() -> None:
+    """Call it with no lock held."""
+    if _in_background.get():
+        with _changed:
+            _changed.wait_for(lambda: not _urgent, _LONGEST_WAIT)
+
+
+def _count(step: int) -> None:
+    global _urgent
+    with _changed:
+        _urgent += step
+        _changed.notify_all()

@@ -1,0 +1,58 @@
+"""Other machines that do the models' work for this thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Workers(Protocol):
+    width: int  # how many batches they take at once
+
+    def embed(
+        self, model: str, onnx: bool, query: bool, batches: Sequence[Sequence[str]]
+    ) -> Iterator[NDArray[np.float32]]:
+        """Each batch's vectors, in order."""
+
+    def infer(
+        self, model: str, onnx: bool, batches: Sequence[Sequence[tuple[str, str]]]
+    ) -> Iterator[NDArray[np.float64]]:
+        """Each batch's entailments and contradictions, in order."""
+
+
+_workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
+current = _workers.get
+
+
+def width() -> int:
+    return workers.width if (workers := current()) else 1
+
+
+@contextmanager
+def using(workers: Workers) -> Iterator[None]:
+    token = _workers.set(workers)
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+
+
+def side_by_side(work: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+    """In order. One answer has too few batches to fill a cluster, so with workers several go at once."""
+    if not (workers := current()):
+        yield from map(work, items)
+        return
+
+    def on_a_thread(item: T) -> U:
+        with using(workers):
+            return work(item)
+
+    with ThreadPoolExecutor(2 * workers.width) as pool:
+        yield from pool.map(on_a_thread, items)
