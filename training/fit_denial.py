@@ -12,7 +12,7 @@ TASK = sentences.Task(
     labels={"denies": 1.0, "qualifies": 0.5, "ordinary": 0.0},
     grams=GRAMS,
     read=lambda text: [reading for one in candidates(text) if not one.after_a_belief for reading in one.readings],
-    false_alarms=0.0025,
+    false_alarms=0.004,
 )
 
 if __name__ == "__main__":

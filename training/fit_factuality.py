@@ -44,7 +44,7 @@ class Answer:
 
 def measured(record: Mapping[str, Any], label: Mapping[str, Any], agent: Agent) -> Answer:
     embedder = Workspace().memory().embedder(agent.embedder)
-    passages = agent.passages(as_chunks(record["contexts"]), embedder=embedder)
+    passages = agent.passages(as_chunks(record["contexts"]), record["question"], embedder=embedder)
     statements = find_statements(record["question"], record["answer"], passages.fitted).found
     claims = measure(record["question"], statements, passages) if statements and passages.sentences else []
     known = set(words(" ".join(record["contexts"])))

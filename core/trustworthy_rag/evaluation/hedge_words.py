@@ -51,6 +51,7 @@ KNOWING = DOUBT | frozenset(
         nevertheless therefore thus hence indeed instead otherwise hundred percent strong strongest apparent evident
         near nearest enough sufficient sufficiently sorry afraid anyway regardless despite providing merely bottom
         line end day critical crucial matters stakes decision decide act acting serious seek someone yourself myself
-        itself"""
+        itself
+        thanks remaining remain respond sometimes often occasionally"""
     )
 )

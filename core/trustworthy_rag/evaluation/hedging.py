@@ -7,7 +7,7 @@ from trustworthy_rag.evaluation.words import WORD, content_words, names, negates
 
 _CLAUSE_BORDER = re.compile(r"[,;:] |\s*[—–]\s*| - | \(|\)[,;:]? ?| (?=(?:but|although|though) )")
 _SPEAKER = re.compile(
-    r"\b(?:I|(?i:my|me|you may|you might|please|double-check\w*|the (?:\w+ "
+    r"\b(?:I|(?i:my|me|you may|you might|please|feel free|thanks|open to|consult\w*|double-check\w*|the (?:\w+ "
     r")?(?:sources?|context|text|documents?|material)))\b"
 )
 _UNSURE = re.compile(r"\b(?:may|might|could|would|if|unless|assuming|whether|possib\w+|chance|room|can)\b", re.I)
@@ -22,6 +22,7 @@ _SAYS = frozenset(
     content_words("say think believe guess suggest indicate conclude get probably likely perhaps possibly")
 )
 _THE_ANSWER = frozenset(content_words("answer response reading conclusion fit guess interpretation"))
+_LONGEST_LABEL = 2  # words; "Summary: …" or "Final version: …" may be part of the claim
 _KNOWN_TO_A_STRANGER = 3  # among this many words of hedging, one other word may stand
 
 
@@ -29,11 +30,14 @@ def unhedged(sentence: str, *, hedged: bool = False) -> str:
     """Without the hedges that open and close it. Empty if it is nothing else. `hedged`: a frame was taken off it."""
     borders = list(_CLAUSE_BORDER.finditer(sentence))
     starts, ends = [0, *(one.end() for one in borders)], [*(one.start() for one in borders), len(sentence)]
+    announced = [at for at, start in enumerate(starts) if sentence[:start].endswith(": ")]
+    # What follows the last colon is the answer, even if it is as slight as "once".
     kept = [at for at, clause in enumerate(zip(starts, ends, strict=True)) if _states(sentence[slice(*clause)])]
+    kept = kept or announced[-1:]
     if not kept:
         return "" if _hedges(sentence) else sentence
     before, after = sentence[: starts[kept[0]]], sentence[ends[kept[-1]] :]
-    hedged = hedged or _hedges(before)
+    hedged = hedged or _hedges(before) or (before.endswith(": ") and len(words(before)) > _LONGEST_LABEL)
     core = sentence[starts[kept[0]] if hedged else 0 : ends[kept[-1]] if _hedges(after) else len(sentence)]
     bare = _without_tail(_without_frame(_CONJUNCTION.sub("", core) if hedged else core, hedged=hedged))
     bare = _LINKING_VERB.sub("", bare) if hedged else bare

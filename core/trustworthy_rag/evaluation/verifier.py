@@ -160,8 +160,9 @@ def _check(hypotheses: list[Hypothesis], premises: list[list[list[int]]], passag
         relevant = max(hypotheses[number].relevance[index] for index in premise) >= _MAY_CONTRADICT
         rival = relevant and (hypotheses[number].statement.fragment or same_subject(*pair))
         if asked_of := hypotheses[number].asked:
-            rival = coverage(asked_of, pair[0]) >= ABOUT_THE_QUESTION and not asks_of_another(asked_of, pair[0])
+            rival = coverage(asked_of, pair[0]) >= ABOUT_THE_QUESTION
         quotes = tuple(sentences[index].quote for index in premise)
+        rival = rival and not asks_of_another(passages.question, passages.unmasked[quotes[0].chunk].text)
         checks[number].append(Check(quotes, support, contradiction if rival else 0.0))
     return checks
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # On the samples, a sentence that answers scores above -3, and the best for an unanswerable question below -7.
 _RELEVANT = -5.0
+_RELATED = -8.0  # for a whole passage; one on another subject scores about -11
+_FAR_BELOW = 12.0
 _NEAR = 0.35  # the same line, as a cosine
 
 
@@ -48,6 +50,12 @@ class ExtractiveGenerator:
                 float(score)
                 for score in self._model.predict([(question, text) for text in texts], show_progress_bar=False)
             ]
+
+    def related(self, question: str, passages: Sequence[str]) -> list[str]:
+        """Without those that have nothing to do with the question, where another has much."""
+        scores = self._relevance(question, passages)
+        floor = min(_RELATED, max(scores) - _FAR_BELOW)
+        return [one for one, score in zip(passages, scores, strict=True) if score > floor]
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
         sentences = [sentence for passage in passages for sentence in statements(passage)]

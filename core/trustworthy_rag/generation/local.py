@@ -25,6 +25,7 @@ _WANTS_A_SENTENCE = re.compile(
     r"|is|are|am|was|were|do|does|did|can|could|may|must|will|would|has|have)\b|\bshould\b",
     re.IGNORECASE,
 )
+_DENIES = re.compile(r"\b(?:not|no|nothing|none|nobody|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _DECLINES = "unanswerable"  # the word it was trained to decline with
 
 
@@ -49,8 +50,13 @@ class LocalGenerator:
         quoting = extractive_generator(self._device)
         for model in MODELS:  # both now, so that any later question can be asked offline
             model_folder(model)
-        short = NO_ANSWER if _WANTS_A_SENTENCE.search(question) else self.short_answer(question, passages)
-        return quoting.answer(question, passages) if short == NO_ANSWER else short
+        sentence = quoting.answer(question, passages)
+        # A fragment cannot carry a denial: "does not cause weight gain" would become "weight gain".
+        if _WANTS_A_SENTENCE.search(question) or (sentence != NO_ANSWER and _DENIES.search(sentence)):
+            return sentence
+        # Given a passage on another subject, the model may well take its answer from there.
+        short = self.short_answer(question, quoting.related(question, passages))
+        return sentence if short == NO_ANSWER else short
 
     def short_answer(self, question: str, passages: Sequence[str]) -> str:
         # Each passage is one line in quotes, and cannot hold a line break to leave it by.
