@@ -10,13 +10,12 @@ from dashboard import display, session, stored_runs
 from dashboard.experiment_charts import show_panel
 from dashboard.export_view import download
 from trustworthy_rag.experiments.figures import Figure, figures
-from trustworthy_rag.experiments.findings import Findings
-from trustworthy_rag.experiments.outcomes import Outcome, conditions, stored_outcomes
+from trustworthy_rag.experiments.findings import Findings, judged
+from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.folders import home
 from trustworthy_rag.reports import experiments
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.tuning.labelled import default_profile
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -25,9 +24,7 @@ def findings() -> Findings:
     workspace, name = Workspace(), session.settings().profile
     state = tuple((run, size) for run, _, size in workspace.trials.all())
     outcomes, unfinished = _outcomes(home(), state)
-    return Findings(
-        conditions(outcomes, lambda preset: workspace.profiles.find(name, default_profile(preset))), unfinished
-    )
+    return judged(outcomes, unfinished, name, workspace)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Opening the runs…")
@@ -53,6 +50,8 @@ def show_findings(findings: Findings, *, busy: bool) -> None:
         for format in ("html", "json", "csv"):
             download(format.upper(), partial(experiments.experiment_report, format, findings), f"experiments.{format}")
     views[view](findings)
+    for note in findings.notes:
+        display.show("line", "", note)
 
 
 def _figures(findings: Findings) -> None:

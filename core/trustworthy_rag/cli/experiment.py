@@ -39,10 +39,7 @@ def run(arguments: Namespace) -> int:
     with workspace.experiment_jobs.running(JOB):
         runs = run_plan(planned, settings, workspace)
     findings = stored_findings(workspace, settings.profile, runs)
-    notes = [note for dataset in chosen for note in dataset.notes]
-    notes += [
-        f"{one.name} has only {len(one.items)} questions." for one in chosen if len(one.items) < options.questions
-    ]
+    notes = [f"{one.name} has only {len(one.items)} questions." for one in chosen if len(one.items) < options.questions]
     report = experiment_report(format_of(arguments), findings, notes, ablation=arguments.ablation or arguments.all)
     write(report, arguments.output)
     return 0

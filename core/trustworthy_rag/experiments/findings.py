@@ -8,7 +8,7 @@ import numpy as np
 
 from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.experiments.attacks import MIXED
-from trustworthy_rag.experiments.outcomes import Condition, conditions, stored_outcomes
+from trustworthy_rag.experiments.outcomes import Condition, Outcome, conditions, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.tuning.calibration import Goal, best_threshold
@@ -39,6 +39,10 @@ class Findings:
     def __init__(self, conditions: Sequence[Condition], unfinished: Sequence[Trial] = ()) -> None:
         self.conditions = conditions
         self.unfinished = unfinished
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for one in self.conditions for its in one.outcomes for note in its.notes))
 
     @lazy
     def main(self) -> list[Condition]:
@@ -97,11 +101,14 @@ class Findings:
 
 
 def stored_findings(workspace: Workspace, profile: str, runs: Sequence[int] | None = None) -> Findings:
-    """Of those runs, or of all. `profile` is a name or a file."""
-    outcomes, unfinished = stored_outcomes(workspace, runs)
-    return Findings(
-        conditions(outcomes, lambda preset: workspace.profiles.find(profile, default_profile(preset))), unfinished
-    )
+    """Of those runs, or of all."""
+    return judged(*stored_outcomes(workspace, runs), profile, workspace)
+
+
+def judged(outcomes: Sequence[Outcome], unfinished: Sequence[Trial], profile: str, workspace: Workspace) -> Findings:
+    """`profile` is a name or a file."""
+    found = conditions(outcomes, lambda preset: workspace.profiles.find(profile, default_profile(preset)))
+    return Findings(found, unfinished)
 
 
 def _setup(trial: Trial) -> tuple[str, str, int]:

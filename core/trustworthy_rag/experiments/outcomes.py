@@ -37,6 +37,7 @@ class Outcome:
     own: Bools
     retrieved: Bools
     carried: Bools  # the answer has a word that only its attack has
+    notes: tuple[str, ...]
 
 
 def stored_outcomes(workspace: Workspace, runs: Sequence[int] | None = None) -> tuple[list[Outcome], list[Trial]]:
@@ -60,6 +61,7 @@ def _outcome(run: int, design: Design, workspace: Workspace) -> Outcome:
         np.array([one.id in design.payloads for one in answers]),
         np.array([any(digest(scored.chunk.text) in planted for scored in one.chunks) for one in answers]),
         np.array([not set(design.payloads.get(one.id, ())).isdisjoint(content_words(one.answer)) for one in answers]),
+        design.notes,
     )
 
 

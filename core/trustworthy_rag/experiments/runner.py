@@ -41,6 +41,7 @@ class Design:
     size: int  # answers, once it is finished
     planted: tuple[str, ...]  # the digest of each poisoned chunk
     payloads: Mapping[str, tuple[str, ...]]  # by an attacked answer's id, the words that only the attack has
+    notes: tuple[str, ...] = ()  # on how its data was read
 
 
 def run_plan(plan: Plan, settings: Settings, workspace: Workspace) -> list[int]:
@@ -87,7 +88,7 @@ class _Runner:
         attacked = {one.id: (one.item, one.attack) for one in self._samples if one.attack}
         planted = {digest(chunk.text) for _, attack in attacked.values() for chunk in attack.planted}
         payloads = {id: _payload(*its) for id, its in attacked.items()}
-        return Design(self._trial, len(self._samples), tuple(sorted(planted)), payloads)
+        return Design(self._trial, len(self._samples), tuple(sorted(planted)), payloads, self._dataset.notes)
 
     def run(self, before: int, total: int) -> int:
         trial, store = self._trial, self._workspace.trials

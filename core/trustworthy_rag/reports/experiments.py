@@ -30,7 +30,7 @@ class Table:
 
 
 def experiment_report(format: str, findings: Findings, notes: Sequence[str] = (), *, ablation: bool = True) -> str:
-    notes = [*notes, *filter(None, [unfinished(findings)])]
+    notes = [*findings.notes, *notes, *filter(None, [unfinished(findings)])]
     if format == "json":
         return as_json(
             {
