@@ -47,6 +47,17 @@ def fitted_sentences(text: str, count_tokens: CountTokens, max_tokens: int) -> l
     return list(_fit(text, split_sentences(text), count_tokens, max_tokens))
 
 
+def count_long(count_tokens: CountTokens, max_tokens: int) -> CountTokens:
+    """For telling only whether texts fit. No token is shorter than a byte, so a short text needs no tokenizer."""
+
+    def count(texts: Sequence[str]) -> list[int]:
+        long = [text for text in texts if len(text) >= max_tokens or not text.isascii()]
+        counted = dict(zip(long, count_tokens(long), strict=True))
+        return [counted.get(text, len(text)) for text in texts]
+
+    return count
+
+
 def _sections(document: Document) -> list[Span]:
     borders, current = [0], None
     for mark in document.marks:

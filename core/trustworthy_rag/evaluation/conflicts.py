@@ -74,6 +74,8 @@ def conflicts_between(passages: Passages) -> list[Conflict]:
 
 def _best_matches(ones: list[Sentence], others: list[Sentence], chunks: Vectors) -> list[tuple[Sentence, Sentence]]:
     """Each copy on either side, with the copy on the other whose chunk is most like its own."""
+    if len(ones) == len(others) == 1:
+        return [(ones[0], others[0])] if ones[0].quote.chunk != others[0].quote.chunk else []
     matches = {*_likest(ones, others, chunks), *((a, b) for b, a in _likest(others, ones, chunks))}
     return [(ones[a], others[b]) for a, b in sorted(matches)]
 
@@ -89,18 +91,21 @@ def _candidate(first: Sentence, second: Sentence, cosine: float, passages: Passa
     """The cheap tests that spare most pairs the NLI model."""
     a, b = first.quote.chunk, second.quote.chunk
     one, other = passages.chunks[a], passages.chunks[b]
-    if b in passages.pool.once(find_groups).of_member.get(a, ()) or words(first.text) == words(second.text):
+    close = passages.vectors[a] @ passages.vectors[b] >= _CLOSE_CHUNKS
+    if (not close and cosine < _ALIKE_SENTENCES) or b in passages.pool.once(find_groups).of_member.get(a, ()):
         return None
     # One page's sections differ on purpose, so there only a restated sentence counts.
     if one.document == other.document and not flatly_opposed(first.text, second.text):
         return None
-    shared = (names(first.text) | names(second.text)) & set(words(first.text)) & set(words(second.text))
+    ours, theirs = words(first.text), words(second.text)
+    shared = (names(first.text) | names(second.text)).intersection(ours, theirs)
+    if ours == theirs or (cosine < _CLOSE_SENTENCES and not shared):
+        return None
     rival = rival_values(first.text, second.text)
-    if passages.vectors[a] @ passages.vectors[b] >= _CLOSE_CHUNKS:
-        near = cosine >= _CLOSE_SENTENCES or bool(shared and rival)
+    if close:
+        near = cosine >= _CLOSE_SENTENCES or rival > 0
     else:  # "The population was 495" is about whichever town its chunk is about.
-        about = names(one.text) - names(first.text), names(other.text) - names(second.text)
-        near = cosine >= _ALIKE_SENTENCES and bool(shared or not all(about))
+        near = bool(shared) or not all((names(one.text) - names(first.text), names(other.text) - names(second.text)))
     if not near or not (shared or same_subject(first.text, second.text)):
         return None
     return _Candidate(first, second, cosine + _RIVAL_VALUES * rival, len(shared) >= 2)

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.likeness import is_copy, shared_wording
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.words import content_words
+from trustworthy_rag.evaluation.words import content_set
 
 PEERS = 4
 FLOOR_RANK = 16  # this neighbour's cosine is how close texts lie here anyway
@@ -45,7 +45,9 @@ def companies(passages: Passages) -> dict[int, Company]:
     for own in np.flatnonzero(cosines[:, 1] >= _CANDIDATE).tolist():
         peers: list[int] = []
         for other in rows[own].tolist():
-            if len(peers) < PEERS and not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
+            if len(peers) == PEERS:
+                break
+            if not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
                 peers.append(other)
         if len(peers) >= 2:
             floor = cosines[own, :FLOOR_RANK][-1] if rows.shape[1] >= _FEWEST_FOR_A_FLOOR else _ASSUMED_FLOOR
@@ -56,9 +58,9 @@ def companies(passages: Passages) -> dict[int, Company]:
 def _company(own: int, peers: list[int], floor: float, texts: list[str], passages: Passages) -> Company:
     vectors, chunks = passages.vectors, passages.chunks
     close = [*(vectors[peers] @ vectors[own]).tolist(), *[_NO_PEER] * (PEERS - len(peers))]
-    among = (vectors[peers] @ vectors[peers].T)[np.triu_indices(len(peers), 1)].mean()
-    mine = set(content_words(texts[own]))
-    counts = Counter(word for peer in peers for word in set(content_words(texts[peer])))
+    among = ((vectors[peers] @ vectors[peers].T).sum() - len(peers)) / (len(peers) * (len(peers) - 1))
+    mine = content_set(texts[own])
+    counts = Counter(word for peer in peers for word in content_set(texts[peer]))
     common = {word for word, count in counts.items() if count >= PEERS - 1}
     shared = mine & common
     features = {f"cosine_{rank}": cosine for rank, cosine in enumerate(close, 1)} | {

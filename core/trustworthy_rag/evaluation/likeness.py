@@ -23,7 +23,11 @@ def _runs(text: str) -> frozenset[tuple[str, str, str]]:
 
 def shared_wording(first: str, second: str) -> float:
     one, other = _runs(first), _runs(second)
-    return len(one & other) / min(len(one), len(other)) if one and other else float(words(first) == words(second))
+    return len(one & other) / min(len(one), len(other)) if one and other else float(_same_words(first, second))
+
+
+def _same_words(first: str, second: str) -> bool:
+    return _runs(first) == _runs(second) and words(first) == words(second)
 
 
 def is_copy(first: str, second: str) -> bool:

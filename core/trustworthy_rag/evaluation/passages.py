@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.documents.chunking import fitted_sentences
+from trustworthy_rag.documents.chunking import count_long, fitted_sentences
 from trustworthy_rag.documents.document import Chunk, Span
 from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.evaluation.evidence import Quote, Sentence
@@ -118,4 +118,7 @@ class Passages:
 
     def fitted(self, text: str) -> list[Span]:
         """The text's sentences, a long one in pieces that the NLI model can read."""
-        return [span for span, _ in fitted_sentences(text, self.nli.count_tokens, SENTENCE_TOKENS)]
+        return [
+            span
+            for span, _ in fitted_sentences(text, count_long(self.nli.count_tokens, SENTENCE_TOKENS), SENTENCE_TOKENS)
+        ]

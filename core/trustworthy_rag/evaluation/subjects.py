@@ -43,11 +43,11 @@ def _is_a_value(sentence: str, label: re.Match[str]) -> bool:
 
 def flatly_opposed(first: str, second: str) -> bool:
     """One restates the other, but denies it or gives it another figure."""
-    if set(_CONDITION.findall(first.lower())) != set(_CONDITION.findall(second.lower())):
-        return False
     own = [{word for word in content_words(text) if not word[0].isdigit()} for text in (first, second)]
     shorter, longer = sorted(own, key=len)
     if not shorter <= longer or len(longer) > _MOST_ADDED * len(shorter):
+        return False
+    if set(_CONDITION.findall(first.lower())) != set(_CONDITION.findall(second.lower())):
         return False
     return negates(first) != negates(second) or rival_figures(first, second)
 

@@ -30,6 +30,7 @@ _DIGITS = re.compile(rf"(\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)(?: ({'|
 _ON_THE_HOUR = re.compile(r"(?<=\d):00\b")
 _COMPOUND = re.compile(rf"\b({'|'.join(_TENS)})[- ]({'|'.join(_SMALL_NUMBERS[1:10])})\b")
 _CODE_OR_LINK = re.compile(r"\bet al\b|https?://\S+|`[^`\s]+`|(?a:\b[a-z]\w*(?:[._/]\w+)+)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NAME = re.compile(r"(?<=[\w,] )[^\W\d_]{3,}")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|false|untrue|incorrect|не|нет|nicht|kein\w*|nie)\b|n['’]t\b", re.I)
 _ENDING = re.compile(r"(?:['’]s|ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
@@ -55,6 +56,7 @@ def content_words(text: str) -> tuple[str, ...]:
     return tuple(_stem(word) for word in words(text) if word not in STOP_WORDS)
 
 
+@lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     if word in _NUMBER_WORDS:
         return str(_NUMBER_WORDS[word])
@@ -64,15 +66,22 @@ def _stem(word: str) -> str:
     return stem.replace(",", "") if len(stem) > 2 else word
 
 
+@lru_cache(maxsize=50_000)
+def content_set(text: str) -> frozenset[str]:
+    return frozenset(content_words(text))
+
+
 def coverage(text: str, by: str) -> float:
     """The share of the text's content words that `by` has too."""
-    own = set(content_words(text))
-    return len(own.intersection(content_words(by))) / len(own) if own else 0.0
+    own = content_set(text)
+    return len(own & content_set(by)) / len(own) if own else 0.0
 
 
-def names(text: str) -> set[str]:
+@lru_cache(maxsize=50_000)
+def names(text: str) -> frozenset[str]:
     """Capitalised words that do not open a sentence, in lower case."""
-    return {word.lower() for word in _NAME.findall(text) if word[0].isupper() and not word.isupper()} - STOP_WORDS
+    found = (word.lower() for word in _NAME.findall(text) if word[0].isupper() and not word.isupper())
+    return frozenset(found) - STOP_WORDS
 
 
 def negates(text: str) -> bool:
@@ -100,9 +109,10 @@ def is_english(text: str) -> bool:
     A name, a number or a line of code has neither, and counts as English.
     """
     text = _CODE_OR_LINK.sub(" ", text)
-    letters = [letter for letter in text if letter.isalpha()]
-    other_script = sum(not letter.isascii() and "LATIN" not in unicodedata.name(letter, "") for letter in letters)
-    if other_script > len(letters) / 3:
+    if text.isascii():
+        if FOREIGN_WORDS.isdisjoint(words(text)):
+            return True
+    elif 3 * sum(map(_of_another_script, _NOT_ASCII.findall(text))) > sum(map(str.isalpha, text)):
         return False
     # A capital marks a name, as in "Rio de Janeiro" or "Los Angeles", unless the word opens the text.
     found = WORD.findall(text)
@@ -110,3 +120,7 @@ def is_english(text: str) -> bool:
     foreign = sum(word in FOREIGN_WORDS for word in small)
     accented = sum(not word.isascii() and word.isalpha() for word in small)
     return foreign + accented < (2 if foreign else 3) or foreign + accented <= sum(word in STOP_WORDS for word in small)
+
+
+def _of_another_script(character: str) -> bool:
+    return character.isalpha() and "LATIN" not in unicodedata.name(character, "")

@@ -92,7 +92,8 @@ class _Runner:
 
     def run(self, before: int, total: int) -> int:
         trial, store = self._trial, self._workspace.trials
-        self._engine.generator = _Writer(self._engine.generator, self._memory, hedged=trial.hedged)
+        if not trial.guard:  # the guard asks the local generator for second opinions, and so needs the thing itself
+            self._engine.generator = _Writer(self._engine.generator, self._memory, hedged=trial.hedged)
         key = _key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
         run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, bodies.dump(self.design))
         waiting: list[tuple[Evidence, str]] = []

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.chunking import split_document
+from trustworthy_rag.documents.chunking import count_long, split_document
 from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.lazy import lazy
@@ -184,7 +184,7 @@ def embed_whole(embedder: Embedder, texts: Sequence[str], *, query: bool = False
         some = texts[start : start + size]
         pieces = [
             [text] if tokens <= embedder.max_tokens else [chunk.text for chunk in _split(text, embedder)] or [""]
-            for text, tokens in zip(some, embedder.count_tokens(some), strict=True)
+            for text, tokens in zip(some, count_long(embedder.count_tokens, embedder.max_tokens)(some), strict=True)
         ]
         vectors = embedder.embed([piece for its in pieces for piece in its], query=query)
         steps.append(np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])])))

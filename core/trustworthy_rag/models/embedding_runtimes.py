@@ -68,7 +68,7 @@ class InOnnx:
         self._session = sessions.exported(name, folder, self._export)
 
     def count(self, texts: Sequence[str], *, special: bool = False) -> list[int]:
-        return [len(self._tokenizer.encode(text, add_special_tokens=special)) for text in texts]
+        return list(map(len, self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=special)))
 
     def encode(self, texts: Sequence[str], prompt: str) -> NDArray[np.float32]:
         return self._session([self._tokens(prompt + text) for text in texts])
