@@ -23,6 +23,8 @@ _SHORT_ANSWER = 2
 _SHORT_CLAIM = 10  # content words
 _NOT_ENTAILED = 0.2
 _SURE = 0.9
+_MOSTLY_NEW, _SEVERAL_WORDS, _SURELY_NOT_ENTAILED = 0.6, 3, 0.02
+_JUST_SHORT = 0.45
 _SHY = 0.25
 _UNOPPOSED = 0.1
 _QUOTED = 0.65  # the support of a bare answer that NLI neither entails nor opposes, in a passage on its question
@@ -81,6 +83,10 @@ def _support(one: Measured, chance: float, claims: int) -> float:
     )
     vetoed = entailment < _NOT_ENTAILED and (short or one.flatly_denied) and not answers_it
     wrong_figure = (one.novelty.numbers or one.novelty.units) and (claims <= _SHORT_ANSWER or entailment < _SURE)
+    # The model is lenient with a claim among sound ones, and that must not cover one that is almost wholly new.
+    novel = one.features["new_word_share"] >= _MOSTLY_NEW and len(one.novelty.words) >= _SEVERAL_WORDS
+    if novel and entailment < _SURELY_NOT_ENTAILED and not one.features["about_the_sources"]:
+        chance = min(chance, _JUST_SHORT)
     return min(chance, entailment if vetoed else _REFUTED) if vetoed or wrong_figure else chance
 
 
