@@ -10,7 +10,7 @@ from benchmarks import answers, audits, cluster, large_store, tabs, tune_latency
 
 parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of labelled sets")
-parser.add_argument("--answers", type=int, metavar="N", help="time only the first N of speed.jsonl")
+parser.add_argument("--answers", type=int, metavar="N", help="time the paper's preset on only the first N answers")
 parser.add_argument("--ray", metavar="ADDRESS", help="for the cluster benchmark (default: start a local one)")
 parser.add_argument("--only", metavar="NAME", help="answers, poison, docs, scaling, store, tabs, tune or cluster")
 given = parser.parse_args()

@@ -1,7 +1,9 @@
 """Scoring answers: the paper's preset, ours, and ours after an audit of the same passages."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.setting import cold, load_models, seconds
 from trustworthy_rag import auditing, evaluating
@@ -13,24 +15,32 @@ from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.workspace import Workspace
 
 
-def _each(records: Sequence[Record], preset: str = "default") -> float:
-    return seconds(lambda: evaluating.examine(records, Engine(Settings(preset=preset)))) / len(records)
+def _times(records: Sequence[Record], preset: str = "default") -> list[float]:
+    engine = Engine(Settings(preset=preset))
+    return [seconds(partial(evaluating.examine, [record], engine)) for record in records]
 
 
-def run(file: Path, most: int | None) -> None:
-    records = read_answers(file).records[:most]
+def run(file: Path, compared: int | None) -> None:
+    """The paper's preset gets the first `compared` answers only, or all."""
+    records = read_answers(file).records
     load_models()
-    load_models("paper")
     with cold():
-        ours = _each(records)
+        ours = _times(records)
     with cold() as audited:
         texts = dict.fromkeys(chunk.text for record in records for chunk in record.contexts)
         reading = Reading(tuple(Document(str(at), text) for at, text in enumerate(texts)))
         auditing.audit_reading("Passages", reading, None, Engine(Settings()), Workspace())
         with cold(audited):
-            stored = _each(records)
+            stored = _times(records)
+    print(
+        f"{len(records)} answers, each: default {fmean(ours):.2f} s, after an audit {fmean(stored):.2f} s", flush=True
+    )
+    load_models("paper")
     with cold():
-        paper = _each(records, "paper")
-    print(f"{len(records)} answers, each: paper {paper:.1f} s")
-    print(f"default {ours:.2f} s, {paper / ours:.1f} times as fast")
-    print(f"default after an audit {stored:.2f} s, {paper / stored:.1f} times as fast")
+        paper = _times(records[:compared], "paper")
+    faster = (sum(paper) / sum(its[:compared]) for its in (ours, stored))
+    print(
+        "{} answers: paper {:.1f} s each; default is {:.1f} and {:.1f} times as fast".format(
+            len(paper), fmean(paper), *faster
+        )
+    )

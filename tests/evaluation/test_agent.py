@@ -112,3 +112,11 @@ def test_the_papers_factuality_and_consistency():
 def test_input_past_a_limit_is_refused_before_any_model_loads():
     with pytest.raises(TrustworthyRagError, match="101 passages, and the limit is 100"):
         check("Why?", "Because.", ["A passage."] * 101)
+
+
+@slow
+def test_a_cap_on_compared_pairs_is_reported_with_the_result(models):
+    tolls = [f"The bridge toll for cars is {price} euros." for price in range(4, 9)]
+    result = check("What is the toll?", tolls[0], tolls)
+    reasons = [one.reason for chunk in result.chunks for one in chunk.signals if one.name == "cross_document"]
+    assert (result.verdict, all("6 were not" in reason for reason in reasons), len(reasons)) == ("untrusted", True, 5)

@@ -26,6 +26,7 @@ _ALIKE_SENTENCES = 0.8  # enough even in chunks on different topics
 _CLOSE_CHUNKS = 0.55
 _NEIGHBOURS = 10
 _PAIRS_FOR_TWO_CHUNKS = 2
+PAIRS_BESIDE_AN_ANSWER = 4
 _MOST_PARTNERS = 256
 _RIVAL_VALUES = 0.15  # counts as this much cosine, in choosing which two sentences of two chunks to compare
 _SUSPECT = 0.5  # the first direction
@@ -46,6 +47,18 @@ class _Candidate:
 
 
 def conflicts_between(passages: Passages) -> list[Conflict]:
+    """Beside an answer, whose claims are set against every chunk anyway, only the likeliest pairs are read."""
+    candidates = passages.once(_candidates)
+    if passages.question:
+        candidates = nlargest(PAIRS_BESIDE_AN_ANSWER, candidates, key=lambda one: one.priority)
+    return _confirm(candidates, passages.nli)
+
+
+def pairs_not_read(passages: Passages) -> int:
+    return max(len(passages.once(_candidates)) - PAIRS_BESIDE_AN_ANSWER, 0) if passages.question else 0
+
+
+def _candidates(passages: Passages) -> list[_Candidate]:
     """Between sentences of different chunks. Copies of a sentence are searched as one, so they crowd out no rival."""
     copies: defaultdict[str, list[Sentence]] = defaultdict(list)
     for sentence in _statements(passages.sentences) if len(passages.chunks) > 1 else []:
@@ -69,7 +82,7 @@ def conflicts_between(passages: Passages) -> list[Conflict]:
             if candidate := _candidate(first, second, cosine, passages):
                 of_chunks[frozenset((first.quote.chunk, second.quote.chunk))].append(candidate)
     best = (nlargest(_PAIRS_FOR_TWO_CHUNKS, its, key=lambda one: one.priority) for its in of_chunks.values())
-    return _confirm([one for its in best for one in its], passages.nli)
+    return [one for its in best for one in its]
 
 
 def _best_matches(ones: list[Sentence], others: list[Sentence], chunks: Vectors) -> list[tuple[Sentence, Sentence]]:

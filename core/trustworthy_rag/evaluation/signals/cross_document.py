@@ -1,6 +1,6 @@
 """A chunk that another chunk contradicts."""
 
-from trustworthy_rag.evaluation.conflicts import conflicts_between
+from trustworthy_rag.evaluation.conflicts import PAIRS_BESIDE_AN_ANSWER, conflicts_between, pairs_not_read
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest
 
@@ -14,6 +14,11 @@ def _find(passages: Passages) -> list[list[Sign]]:
             rival = passages.chunks[other.chunk]
             reason = f"{rival.document} says otherwise: “{' '.join(other.span.of(rival.text).split())}”"
             signs[own.chunk].append(Sign(_SEVERITY * conflict.score, reason, (own.span,)))
+    if left := pairs_not_read(passages):
+        capped = (
+            f"Of the similar sentences, the likeliest {PAIRS_BESIDE_AN_ANSWER} pairs were compared and {left} were not."
+        )
+        return [[*its, Sign(0.0, capped)] for its in signs]
     return signs
 
 
