@@ -57,7 +57,7 @@ def run(audited: Path) -> None:
             auditor.get_by_role("textbox", name="Name").fill("Benchmark")
             auditor.get_by_role("radio", name="A path on this computer").click()
             auditor.get_by_role("textbox", name="Files, folders").fill(str(audited.resolve()))
-            auditor.keyboard.press("Tab")
+            auditor.keyboard.press("Control+Enter")
             auditor.get_by_role("button", name="Create and audit").click(timeout=60_000)
             expect(auditor.get_by_text("Examining chunks")).to_be_visible()
             taken, together = _together(tabs)
