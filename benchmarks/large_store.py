@@ -49,7 +49,7 @@ def run() -> None:
 
             def open_audit() -> None:
                 tab.get_by_role("link", name="Audit").click()
-                expect(tab.locator(".chunk").first).to_be_visible()
+                expect(tab.locator("[class*=st-key-finding-]").first).to_be_visible()
 
             print(f"the Audit page, to its first finding: {seconds(open_audit):.1f} s")
     embedder = Engine(Settings()).agent.embedder

@@ -100,4 +100,4 @@ def test_a_pgvector_table_becomes_a_knowledge_base(page, url, database):
     steps.press(page, "Read the table")
     expect(page.get_by_text("2 documents read")).to_be_visible()
     steps.press(page, "Create and audit")
-    expect(page.locator(".chunk").first).to_contain_text("b2")
+    expect(page.locator("[class*=st-key-finding-]").first).to_contain_text("b2")
