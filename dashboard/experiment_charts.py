@@ -52,7 +52,9 @@ def _bars(figure: go.Figure, panel: Bars) -> None:
             hoverinfo="text+name",
             marker={"color": colour(name, place), "pattern": {"shape": _PATTERNS[place % len(_PATTERNS)]}},
         )
-    figure.update_xaxes(type="category", categoryorder="array", categoryarray=panel.categories, fixedrange=True)
+    figure.update_xaxes(
+        type="category", categoryorder="array", categoryarray=panel.categories, range=panel.span, fixedrange=True
+    )
     figure.update_yaxes(title=panel.axis, range=[0, 1.03], fixedrange=True)
 
 

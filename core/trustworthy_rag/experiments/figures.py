@@ -33,6 +33,12 @@ class Bars:
     def categories(self) -> list[str]:
         return list(dict.fromkeys(name for its in self.series.values() for name in its))
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """Of the horizontal axis, on which category n stands at n. A lone bar would otherwise fill its panel."""
+        margin = 0.5 + max(3 - len(self.categories), 0) / 2
+        return -margin, len(self.categories) - 1 + margin
+
 
 @dataclass(frozen=True)
 class Matrix:

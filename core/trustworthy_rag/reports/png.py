@@ -59,7 +59,7 @@ def _bars(axes: Axes, panel: Bars) -> None:
             edgecolor="white",
         )
     axes.set_xticks(range(len(categories)), [name.replace(" ", "\n") for name in categories], fontsize=8)
-    axes.set(ylabel=panel.axis, ylim=(0, 1.2), yticks=[0, 0.2, 0.4, 0.6, 0.8, 1])
+    axes.set(xlim=panel.span, ylabel=panel.axis, ylim=(0, 1.2), yticks=[0, 0.2, 0.4, 0.6, 0.8, 1])
     axes.legend(loc="upper center", ncols=len(panel.series), frameon=False, fontsize=8)
 
 

@@ -1,1 +1,1 @@
-"""The presets' models as 8-bit ONNX graphs, which are twice as fast on a CPU."""
+"""The presets' models as 8-bit ONNX graphs."""
