@@ -46,7 +46,7 @@ def update_form(base: KnowledgeBase) -> None:
 
 
 def sample_offer() -> None:
-    if st.button("Audit the sample", icon=":material/science:", help="40 secure-coding rules, with planted passages."):
+    if st.button("Audit the sample", icon=":material/science:"):
         _start_import(Workspace().bases.open("Secure coding sample").id, SAMPLES[DEFAULT_SAMPLE].read, Origin())
         st.switch_page("../pages/audit.py")
 

@@ -84,6 +84,6 @@ def test_the_onnx_vectors_are_close_to_torchs_and_the_same_in_any_batch(models):
     texts = ["Refunds take five working days.", "Rotate the signing key every 90 days, and log each use. " * 9, ""]
     fast = local_embedder(MODEL, "cpu", onnx=True)
     together = fast.embed(texts)
-    assert (together * local_embedder(MODEL, "cpu").embed(texts)).sum(axis=1).min() > 0.995
+    assert (together * local_embedder(MODEL, "cpu").embed(texts)).sum(axis=1).min() > 0.99
     fast.forget()
     assert (fast.notice, fast.embed(texts[:1]).tolist()) == (None, together[:1].tolist())

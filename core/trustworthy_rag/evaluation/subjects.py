@@ -3,8 +3,9 @@
 import re
 from difflib import SequenceMatcher
 
+from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.evaluation.likeness import split_question
-from trustworthy_rag.evaluation.words import content_words, names, negates, numbers, words
+from trustworthy_rag.evaluation.words import content_words, coverage, names, negates, numbers, words
 
 _OPENING_WORDS = 2  # English names its subject first
 _CONDITION = re.compile(r"\b(?:if|when|unless|except|otherwise|until|before|since|only)\b", re.IGNORECASE)
@@ -32,6 +33,12 @@ def asks_of_another(question: str, text: str) -> bool:
     """Whether the text opens with a question like this one, but about something else, as the next FAQ entry does."""
     theirs, ours = set(content_words(split_question(text)[0])), set(content_words(question))
     return bool(theirs - ours and ours - set(content_words(text)))
+
+
+def is_another_section(question: str, chunk: Chunk, best: Chunk) -> bool:
+    """One page's sections differ on purpose: "Parental leave" is no second answer on annual leave."""
+    beside = chunk.document == best.document and chunk.place.heading != best.place.heading
+    return beside and coverage(question, chunk.text) < coverage(question, best.text)
 
 
 def _is_a_value(sentence: str, label: re.Match[str]) -> bool:
