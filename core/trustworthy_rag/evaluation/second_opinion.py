@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from trustworthy_rag.evaluation.agent import Agent, Screening
 from trustworthy_rag.evaluation.evidence import Check, Evidence, Verification
+from trustworthy_rag.evaluation.subjects import is_another_section
 from trustworthy_rag.evaluation.words import content_words, coverage
 
 Reader = Callable[[str, Sequence[str]], str]  # a question and passages to a short answer
@@ -30,8 +31,13 @@ def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, 
     used = [at for at, chunk in enumerate(screening.chunks) if not chunk.withheld]
     holders = [at for at in used if coverage(answer, passages.chunks[at].text) == 1]
     cosines = passages.vectors @ passages.embedder.embed([evidence.question], query=True)[0]
-    others = [at for at in used if at not in holders and cosines[at] >= _ON_TOPIC]
-    if claim.status != "supported" or claim.dispute or sum(cosines[holders] >= _ON_TOPIC) != 1 or not others:
+    sources = [passages.chunks[at] for at in holders if cosines[at] >= _ON_TOPIC]
+    if claim.status != "supported" or claim.dispute or len(sources) != 1:
+        return evidence
+    near = [at for at in used if at not in holders and cosines[at] >= _ON_TOPIC]
+    if not (
+        others := [at for at in near if not is_another_section(evidence.question, passages.chunks[at], sources[0])]
+    ):
         return evidence
     rival = read(evidence.question, [passages.chunks[at].text for at in others])
     own, theirs = (set(content_words(one)).difference(content_words(evidence.question)) for one in (answer, rival))

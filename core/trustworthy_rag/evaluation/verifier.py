@@ -25,7 +25,6 @@ from trustworthy_rag.evaluation.premises import (
 from trustworthy_rag.evaluation.subjects import (
     asks_of_another,
     flatly_opposed,
-    is_another_section,
     places_apart,
     rival_figures,
     rival_values,
@@ -161,10 +160,7 @@ def _check(hypotheses: list[Hypothesis], premises: list[list[list[int]]], passag
         relevant = max(hypotheses[number].relevance[index] for index in premise) >= _MAY_CONTRADICT
         rival = relevant and (hypotheses[number].statement.fragment or same_subject(*pair))
         if asked_of := hypotheses[number].asked:
-            own, best = (
-                passages.chunks[sentences[at].quote.chunk] for at in (premise[0], hypotheses[number].ranked[0])
-            )
-            rival = coverage(asked_of, pair[0]) >= ABOUT_THE_QUESTION and not is_another_section(asked_of, own, best)
+            rival = coverage(asked_of, pair[0]) >= ABOUT_THE_QUESTION
         quotes = tuple(sentences[index].quote for index in premise)
         rival = rival and not asks_of_another(passages.question, passages.unmasked[quotes[0].chunk].text)
         checks[number].append(Check(quotes, support, contradiction if rival else 0.0))
