@@ -85,8 +85,7 @@ class Engine:
             self.agent.nli.score([("The gate opens at six.", "It opens.")])
             self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
         if self.settings.chosen_generator == "local" and all(map(is_on_disk, local.MODELS)):
-            for question in ("When does it open?", "Should I wait?"):
-                self.generator.answer(question, ["It opens at six."])
+            self.generator.answer("When does it open?", ["It opens at six."])
 
     def try_generator(self) -> str:
         progress.report("Testing the connection")
