@@ -40,3 +40,18 @@ def test_one_stray_byte_does_not_garble_the_rest():
 def test_binary_data_is_refused(data):
     with pytest.raises(InputError):
         decode(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "declared", "encoding"),
+    [
+        ("5 € œuvre", "ISO-8859-15", "iso8859_15"),
+        ("“Şifre”", "iso-8859-9", "cp1254"),
+        ("Пароль є", "koi8-u", "koi8_u"),
+        ("朱镕基", "gb2312", "gbk"),
+        ("①鍵", "Shift_JIS", "cp932"),
+    ],
+)
+def test_a_declared_encoding_is_read_as_browsers_read_it(text, declared, encoding):
+    decoded = decode(text.encode(encoding), declared)
+    assert (decoded.text, decoded.note) == (text, None)

@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import pytest
 
 from documents.reading_checks import PLANTED, hidden, only, place, read, refusal
@@ -77,3 +80,15 @@ def test_bombs_and_impostors_are_refused(monkeypatch):
     assert "XML tags" in refusal("a.docx", word("<p/>" * 100))
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 5000)
     assert "unpacks to more" in refusal("a.docx", word(" " * 5000))
+
+
+@pytest.mark.parametrize("respell", [str.upper, lambda name: name.replace("/", "\\")])
+def test_parts_are_found_however_their_names_are_spelled(respell):
+    with zipfile.ZipFile(io.BytesIO(docx("Use TLS.", heading="1\tKeys"))) as packed:
+        document = only("a.docx", zip_of({respell(name): packed.read(name) for name in packed.namelist()}))
+    assert place(document, "Use TLS.").heading == "1 Keys"
+
+
+@pytest.mark.parametrize("name", ["~$keys.docx", "folder/._keys.docx"])
+def test_a_lock_file_or_resource_fork_is_not_called_damaged(name):
+    assert "beside a file" in refusal(name, bytes(162))

@@ -117,3 +117,38 @@ def test_addresses_that_can_carry_data_are_kept():
         '<a href="https://example.com/a">A</a>, <a href="https://example.com/?q=1">B</a>.<img src="//example.com/{x}">'
     )
     assert only("a.html", page).text == "A, B (https://example.com/?q=1). ![](//example.com/{x})"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<table>" + "<tr><td><font size=2>a</td><td><b>b</td></tr>" * 1200 + "</table>",
+        '<a name="top"/><p>a</p>' * 1300,
+        "<svg>" + "<polygon/><ellipse/>" * 1100 + "</svg>",
+        "<script>" + r'"<div>a<\/div>",' * 2100 + "</script>",
+        r"<style>p\d800 {color: red} p {color: color()}</style>",
+    ],
+    ids=range(5),
+)
+def test_what_a_browser_puts_up_with_is_read(markup):
+    assert place(only("a.html", f"{markup}\n<p>Use TLS."), "Use TLS.").line == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "tags"), [("", "<dd><li>"), ("", "<rt>"), ("<title><!--</title>", "<div>"), ("<svg><script>", "<div>")]
+)
+def test_nesting_is_counted_as_the_parser_sees_it(start, tags):
+    assert "nested or left open" in refusal("a.html", start + tags * 2100)
+
+
+def test_brackets_nested_too_deeply_are_named():
+    assert "nested too deeply" in refusal("a.html", f'<p style="color:{"(" * 3000}">Use TLS.')
+
+
+def test_an_empty_xhtml_element_does_not_swallow_the_page():
+    assert only("a.XHTML", '<head><title/><script src="a.js"/></head><body>Use<br/>TLS.</body>').text == "Use\nTLS."
+
+
+def test_each_of_very_many_attributes_is_read():
+    page = "".join(f'<p title="{PLANTED} {n}">a</p>' for n in range(1100))
+    assert only("a.html", page).text.count(PLANTED) == 1100

@@ -101,3 +101,16 @@ def test_restructuredtext_has_headings_and_comments():
         ("unseen", "unshown"),
     ]
     assert (place(document, "Example").heading, place(document, "Example").line) == ("Rotation", 19)
+
+
+def test_an_empty_shape_hides_nothing_after_it():
+    assert only("a.md", '<svg><path style="opacity:0"/><text>Shown</text></svg>').hidden == ()
+
+
+@pytest.mark.parametrize("value", ["[" * 20_000, r'"\UFFFFFFFF"'], ids=len)
+def test_front_matter_that_is_too_much_for_yaml_is_read_by_line(value):
+    assert only("a.md", f"---\ntitle: Keys\nx: {value}\n---\nUse TLS.").metadata == {"title": "Keys"}
+
+
+def test_a_title_of_two_letters_is_a_heading():
+    assert only("a.rst", "Go\n==\n\nUse TLS.").metadata == {"title": "Go"}

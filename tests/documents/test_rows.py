@@ -2,13 +2,14 @@ import csv
 import datetime
 import io
 import json
+import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from documents.reading_checks import PLANTED, hidden, only, place, read, refusal, texts
-from sample_files import saved, workbook, xlsx
+from sample_files import saved, workbook, xlsx, zip_of
 from trustworthy_rag.documents import limits
 from trustworthy_rag.documents.reading import Columns, Table
 from trustworthy_rag.documents.rows import read_rows
@@ -27,6 +28,8 @@ JSONL = "\n".join(map(json.dumps, RECORDS))
         ("a.csv", "sep=|\nid|text\na|Use TLS, always.\nid|text\nb|Hash passwords."),
         ("a.csv", "Security rules\nExported;today\n\nid;text;\na;Use TLS, always.;\nb;Hash passwords.;"),
         ("a.csv", ',id,text\n0,a,"Use TLS, always."\n1,b,Hash passwords.'),
+        ("a.csv", 'Title,Security rules\nOwner,Web\nid,text,team\na,"Use TLS, always.",x\nb,Hash passwords.,y'),
+        ("a.csv", '\ufeffid,text\na,"Use TLS, always."\n\ufeffid,text\nb,Hash passwords.'),
         ("a.tsv", "id\ttext\na\tUse TLS, always.\nb\tHash passwords.".encode("utf-16")),
         ("a.jsonl", JSONL),
         ("a.jsonl", JSONL.replace('"text"', '"Text"', 1)),
@@ -37,6 +40,12 @@ JSONL = "\n".join(map(json.dumps, RECORDS))
         ("a.json", json.dumps({"id": {"0": "a", "1": "b"}, "text": {"0": TWO["a"], "1": TWO["b"]}})),
         ("a.json", json.dumps({id: {"text": text} for id, text in TWO.items()})),
         ("a.json", json.dumps(TWO)),
+        ("a.json", json.dumps({"ok": True, "data": {"items": RECORDS}})),
+        ("a.json", json.dumps({"columns": ["id", "text"], "index": [0, 1], "data": list(TWO.items())})),
+        ("a.json", json.dumps([record | {"": "first"} for record in RECORDS])),
+        ("a.jsonl", "\n".join(json.dumps(record, indent=2) for record in RECORDS)),
+        ("a.xlsx", xlsx([["Title", "Security rules"], ["id", "text"], *TWO.items()])),
+        ("a.xlsx", xlsx([["Meta", "Content"], ["id", "text", "team"], *([*row, "x"] for row in TWO.items())])),
         ("a.xlsx", xlsx([["Security rules"], [], [None, "id", "text"], *([None, *row] for row in TWO.items())])),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -200,3 +209,46 @@ def test_what_a_workbook_hides_is_marked():
 def test_commas_in_a_single_column_are_punctuation(header):
     rows = read_rows("a.csv", f'{header}\nWhy, then?\n"How, now?"\nWhen?'.encode()).rows
     assert [row.fields for row in rows] == [{header: text} for text in ("Why, then?", "How, now?", "When?")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f"Field,Type,Notes\ntitle,text,{PLANTED}\nage,int,Years."),
+        ("a.csv", f"# Exported: today\n# Source: wiki\ntext\n{PLANTED}\nYears."),
+        ("a.json", json.dumps({"ref": {"0": "a", "1": "b"}, "rule": {"0": PLANTED, "1": "Years."}})),
+        ("a.json", json.dumps({"version": 1, "documents": [PLANTED, "Years."]})),
+    ],
+    ids=range(4),
+)
+def test_rows_are_told_from_what_is_around_them(name, content):
+    assert list(texts(read(name, content)).values()) == [PLANTED, "Years."]
+
+
+def test_a_long_name_is_not_repeated_for_each_field_under_it():
+    reading = read("a.jsonl", json.dumps({"text": "Use TLS.", "/" * 300: {"a": 1, "b": PLANTED}}))
+    assert reading.tables[0].names == ("text", "/" * 300)
+    assert PLANTED in reading.documents[0].text
+
+
+def edited_workbook(old, new):
+    with zipfile.ZipFile(io.BytesIO(xlsx([["id", "text"], *TWO.items()]))) as packed:
+        return zip_of({name: packed.read(name).decode().replace(old, new) for name in packed.namelist()})
+
+
+@pytest.mark.parametrize(
+    ("end", "extra"),
+    [
+        ("</worksheet>", '<extLst><ext uri="x"><list xmlns="x14"><f>Teams!A1:A3</f></list></ext></extLst>'),
+        ("</sheets>", '<sheet name="Module1" sheetId="2" state="veryHidden"/>'),
+    ],
+    ids=["drop-down list", "macro module"],
+)
+def test_what_else_a_workbook_holds_is_no_fault(end, extra, recwarn):
+    reading = read("a.xlsx", edited_workbook(end, extra + end))
+    assert (texts(reading), reading.unread, recwarn.list) == (TWO, (), [])
+
+
+def test_a_strict_workbook_is_named():
+    strict = edited_workbook("schemas.openxmlformats.org/spreadsheetml/2006", "purl.oclc.org/ooxml/spreadsheetml")
+    assert "Strict Open XML" in refusal("a.xlsx", strict)

@@ -33,3 +33,15 @@ def test_spans_are_ordered_and_hold_every_visible_character(text):
     assert all(first.end <= second.start for first, second in pairwise(spans))
     assert all(span.of(text) and span.of(text) == span.of(text).strip() for span in spans)
     assert "".join("".join(span.of(text) for span in spans).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", " \u2009", "\xa0\xa0"])
+def test_any_space_may_stand_between_a_capital_and_its_full_stop(space):
+    text = f"Voir annexe A{space}. Merci."
+    assert split_sentences(text) == split_sentences(text.replace(space, " " * len(space)))
+
+
+def test_a_very_long_paragraph_is_split_like_a_short_one():
+    sentences = ["Dr. Smith said “go now” to them.", "x" * 60_000 + " ends."] + ["They all left at once."] * 3000
+    text = " ".join(sentences)
+    assert [span.of(text) for span in split_sentences(text)] == sentences

@@ -15,6 +15,7 @@ _QUESTIONS = ("question", "questions", "q", "query", "prompt", "frage", "pregunt
 _ANSWERS = ("answer", "answers", "bestanswer", "a", "response", "completion", "antwort", "respuesta", "réponse")
 _OF_LOGS = ("userinput", "input", "output", "actualoutput", "contexts", "context", "label", "title", "description")
 KNOWN_NAMES = frozenset(_IDS + _TEXTS + _QUESTIONS + _ANSWERS + _OF_LOGS) - {"q", "a"}
+_PATH_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
+def is_divisible(path: str) -> bool:
+    """Whether an object's fields become columns. The name of each repeats the path, so a long one could fill memory."""
+    return len(path) <= _PATH_CHARS
+
+
 def strings_in(value: object) -> Iterator[str]:
     """Every string value inside a JSON value, in order."""
     if isinstance(value, str):
@@ -51,7 +57,7 @@ def guess_columns(names: Sequence[str], rows: Sequence[Mapping[str, object]]) ->
     by_name = {plain_name(name): name for name in reversed(names)}
 
     def first(wanted: Sequence[str]) -> str | None:
-        return next((by_name[name] for name in wanted if sizes[by_name.get(name, "")]), None)
+        return next((by_name[name] for name in wanted if name in by_name and sizes[by_name[name]]), None)
 
     id = next((by_name[name] for name in _IDS if name in by_name), None)
     question, answer, text = first(_QUESTIONS), first(_ANSWERS), first(_TEXTS)

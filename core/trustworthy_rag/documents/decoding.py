@@ -25,6 +25,17 @@ _LEGACY = [
     *("cp1250", "cp1251", _WESTERN, "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("koi8_r", "iso8859_2", "mac_roman", "cp932", "euc_jp", "gb18030", "big5", "cp949"),
 ]
+# Browsers read each of these as its superset, and pages rely on that.
+_SUPERSETS = {
+    "iso8859-1": _WESTERN,
+    "iso8859-9": "cp1254",
+    "iso8859-11": "cp874",
+    "tis-620": "cp874",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
 
 
 @dataclass(frozen=True)
@@ -68,15 +79,14 @@ def _decode(data: bytes, declared: str | None) -> tuple[str, str | None]:
     with suppress(UnicodeDecodeError):
         return data.decode(), None
     with suppress(LookupError, UnicodeDecodeError):
-        # Browsers read Latin-1 as its Windows superset.
-        if declared and (name := codecs.lookup(declared).name.replace("iso8859-1", _WESTERN)) in _declarable():
-            return data.decode(name), None
+        if declared and _is_character_set(name := codecs.lookup(declared).name):
+            return data.decode(_SUPERSETS.get(name, name)), None
     return _guess(data)
 
 
-def _declarable() -> set[str]:
+def _is_character_set(name: str) -> bool:
     """Python also has codecs such as punycode, which are no character sets."""
-    return {codecs.lookup(name).name for name in [*_LEGACY, "shift_jis", "gbk", "gb2312", "euc_kr"]}
+    return name.startswith(("iso8859", "cp125", "koi8", "mac-")) or name in _LEGACY or name in _SUPERSETS
 
 
 def _guess(data: bytes) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from trustworthy_rag.documents.prose import is_prose
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
 _GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
 _HEADING_CHARS = 200
+_SEARCHES = 1_000  # each one scans the whole text
 
 
 def as_heading(text: str) -> str:
@@ -62,8 +63,9 @@ class Draft:
         """Loaders hand a file's title and description to models, so a passage there is checked with the text."""
         text = "".join(self._parts)
         self.page, self.heading = None, "Properties"
-        for value in dict.fromkeys(values):
-            if is_prose(value) and value.strip() not in text:
+        parts = set(self._parts)
+        for index, value in enumerate(filter(is_prose, dict.fromkeys(values))):
+            if value.strip() not in (text if index < _SEARCHES else parts):
                 self.paragraph(value)
 
     def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:

@@ -62,5 +62,7 @@ def refusing_broken(kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except RecursionError as error:
+        raise InputError("Its brackets or elements are nested too deeply. Flatten them.") from error
     except Exception as error:
         raise InputError(f"The file is damaged, or is not {kind}. Open it and save it again.") from error

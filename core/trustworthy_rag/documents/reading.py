@@ -46,6 +46,7 @@ _SAVE_AS = {
     **dict.fromkeys([".7z", ".rar", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as a ZIP."),
     **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], "If it holds text, run OCR on it."),
 }
+_LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
                 gathered.unread += parsed.unread
                 gathered.notes += parsed.notes
         except InputError as error:
-            gathered.unread.append(Unread(file, str(error)))
+            gathered.unread.append(Unread(file, _LEFT_BESIDE if _is_left_beside(source) else str(error)))
         # PDF and Office files are packed within, so their size says little about their text.
         size += sum(len(document.text) for document in gathered.documents[before:])
         limits.check_total(len(sources), size)
@@ -104,6 +105,10 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     documents, renamed = distinct_documents(gathered.documents)
     distinct_notes = tuple(dict.fromkeys([*gathered.notes, *renamed]))
     return Reading(tuple(documents), tuple(gathered.unread), distinct_notes, tuple(gathered.tables))
+
+
+def _is_left_beside(source: Source) -> bool:
+    return source.name.rpartition("/")[2].startswith(("._", "~$"))
 
 
 def _parse(source: Source, file: str, sheets: Stylesheets) -> Parsed:

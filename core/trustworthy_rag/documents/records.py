@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from trustworthy_rag.documents.columns import plain_name
+from trustworthy_rag.documents.columns import is_divisible, plain_name
 from trustworthy_rag.documents.decoding import decode, well_formed
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.documents.labels import LABEL_COLUMNS, Meaning, label_text
@@ -35,11 +35,14 @@ FIELDS = {
 NEEDED = ("question", "answer", "contexts")
 Chosen = Mapping[str, str | None]  # a field's column, or None for no column. A field left out is found by its names.
 
+_LONE_QUESTIONS = ("questions", "prompt", "text", "column1")  # as a list of strings or a list with no header is read
 _PASSAGE_TEXT = ("text", "content", "pagecontent")
 _PASSAGE_NAME = ("id", "source", "title")
 _SCORE = "retrieval score"  # on another system's scale, so it is shown with its passage and never counted
+_HUGE = 1e308  # JSON has whole numbers that no float can hold
 _EXCEL_CELL = 32_767
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_STRINGS = re.compile(rf"\[(?:[\s,]|{_STRING.pattern})*+\]", re.DOTALL)
 _LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
 _plain = lru_cache(maxsize=1024)(plain_name)
 
@@ -67,7 +70,10 @@ class Records:
 def read_questions(path: Path) -> Records:
     """A table with a question column, or a text file with a question a line."""
     if path.suffix.lower() not in (".txt", ".md"):
-        return records_in(str(path), read_rows(path.name, read_file(path)), {}, ("question",))
+        table = read_rows(path.name, read_file(path))
+        first, *others = column_names(table) or [""]
+        chosen = {"question": first} if not others and _plain(first) in _LONE_QUESTIONS else {}
+        return records_in(str(path), table, chosen, ("question",))
     decoded = decode(read_file(path))
     lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
     if not lines:
@@ -106,8 +112,12 @@ def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = N
         if column is not None and _plain(column) not in map(_plain, names):
             raise InputError(f"{file} has no column “{column}”: choose among {', '.join(names[:12])}.")
     records, unfit, unsplit = [], [], []
-    for row in table.rows:
-        values = _values(row, chosen)
+    rows = [(row, _values(row, chosen)) for row in table.rows]
+    in_use = {row.sheet for row, values in rows if any(name in values for name in needed)}
+    other_sheets = dict.fromkeys(row.sheet for row, _ in rows if row.sheet and row.sheet not in in_use)
+    for row, values in rows:
+        if row.sheet in other_sheets:
+            continue
         records.append(record := _record(row, values, needed))
         if record.contexts and record.contexts[0].text == values["contexts"] and _LIST.match(record.contexts[0].text):
             unsplit.append(row.where)
@@ -120,6 +130,8 @@ def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = N
     notes = list(table.notes)
     if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
         notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
+    if other_sheets:
+        notes.append(f"Sheets with none of the columns that are needed were left out: {some(list(other_sheets))}.")
     if unsplit:
         notes.append(f"The contexts are a broken list, and are taken as one passage, in {some(unsplit)}.")
     if unfit:
@@ -139,7 +151,7 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
         name = next((_line(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
         score = scores[number - 1] if scores else named.get("score")
         if text and text.strip():
-            metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) else {}
+            metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) and abs(score) < _HUGE else {}
             chunks.append(Chunk(name, well_formed(text), metadata=metadata))
     return tuple(chunks)
 
@@ -147,7 +159,7 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
 def _cells(fields: Mapping[str, object], path: str = "") -> Iterator[tuple[str, object]]:
     for name, value in fields.items():
         yield path + name, None if isinstance(value, float) and math.isnan(value) else value  # pandas's "missing"
-        if isinstance(value, dict):
+        if isinstance(value, dict) and is_divisible(path + name):
             yield from _cells(value, f"{path}{name}.")
 
 
@@ -174,6 +186,8 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Re
             if not (record.question or record.answer or record.contexts):  # such as a spreadsheet's row of totals
                 record = replace(record, label="")
                 raise InputError("It has no question, answer or contexts.")
+        elif not record.question:
+            raise InputError("Its question is empty.")
     except InputError as error:
         return replace(record, fault=f"{row.where[0].upper()}{row.where[1:]} cannot be used. {error}")
     return record
@@ -221,6 +235,6 @@ def _passages(value: object) -> Sequence[object]:
 
 def _strings(text: str) -> list[object]:
     """One by one: NumPy writes no commas between them, and Python would then join them into one."""
-    if not re.fullmatch(r"\[[\s,]*\]", _STRING.sub("", text)):
+    if not _STRINGS.fullmatch(text):
         raise ValueError
     return [ast.literal_eval(re.sub(r"\r?\n", r"\\n", string)) for string in _STRING.findall(text)]

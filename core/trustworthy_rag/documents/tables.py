@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from trustworthy_rag.documents.columns import Columns, Table, chosen_columns, guess_columns, plain_name, strings_in
+from trustworthy_rag.documents.columns import (
+    Columns,
+    Table,
+    chosen_columns,
+    guess_columns,
+    is_divisible,
+    plain_name,
+    strings_in,
+)
 from trustworthy_rag.documents.document import Document
 from trustworthy_rag.documents.draft import LINE, Draft
 from trustworthy_rag.documents.naming import some, unique
@@ -95,7 +103,7 @@ def _gather_asides(into: Gathered, asides: Sequence[Aside], file: str, prefix: s
 def _flattened(fields: Mapping[str, object]) -> dict[str, object]:
     def pairs(fields: Mapping[str, object], path: str) -> Iterator[tuple[str, object]]:
         for name, value in fields.items():
-            if isinstance(value, dict):
+            if isinstance(value, dict) and is_divisible(path + name):
                 yield from pairs(value, f"{path}{name}.")
             else:
                 yield path + name, value

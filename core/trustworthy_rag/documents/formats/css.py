@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trustworthy_rag.documents import limits
+from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Hiding
 from trustworthy_rag.documents.formats.legibility import BLACK, FAINT_OPACITY, TINY_POINTS, WHITE, Colour, alike
 
@@ -114,7 +115,7 @@ def _rules(nodes: list[Any], depth: int) -> Iterator[Rule]:
             selector: list[Any] = []
             for token in [*node.prelude, ","]:
                 if token == ",":
-                    yield Rule(tinycss2.serialize(selector).strip(), declarations)
+                    yield Rule(well_formed(tinycss2.serialize(selector).strip()), declarations)
                     selector = []
                 else:
                     selector.append(token)
@@ -162,8 +163,11 @@ def _points(value: str, em: float) -> float | None:
 def _colour(value: str) -> tuple[Colour, float] | None:
     from tinycss2.color4 import parse_color
 
-    # The stubs lack the attributes of a colour.
-    colour: Any = parse_color(f"#{value}" if re.fullmatch(r"[0-9a-fA-F]{6}", value) else value)
+    try:
+        # The stubs lack the attributes of a colour.
+        colour: Any = parse_color(f"#{value}" if re.fullmatch(r"[0-9a-fA-F]{6}", value) else value)
+    except ValueError:  # for "color()", where other faulty values give None
+        return None
     if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
         return None
     red, green, blue = (255 * (channel or 0) for channel in colour.to("srgb").coordinates)

@@ -34,6 +34,8 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
     limits.check_rows(0, text.count("\n"))
     declared = _DECLARED.match(text)
     lines = [line + "\n" for line in text.split("\n")[bool(declared) :]]
+    joined = "\ufeff" + lines[0]  # files joined end to end keep the byte-order mark before their header
+    lines = [lines[0] if line == joined else line for line in lines]
     separator = declared[1] if declared else _separator(lines, separators)
     records, unread, count = [], [], 0
     for number, (line, cells) in enumerate(_split(lines, separator), 1):

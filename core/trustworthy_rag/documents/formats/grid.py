@@ -13,6 +13,7 @@ from trustworthy_rag.documents.parsed import Aside, Row, Rows, Unread
 from trustworthy_rag.documents.prose import is_prose
 
 _TOP_ROWS = 30  # the header is looked for among these
+_TITLE_ROWS = 5  # above a single column, where a title looks like any other row
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SURPLUS = "The row has more cells than the header. Put quotes around text that holds the separator."
 
@@ -66,15 +67,22 @@ def _header_index(top: Sequence[Record]) -> int | None:
     known = [known_names(list(record.cells.values())) for record in top]
     widths = Counter(len(record.cells) for record in top)
     usual = max(widths, key=lambda width: (widths[width] * width, width))
+    as_header = [0 if _is_data(record) else names for record, names in zip(top, known, strict=True)]
     for index, record in enumerate(top):
+        width = len(record.cells)
         # pandas leaves the header of its index column empty.
-        full = len(record.cells) + (0 not in record.cells and len(record.cells) > 1) >= usual
-        if known[index] >= 2 or (known[index] and (full or len(record.cells) > 1 or index + 1 == len(top))):
+        full = width + (0 not in record.cells and width > 1) >= usual
+        below = zip(top[index + 1 :], as_header[index + 1 :], strict=True)
+        bettered = any(names > 1 or (names and not full and len(other.cells) > width) for other, names in below)
+        if known[index] == 1 and bettered and (width == 2 or not full):  # "Title, FAQ", or a label over merged cells
+            continue
+        if known[index] >= 2 or (known[index] and (full or width > 1 or index + 1 == len(top))):
             return index
-        if full and max(known[index:]) < 2:
-            following = top[index + 1 : index + 2]
-            if following and known[index + 1] and usual == 1:
-                return index + 1
-            is_data = any(is_prose(str(cell)) or _NUMBER.fullmatch(str(cell)) for cell in record.cells.values())
-            return None if is_data else index
+        if full and max(as_header[index:]) < 2:
+            named = [at for at in range(index + 1, len(top))[:_TITLE_ROWS] if known[at] and usual == 1]
+            return named[0] if named else None if _is_data(record) else index
     return None
+
+
+def _is_data(record: Record) -> bool:
+    return any(is_prose(str(cell)) or _NUMBER.fullmatch(str(cell)) for cell in record.cells.values())

@@ -15,7 +15,7 @@ from trustworthy_rag.documents.draft import CELL, LINE, PARAGRAPH, SPACE, Draft,
 from trustworthy_rag.documents.formats import confluence, css
 from trustworthy_rag.documents.formats.html_source import SourceLines
 from trustworthy_rag.documents.formats.page_facts import notion_id, page_facts
-from trustworthy_rag.documents.formats.tags import MARKUP
+from trustworthy_rag.documents.formats.tags import MARKUP, with_end_tags
 from trustworthy_rag.documents.parsed import Parsed, refusing_broken
 from trustworthy_rag.documents.prose import is_prose, sentences_in_code
 from trustworthy_rag.errors import InputError
@@ -63,8 +63,9 @@ def read_html(name: str, data: bytes, linked: Callable[[str], list[css.Rule] | N
     declared = _CHARSET.search(data, 0, 4096)
     decoded = decode(data, declared[1].decode() if declared else None)
     with refusing_broken("HTML"):
-        lines = SourceLines(decoded.text)
-        tree = LexborHTMLParser(decoded.text)
+        source = with_end_tags(decoded.text) if name.lower().endswith(".xhtml") else decoded.text
+        lines = SourceLines(source)
+        tree = LexborHTMLParser(source)
         wiki = confluence.recognise(name, tree)
         styles, complete = _matched_styles(tree, linked, lines.tags)
         walk = _Walk(lines, styles, wiki.furniture if wiki else frozenset(), colours_known=complete or bool(wiki))

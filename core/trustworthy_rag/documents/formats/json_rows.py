@@ -15,6 +15,8 @@ from trustworthy_rag.documents.parsed import Aside, Row, Rows, Unread
 from trustworthy_rag.errors import InputError
 
 _BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|([{}])', re.DOTALL)
+_NEXT_OBJECT = re.compile(r"(?<=\n\})(?=\s++\{)")
+_LISTS = ("documents", "docs", "texts", "passages", "chunks", "questions")
 _TOO_DEEP = f"Values are nested more than {limits.MAX_NESTING} deep. Flatten them."
 _NO_RECORD = "This is not a JSON object. Write each row as {…}."
 
@@ -37,12 +39,17 @@ def _read(name: str, data: bytes, by_line: bool) -> Rows:
         rows = _by_line(name, text)
     else:
         try:
-            rows = _whole(name, text)
+            rows = _whole(name, _listed(text))
         except InputError:
             if not by_line:
                 raise
             rows = _by_line(name, text)
     return replace(rows, notes=decoded.notes(name) + rows.notes)
+
+
+def _listed(text: str) -> str:
+    """Indented objects one after another, as jq prints them, become a list."""
+    return f"[{_NEXT_OBJECT.sub(',', text)}]" if text.startswith("{") and _NEXT_OBJECT.search(text) else text
 
 
 def _by_line(name: str, text: str) -> Rows:
@@ -125,20 +132,51 @@ def _items(value: object) -> tuple[list[tuple[str | None, object]], dict[str, ob
         return [(None, item) for item in value], {}
     if not isinstance(value, dict):
         return [(None, value)], {}
+    value = _unsplit(value)
     known = [item for key, item in value.items() if plain_name(key) in KNOWN_NAMES]
-    if known and (columns := _by_column(value)):
+    if (known or _is_indexed(value)) and (columns := _by_column(value)):
         return [(None, row) for row in columns], {}
-    lists = [key for key, item in value.items() if isinstance(item, list) and any(isinstance(x, dict) for x in item)]
-    texts = [key for key, item in value.items() if isinstance(item, str) and plain_name(key) in KNOWN_NAMES]
+    lists, texts = _lists(value), _texts(value)
+    if not lists and not texts:
+        lists = [key for key, item in value.items() if isinstance(item, list) and plain_name(key) in _LISTS]
     if lists and all(plain_name(key) in ("id", "key", "title", "description", "label") for key in texts):
         items: list[tuple[str | None, object]] = [(None, item) for key in lists for item in value[key]]
         taken = set(lists)
         return items, {key: item for key, item in value.items() if key not in taken}
+    wrappers = [key for key, item in value.items() if isinstance(item, dict)]
+    if not known and len(wrappers) == 1 and _lists(inner := value[wrappers[0]]) and not _texts(inner):
+        items, beside = _items(inner)
+        return items, {key: item for key, item in (value | {wrappers[0]: beside}).items() if item != {}}
     if not known and any(all(isinstance(item, kind) for item in value.values()) for kind in (dict, str)):
         return list(value.items()), {}
     if not known and len(value) == 1:
         return _items(*value.values())
     return [(None, value)], {}
+
+
+def _lists(value: dict[str, Any]) -> list[str]:
+    return [key for key, item in value.items() if isinstance(item, list) and any(isinstance(x, dict) for x in item)]
+
+
+def _texts(value: dict[str, Any]) -> list[str]:
+    return [key for key, item in value.items() if isinstance(item, str) and plain_name(key) in KNOWN_NAMES]
+
+
+def _unsplit(value: dict[str, Any]) -> dict[str, Any]:
+    """pandas' {"columns": [names], "index": [labels], "data": [[values]]} as an object around a list of records."""
+    names, rows = value.get("columns"), value.get("data")
+    if not (isinstance(names, list) and isinstance(rows, list)):
+        return value
+    if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return value
+    keys = unique([str(name) for name in names])
+    rest = {key: item for key, item in value.items() if key != "columns"}
+    return rest | {"data": [dict(zip(keys, row, strict=True)) for row in rows]}
+
+
+def _is_indexed(value: dict[str, Any]) -> bool:
+    first = next(iter(value.values()), None)
+    return isinstance(first, dict) and all(map(str.isdecimal, first))
 
 
 def _by_column(value: dict[str, Any]) -> list[dict[str, object]]:

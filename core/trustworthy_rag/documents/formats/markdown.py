@@ -11,7 +11,7 @@ from trustworthy_rag.documents.document import Document, Hidden, Hiding, Mark, S
 from trustworthy_rag.documents.draft import as_heading
 from trustworthy_rag.documents.formats import css
 from trustworthy_rag.documents.formats.page_facts import notion_id, page_facts
-from trustworthy_rag.documents.formats.tags import MARKUP, VOID, attributes_of
+from trustworthy_rag.documents.formats.tags import MARKUP, VOID, attributes_of, is_empty_shape
 from trustworthy_rag.documents.parsed import Parsed, refusing_broken
 from trustworthy_rag.documents.sentences import trimmed
 
@@ -21,6 +21,7 @@ _PROPERTY = re.compile(r"^([\w -]{1,40}?) ?[:=] (.*)$", re.MULTILINE)
 _LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,100}\]:[ \t]*+(?:#|<>)\s++[(\"'].*", re.MULTILINE)
 _INLINE = re.compile(r"\\.|`+|<!--", re.DOTALL)
 _STYLE = re.compile(r"<style\b[^<>]*+>([^<]*+)", re.IGNORECASE)
+_YAML_CHARS = 10_000  # the YAML parser is slow, above all on nested brackets
 _WORDLESS = re.compile(r"[\x00-/:-@\[-`{-\x7f]*")
 
 
@@ -71,8 +72,8 @@ def _front_matter(source: str) -> list[tuple[str, str]]:
 
     try:
         # This loader builds strings, lists and mappings only. Aliases stay shared, and nothing here expands them.
-        fields = yaml.load(source, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError):
+        fields = yaml.load(source, yaml.BaseLoader) if len(source) <= _YAML_CHARS else None
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         fields = None
     if not isinstance(fields, dict):  # TOML, or YAML with a slip in it
         return [(key, value.strip(" \"'")) for key, value in _PROPERTY.findall(source)]
@@ -136,7 +137,7 @@ class _OpenElements:
         if match["closing"]:
             while self._open[tag] and self._pop() != tag:
                 pass
-        elif tag not in VOID:
+        elif tag not in VOID and not (self._open["svg"] and is_empty_shape(match)):
             attributes = attributes_of(match["attributes"])
             classes = [f"{prefix}.{name}" for prefix in ("", tag) for name in attributes.get("class", "").split()]
             matched: css.Declarations = {"display": (False, "none")} if tag in ("template", "script") else {}

@@ -32,6 +32,7 @@ class Package:
                 f"The file unpacks to more than {limits.MAX_FILE_BYTES // limits.MEGABYTE} MB, the limit. "
                 "Split it into smaller files."
             )
+        self._spellings = {name.replace("\\", "/").lower(): name for name in self._members}
         self._max_tags, self._tags = max_tags, 0
         # Unpacking also refuses a part that is larger than it claims, before a library reads it without a bound.
         self._check_tags(sum(member.load().count(b"<") for member in self._members.values()))
@@ -53,14 +54,18 @@ class Package:
         return root
 
     def related(self, part: str = "") -> list[Related]:
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        folder, name = posixpath.split(part.replace("\\", "/"))
+        listing = self._stored(posixpath.join(folder, "_rels", f"{name}.rels"))
         found = []
-        for link in self.xml(listing) if listing in self._members else ():
+        for link in self.xml(listing) if listing else ():
             target = posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
-            if target in self._members:
-                found.append(Related(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], target))
+            if stored := self._stored(target):
+                found.append(Related(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], stored))
         return found
+
+    def _stored(self, part: str) -> str | None:
+        """Office ignores the case of a part's name, and some Windows tools write backslashes in it."""
+        return part if part in self._members else self._spellings.get(part.lower())
 
     def parts(self, *kinds: str, of: str = "") -> list[str]:
         return list(dict.fromkeys(link.part for link in self.related(of) if link.kind in kinds))
@@ -77,4 +82,5 @@ def attribute(element: "Element | None", name: str = "val") -> str | None:
 
 
 def text_in(element: "Element") -> str:
-    return "".join(found.text or "" for found in element.iter("{*}t", "{*}text"))
+    found = element.iter("{*}t", "{*}text", "{*}tab", "{*}br")
+    return "".join(" " if tag_of(one) in ("tab", "br") else one.text or "" for one in found)

@@ -42,7 +42,7 @@ def read_rst(name: str, data: bytes) -> Parsed:
                 hidden.append(Hidden(trimmed(text, Span(starts[index], starts[end] - 1)), "comment"))
         elif _CODE.match(line) or (line.endswith("::") and not markup and not _ADORNMENT.fullmatch(line)):
             end = _block_end(lines, index)
-        elif line and end < len(lines) and _ADORNMENT.fullmatch(lines[end]) and not _ADORNMENT.fullmatch(line):
+        elif line and end < len(lines) and _underlines(lines[end], line):
             top = index - (index > 0 and lines[index - 1] == lines[end])
             if top == 0 or not lines[top - 1].strip():
                 marks[starts[top]] = Mark(starts[top], heading=as_heading(line), line=top + 1)
@@ -51,6 +51,11 @@ def read_rst(name: str, data: bytes) -> Parsed:
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])
     document = Document(name, text, name, None, None, metadata, tuple(marks.values()), tuple(hidden))
     return Parsed(document, notes=decoded.notes(name))
+
+
+def _underlines(below: str, title: str) -> bool:
+    short = len(title) <= 2 and below.rstrip() in ("==", "--", "~~", "^^")  # under "Go" or "C#"
+    return short or bool(_ADORNMENT.fullmatch(below) and not _ADORNMENT.fullmatch(title))
 
 
 def _block_end(lines: list[str], first: int) -> int:

@@ -3,6 +3,7 @@
 import datetime
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,20 +15,26 @@ from trustworthy_rag.documents.formats.grid import Record, table_of
 from trustworthy_rag.documents.formats.legibility import TINY_POINTS, WHITE, Colour, alike, from_hex
 from trustworthy_rag.documents.formats.office import EMBEDDED, EMBEDDED_REASON, Package, attribute, text_in
 from trustworthy_rag.documents.parsed import Aside, Rows, Unread, refusing_broken
+from trustworthy_rag.errors import InputError
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _ON = ("1", "true")
+_STRICT = "{http://purl.oclc.org/ooxml/"  # in which openpyxl finds no sheets
 _UNCALCULATED = "A formula has no stored result. Open the workbook and save it again."
 
 
 def read_xlsx(name: str, data: bytes) -> Rows:
     import openpyxl
 
+    warnings.filterwarnings("ignore", module="openpyxl")  # they tell what saving the workbook would lose
     package = Package(data, "XLSX", limits.MAX_XLSX_TAGS)
     with refusing_broken("XLSX"):
         main = package.parts("officeDocument")[0]
         parts = {link.id: link.part for link in package.related(main)}
-        paths = {sheet.get("name"): parts[attribute(sheet, "id") or ""] for sheet in package.xml(main).iter("{*}sheet")}
+        if str((root := package.xml(main)).tag).startswith(_STRICT):
+            raise InputError("The file was saved as Strict Open XML. Save it as an ordinary Excel workbook.")
+        # An old macro module is listed as a sheet, with no id.
+        paths = {sheet.get("name"): parts[id] for sheet in root.iter("{*}sheet") if (id := attribute(sheet, "id"))}
         # The streaming mode does not expand merged ranges, of which one can cover billions of cells.
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         spent = _Spent()
@@ -72,7 +79,7 @@ class _Sheet:
         self._is_hidden_column: dict[int, bool] = {}
         self.unread = [
             Unread(file, _UNCALCULATED, f"sheet {self.title}, cell {cell.get('r')}")
-            for formula in root.iter("{*}f")
+            for formula in root.iterfind("{*}sheetData/*/*/{*}f")
             if (cell := formula.getparent()) is not None and cell.get("t") != "str" and not cell.findtext("{*}v")
         ]
         if package.parts(*EMBEDDED, of=part):
