@@ -1,13 +1,14 @@
 """The profile's sliders. They change how stored evidence is judged, and never run a model."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Literal
+from uuid import uuid4
 
 import streamlit as st
 
 from dashboard import display, session
-from trustworthy_rag.evaluation.profile import WEIGHTS, Profile, Weight, with_weight
+from trustworthy_rag.evaluation.profile import WEIGHTS, Profile, with_weight
 from trustworthy_rag.evaluation.result import DAMPENERS
 from trustworthy_rag.evaluation.signals import signal_title
 from trustworthy_rag.reports.visible import one_line
@@ -37,7 +38,7 @@ def trust_sliders(preset: str) -> Profile:
     _sliders(profile, tuple(_TRUST))
     for number, (generator, tau) in enumerate(profile.generator_taus.items()):
         display.show("line", "", f"τ for {generator}")
-        _slider(f"τ of generator {number + 1}", f"tau-{number}", tau, profile, "generator_taus", generator)
+        _slider(f"τ of generator {number + 1}", "generator_taus", generator, tau)
     if profile.generator_taus:
         st.button("Use one τ for all", on_click=session.moved().update, args=({"generator_taus": {}},))
     return profile
@@ -61,12 +62,10 @@ def signal_sliders(profile: Profile, signals: Sequence[str]) -> None:
             return
         for name in signals:
             weight, title, key = profile.signal_weights.get(name, 1.0), signal_title(name), f"signal-{name}"
-            st.session_state[f"{key}-on"] = weight > 0
-            st.toggle(
-                title, key=f"{key}-on", on_change=_move_entry, args=(f"{key}-on", profile, "signal_weights", name)
-            )
+            st.session_state[key] = weight > 0
+            st.toggle(title, key=key, on_change=_move, args=(profile, "signal_weights", name, float(not weight)))
             if weight:
-                _slider(f"Weight of {title}", key, weight, profile, "signal_weights", name)
+                _slider(f"Weight of {title}", "signal_weights", name, weight)
         _sliders(profile, ("corroboration",))
 
 
@@ -81,6 +80,7 @@ def _active_profile(preset: str) -> Profile:
         on_change=lambda: session.activate(st.session_state["active_profile"]),
         help="It governs every page and the commands. α, β and γ always sum to 1: move one, and the others follow.",
     )
+    _take_moves(preset)
     profile = session.profile(preset)
     with st.container(horizontal=True, gap="xsmall"):
         with st.popover("Save", type="primary" if session.moved() else "secondary"):
@@ -104,25 +104,45 @@ def _save_form(profile: Profile, preset: str) -> None:
 def _sliders(profile: Profile, names: tuple[str, ...]) -> None:
     for name in names:
         label, meaning = _SLIDERS[name]
-        st.session_state[name] = float(getattr(profile, name))
-        st.slider(label, 0.0, 1.0, step=0.01, key=name, help=meaning, on_change=_move, args=(profile, name))
+        _slider(label, name, None, getattr(profile, name), meaning)
 
 
-def _slider(label: str, key: str, value: float, profile: Profile, field: str, entry: str) -> None:
-    st.session_state[key] = float(value)
-    move = partial(_move_entry, key, profile, field, entry)
-    st.slider(label, 0.0, 1.0, step=0.01, key=key, on_change=move, label_visibility="collapsed")
+@dataclass
+class _Drawn:
+    key: str
+    value: float
 
 
-def _move(profile: Profile, name: Weight) -> None:
-    value = round(st.session_state[name], 2)
-    if name in WEIGHTS:
-        balanced = with_weight(profile, name, value)
+def _drawn() -> dict[tuple[str, str | None], _Drawn]:
+    """By the profile's field, and the entry in it."""
+    drawn: dict[tuple[str, str | None], _Drawn] = st.session_state.setdefault("sliders", {})
+    return drawn
+
+
+def _slider(label: str, field: str, entry: str | None, value: float, meaning: str | None = None) -> None:
+    """One that something else has moved is replaced by a new one.
+
+    The browser sends every slider's value with each move. Were β only set when α moves, a quick next move would still
+    carry β's old value, which would count as a move too.
+    """
+    drawn = _drawn().get((field, entry))
+    if not drawn or drawn.value != round(value, 2):
+        drawn = _drawn()[field, entry] = _Drawn(f"slider-{uuid4().hex}", round(value, 2))
+    shown: Literal["visible", "collapsed"] = "visible" if entry is None else "collapsed"
+    st.slider(label, 0.0, 1.0, float(drawn.value), 0.01, key=drawn.key, help=meaning, label_visibility=shown)
+
+
+def _take_moves(preset: str) -> None:
+    """By comparing values, since Streamlit drops a widget's callback when a later move overtakes its run."""
+    for (field, entry), drawn in _drawn().items():
+        if (value := round(st.session_state.get(drawn.key, drawn.value), 2)) != drawn.value:
+            _move(session.profile(preset), field, entry, value)
+            drawn.value = value
+
+
+def _move(profile: Profile, field: str, entry: str | None, value: float) -> None:
+    if field in WEIGHTS:
+        balanced = with_weight(profile, field, value)
         session.moved().update({weight: getattr(balanced, weight) for weight in WEIGHTS})
     else:
-        session.moved()[name] = value
-
-
-def _move_entry(key: str, profile: Profile, field: str, entry: str) -> None:
-    entries = session.moved().get(field, getattr(profile, field))
-    session.moved()[field] = {**entries, entry: round(float(st.session_state[key]), 2)}
+        session.moved()[field] = value if entry is None else {**getattr(profile, field), entry: value}

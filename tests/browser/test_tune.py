@@ -87,6 +87,7 @@ def test_a_labelled_log_is_tuned_and_its_profile_governs_ask_and_the_report(page
     expect_figures(page, *before)
     expect(page.locator(".groups")).to_contain_text(HOSTILE)
     slide(page, "α", "End")
+    expect(page.get_by_role("slider", name="β")).to_have_value("0")
     slide(page, "τ", "Home", "PageUp")
     expect_figures(page, *after)
     page.locator(".samples").get_by_role("button", name="Open").first.click()
@@ -118,6 +119,16 @@ def test_the_sample_can_be_tuned_marked_traced_and_deleted_with_no_model(page, u
     promised = tile.text_content().rpartition(" ")[2]
     tile.click()
     expect(page.get_by_role("slider", name="γ")).to_have_value("0.7")
+    expect(figure(page, "auc")).to_have_text(promised)
+
+    # Moves that come faster than the page answers carry old values of the other two weights, which must not count.
+    for _ in range(6):
+        page.get_by_role("slider", name="α").press("PageUp")
+        page.wait_for_timeout(220)
+    expect(page.get_by_role("slider", name="γ")).to_have_value(re.compile(r"^0\.2\d$"))
+    steps.settle(page)
+    expect(page.get_by_role("slider", name="α")).to_have_value("0.7")
+    tile.click()
     expect(figure(page, "auc")).to_have_text(promised)
 
     page.get_by_role("radio", name="Calibrate").click()
