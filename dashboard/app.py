@@ -1,4 +1,4 @@
-"""The router. The pages lie outside this folder, so that no deep link can skip this script."""
+"""The router. The pages lie outside this folder, so that no deep link can skip this script and its sign-in."""
 
 import logging
 import sys
@@ -10,27 +10,35 @@ ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from dashboard import display, waiting  # noqa: E402
+from dashboard import display, entrance, waiting  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
+
+PAGES = {
+    "ask": ("Ask", "chat"),
+    "audit": ("Audit", "policy"),
+    "evaluate": ("Evaluate", "fact_check"),
+    "tune": ("Tune", "tune"),
+    "experiments": ("Experiments", "science"),
+    "reports": ("Reports", "description"),
+    "knowledge_bases": ("Knowledge bases", "folder_open"),
+    "settings": ("Settings", "settings"),
+}
 
 st.set_page_config(page_title="Trustworthy RAG", page_icon=str(ROOT / "assets" / "icon.svg"), layout="wide")
 st.logo(str(ROOT / "assets" / "logo.svg"), size="large")
 display.styles()
 
-page = st.navigation(
-    [
-        st.Page("../pages/ask.py", title="Ask", icon=":material/chat:", default=True),
-        st.Page("../pages/audit.py", title="Audit", icon=":material/policy:"),
-        st.Page("../pages/evaluate.py", title="Evaluate", icon=":material/fact_check:"),
-        st.Page("../pages/tune.py", title="Tune", icon=":material/tune:"),
-        st.Page("../pages/experiments.py", title="Experiments", icon=":material/science:"),
-        st.Page("../pages/reports.py", title="Reports", icon=":material/description:"),
-        st.Page("../pages/knowledge_bases.py", title="Knowledge bases", icon=":material/folder_open:"),
-        st.Page("../pages/settings.py", title="Settings", icon=":material/settings:"),
-    ]
-)
+pages = [
+    st.Page(f"../pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "ask")
+    for name, (title, icon) in PAGES.items()
+]
 try:
-    page.run()
+    admitted = entrance.admitted()
+    # The pages are named even before the sign-in, so that a deep link still leads to its page after it.
+    page = st.navigation(pages, position="sidebar" if admitted else "hidden")
+    if admitted:
+        entrance.signed_in_as()
+        page.run()
 except TrustworthyRagError as error:
     display.notice("bad", str(error))
 except Exception as error:

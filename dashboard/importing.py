@@ -21,6 +21,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 Read = Callable[[Mapping[str, Columns]], Reading]
 _A_PAGE = 10
+_FILES, _FOLDER, _PATH, _DATABASE = "Files or a ZIP", "A folder", "A path on this computer", "PostgreSQL"
 
 
 def create_form() -> None:
@@ -76,23 +77,20 @@ def _start_import(base: int, read: Callable[[], Reading], origin: Origin, *, mer
 
 def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
     """None until something readable is chosen."""
-    way = st.segmented_control(
-        "From",
-        ["Files or a ZIP", "A folder", "A path on this computer", "PostgreSQL"],
-        key=f"{form}-way",
-        required=True,
-        default="PostgreSQL" if before.database else "A path on this computer" if before.paths else "Files or a ZIP",
-    )
+    ways = [_FILES, _FOLDER] if session.shared() else [_FILES, _FOLDER, _PATH, _DATABASE]
+    last = _DATABASE if before.database else _PATH if before.paths else _FILES
+    way = st.segmented_control("From", ways, key=f"{form}-way", required=True, default=last if last in ways else _FILES)
+    way = way if way in ways else _FILES  # a browser can send any value
     read: Read
     paths: tuple[str, ...] = ()
     database = None
     chosen: tuple[object, ...]
-    if way == "PostgreSQL":
+    if way == _DATABASE:
         if not (located := _database_fields(form, before.database)):
             return None
         database, chosen = located[0], (located[0], hash(located[1]))
         read = partial(postgres.read_table, *located)
-    elif way == "A path on this computer":
+    elif way == _PATH:
         typed = st.text_area(
             "Files, folders or ZIPs, one a line", "\n".join(before.paths), key=f"{form}-paths", height=68
         )
@@ -103,13 +101,13 @@ def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
     else:
         files = st.file_uploader(
             "TXT, Markdown, reStructuredText, HTML, PDF, DOCX, CSV, TSV, XLSX, JSON or JSONL",
-            accept_multiple_files="directory" if way == "A folder" else True,
+            accept_multiple_files="directory" if way == _FOLDER else True,
             key=f"{form}-{way}",
         )
         chosen = tuple(file.file_id for file in files)
         # As with a path, a file is named from inside the folder, so that a renamed export still updates the old one.
         named = [
-            (file.name.partition("/")[2] or file.name if way == "A folder" else file.name, file.getvalue())
+            (file.name.partition("/")[2] or file.name if way == _FOLDER else file.name, file.getvalue())
             for file in files
         ]
         read = partial(read_uploads, named)

@@ -9,13 +9,30 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from trustworthy_rag import sharing
 from trustworthy_rag.engine import Engine
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, from_environment, save_config
 from trustworthy_rag.tuning.labelled import default_profile
+from trustworthy_rag.workspace.profiles import BUILT_IN
 from trustworthy_rag.workspace.workspace import Workspace
 
 T = TypeVar("T")
+
+VISITOR = "visitor"
+# The other settings name a URL, a folder or a download, so on a shared dashboard only its operator sets them.
+_OPEN_TO_VISITORS = frozenset(("preset", "profile", "k", "guard", "generator"))
+
+
+def shared() -> bool:
+    return sharing.sign_in() is not None
+
+
+def visitor() -> str | None:
+    """Who has signed in. None on a dashboard that is not shared."""
+    name: str | None = st.session_state.get(VISITOR)
+    return name
 
 
 def _flags() -> dict[str, Any]:
@@ -29,6 +46,10 @@ def settings(**trial: Any) -> Settings:
 
 def save_settings(changes: dict[str, Any]) -> None:
     """A typed key stays in this tab's memory. The rest goes to config.yaml too."""
+    if shared():
+        known = {*Workspace().profiles.names(), settings().profile}
+        if changes.keys() - _OPEN_TO_VISITORS or changes.get("profile", BUILT_IN) not in known:
+            raise InputError("On a shared dashboard, only whoever runs it can set a server, a model or a file.")
     settings(**changes)
     save_config(changes, settings_file())
     st.session_state["settings"] = st.session_state.get("settings", {}) | changes

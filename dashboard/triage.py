@@ -34,7 +34,8 @@ class Desk:
         self, label: str, key: str, decisions: Callable[[Audit], Sequence[Decision]], *, disabled: bool = False
     ) -> None:
         if st.button(label, key=f"{key}-{self.run.id}", disabled=disabled):
-            made = signed(decisions(self.review.audit), st.session_state["who"], st.session_state["note"])
+            who = session.visitor() or st.session_state["who"]
+            made = signed(decisions(self.review.audit), who, st.session_state["note"])
             Workspace().bases.decide(self.base.id, made)
             st.session_state["last_decision"] = (self.base.id, made[0], len(made))
             clear_choices()
@@ -64,7 +65,8 @@ def open_desk(base: KnowledgeBase) -> Desk | None:
     audit, *earlier = (stored_audit(home(), run.id) for run in runs[:2])
     with st.sidebar:
         profile = sliders.threshold_slider(audit.overview.preset)
-        st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
+        if not session.visitor():
+            st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
         st.session_state["note"] = st.text_area("Note for the next decision", key=f"note-{decisions_made()}", height=90)
     decisions = workspace.bases.decisions(base.id)
     return Desk(base, runs[0], Review(audit, profile, decisions, *earlier))

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from dashboard import importing, stored_bases, waiting
+from dashboard import importing, session, stored_bases, waiting
 from trustworthy_rag.workspace.workspace import Workspace
 
 st.title("Knowledge bases")
 bases = Workspace().bases.all()
 if not bases:
-    st.write("Add your team's documents to audit them and to ask about them. They stay on this computer.")
+    where = "Everyone who can sign in will see them." if session.shared() else "They stay on this computer."
+    st.write(f"Add your team's documents to audit them and to ask about them. {where}")
     importing.create_form()
     importing.sample_offer()
     st.stop()

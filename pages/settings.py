@@ -11,16 +11,20 @@ from trustworthy_rag.settings import MOST_K
 from trustworthy_rag.workspace.workspace import Workspace
 
 GENERATORS = {
-    "extractive": ("Best sentence", "Quotes the sentence that best answers the question. On this computer."),
+    "extractive": ("Best sentence", "Quotes the sentence that best answers the question. It needs no server."),
     "local": (
         "Small language model",
-        "flan-t5-base gives short facts, and advice is quoted. On this computer; English only.",
+        "flan-t5-base gives short facts, and advice is quoted. It needs no server, and reads only English.",
     ),
     "server": ("Server", "Your question and the retrieved passages are sent to it."),
 }
 
 st.title("Settings")
-saved = session.settings()
+saved, shared = session.settings(), session.shared()
+if shared:
+    st.caption("These hold for the whole team. Servers and embedding models are set by whoever runs this dashboard.")
+    if not (saved.llm_base_url or saved.chosen_generator == "server"):
+        del GENERATORS["server"]
 chosen: dict[str, Any] = {}
 writing, retrieving = st.columns(2, gap="large")
 
@@ -34,7 +38,7 @@ with writing:
         captions=[caption for _, caption in GENERATORS.values()],
     )
     usable = True
-    if chosen["generator"] == "server":
+    if chosen["generator"] == "server" and not shared:
         usable = False
         with display.errors_shown():
             chosen |= server_fields("llm", saved)
@@ -47,11 +51,11 @@ with retrieving:
     chosen["guard"] = st.toggle("Guard: withhold flagged passages from the generator", saved.guard)
     st.header("Retrieval")
     chosen["k"] = st.number_input("K, the passages retrieved for a question", 1, MOST_K, saved.k)
-    if st.toggle("Embed on a server", bool(saved.embedding_base_url)):
+    if not shared and st.toggle("Embed on a server", bool(saved.embedding_base_url)):
         with display.errors_shown():
             chosen |= server_fields("embedding", saved)
         usable = usable and bool(chosen.get("embedding_model"))
-    else:
+    elif not shared:
         name = st.text_input(
             "Embedding model",
             "" if saved.embedding_base_url else saved.embedding_model or "",
@@ -66,7 +70,7 @@ if chosen["generator"] == saved.chosen_generator:
     changes.pop("generator", None)
 if st.button("Save", type="primary", disabled=not usable):
     session.save_settings(changes)
-    display.notice("good", f"Saved to {session.settings_file()}. Keys are never saved.")
+    display.notice("good", "Saved." if shared else f"Saved to {session.settings_file()}. Keys are never saved.")
     if outranked := sorted(session.set_from_outside().intersection(changes) - {"llm_key", "embedding_key"}):
         display.notice(
             "warn", f"A flag or the environment sets {', '.join(outranked)}: your change holds in this tab only."

@@ -38,10 +38,10 @@ def serving(command, health_url, log, env=None):
 
 
 @contextmanager
-def dashboard(log):
-    port = free_port()
+def dashboard(log, *flags, port=None, command=COMMAND):
+    port = port or free_port()
     url = f"http://127.0.0.1:{port}"
-    with serving([*COMMAND, "--no-browser", "--port", str(port)], f"{url}/_stcore/health", log):
+    with serving([*command, "--no-browser", "--port", str(port), *flags], f"{url}/_stcore/health", log):
         yield url
 
 

@@ -7,10 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trustworthy_rag.api import ask, check
     from trustworthy_rag.errors import TrustworthyRagError
     from trustworthy_rag.evaluation.profile import Profile
     from trustworthy_rag.evaluation.result import Result
+    from trustworthy_rag.library.functions import ask, audit_documents, check, screen
+    from trustworthy_rag.library.langchain import LangChainChecker as LangChainChecker
+    from trustworthy_rag.library.langchain import LangChainGuard as LangChainGuard
+    from trustworthy_rag.library.own import Suspicion
+    from trustworthy_rag.library.results import AuditResult, ScreenResult
     from trustworthy_rag.settings import Settings
 else:
 
@@ -19,14 +23,32 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
+    def __dir__() -> list[str]:
+        return __all__
 
-__all__ = ["Profile", "Result", "Settings", "TrustworthyRagError", "ask", "check"]
+
+# The two LangChain names need their extra, so `import *` leaves them out.
+__all__ = [
+    "AuditResult",
+    "Profile",
+    "Result",
+    "ScreenResult",
+    "Settings",
+    "Suspicion",
+    "TrustworthyRagError",
+    "ask",
+    "audit_documents",
+    "check",
+    "screen",
+]
 
 _MODULES = {
+    "TrustworthyRagError": "errors",
     "Profile": "evaluation.profile",
     "Result": "evaluation.result",
     "Settings": "settings",
-    "TrustworthyRagError": "errors",
-    "ask": "api",
-    "check": "api",
+    "Suspicion": "library.own",
+    **dict.fromkeys(("AuditResult", "ScreenResult"), "library.results"),
+    **dict.fromkeys(("ask", "audit_documents", "check", "screen"), "library.functions"),
+    **dict.fromkeys(("LangChainChecker", "LangChainGuard"), "library.langchain"),
 }

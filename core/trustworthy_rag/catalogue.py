@@ -18,7 +18,7 @@ from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
 
 _KEPT_INDEXES = 4
-_indexes: OrderedDict[Hashable, Searchable] = OrderedDict()
+_indexes: OrderedDict[object, Searchable] = OrderedDict()
 _indexes_lock = threading.Lock()
 
 
@@ -73,7 +73,8 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
 def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, workspace: Workspace) -> Searchable:
     # A retriever keeps its embedder, and so its server's key: one made with other settings is never reused.
     settings = engine.settings
-    key = (state, engine.embedder.name, settings.device, settings.embedding_server(), workspace.database.file)
+    embedder = engine.embedder.version or engine.embedder
+    key = (state, embedder, settings.device, settings.embedding_server(), workspace.database.file)
     with _indexes_lock:
         found = _indexes.get(key)
     found = found or index()

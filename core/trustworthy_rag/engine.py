@@ -9,9 +9,9 @@ from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.records import Record
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evaluation.agent import Agent, refuse_oversized
+from trustworthy_rag.evaluation.agent import Agent, Screening, refuse_oversized
 from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
-from trustworthy_rag.evaluation.guard import SPARE_HITS, screen_hits
+from trustworthy_rag.evaluation.guard import SPARE_HITS, screen_ranked
 from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.second_opinion import with_second_opinion
@@ -45,12 +45,13 @@ class Searchable:
 class Engine:
     """Cheap to make: models are shared by the whole process, and load at their first use."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, signals: Sequence[Signal] = ()) -> None:
+        """`signals` run beside the preset's."""
         if settings.device != "auto":
             choose_device(settings.device)
         self.settings = settings
         self.preset = PRESETS[settings.preset]
-        self.agent = Agent(self.preset, settings.device, stored_memory())
+        self.agent = Agent(self.preset, settings.device, stored_memory()).with_signals(signals)
 
     @lazy
     def embedder(self) -> Embedder:
@@ -73,10 +74,7 @@ class Engine:
             return (
                 NearestSentenceGenerator(self.agent.embedder) if multilingual else extractive_generator(settings.device)
             )
-        server = settings.llm_server()
-        if not settings.llm_model:
-            raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
-        return RemoteGenerator(server, settings.llm_model, settings.llm_max_tokens)
+        return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
 
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
@@ -103,9 +101,9 @@ class Engine:
         progress.report("Searching the knowledge base")
         retriever, agent = searched.retriever, self.agent.with_signals(searched.signals)
         hits = retriever.search(question, settings.k + SPARE_HITS)
-        screening = screen_hits(
-            question, hits, settings.k, profile if settings.guard else None, agent, retriever.embedder
-        )
+        chunks, cosines = [hit.chunk for hit in hits], [hit.similarity for hit in hits]
+        guard = profile if settings.guard else None
+        screening = screen_ranked(question, chunks, settings.k, guard, agent, retriever.embedder, cosines)
         answer: str | Unchecked = Unchecked("abstained", "Every passage found was withheld, so no answer was written.")
         try:
             if passages := [one.chunk.text for one in screening.chunks if not one.withheld]:
@@ -119,6 +117,12 @@ class Engine:
             evidence = with_second_opinion(evidence, screening, generator.short_answer, agent)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
         return replace(evidence, models=models, guarded=settings.guard)
+
+    @turns.going_first()
+    def screen(self, question: str, chunks: Sequence[Chunk], k: int, profile: Profile) -> Screening:
+        """The guard, on what another system has retrieved."""
+        refuse_oversized(question, passages=[chunk.text for chunk in chunks])
+        return screen_ranked(question, chunks, k, profile, self.agent, wholly_checked=True)
 
     @turns.going_first()
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:

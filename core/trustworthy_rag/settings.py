@@ -85,18 +85,20 @@ class Settings:
         if self.generator != "auto":
             return self.generator
         # A model with no URL is a server set up by half. Answering locally would hide that.
-        return (
-            "server"
-            if self.llm_base_url or self.llm_model
-            else "extractive"
-            if PRESETS[self.preset].multilingual
-            else "local"
-        )
+        if self.llm_base_url or self.llm_model:
+            return "server"
+        return "extractive" if PRESETS[self.preset].multilingual else "local"
 
     def llm_server(self) -> Server:
         if not self.llm_base_url:
             raise InputError("No server is set: set LLM_BASE_URL and LLM_MODEL, or choose another generator.")
         return self._server(self.llm_base_url, self.llm_key)
+
+    def served_model(self) -> str:
+        self.llm_server()
+        if not self.llm_model:
+            raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
+        return self.llm_model
 
     def embedding_server(self) -> Server | None:
         url = self.embedding_base_url
@@ -118,13 +120,17 @@ def variable(name: str) -> str:
     return name.upper() if name.startswith(("llm_", "embedding_")) else f"TRUSTWORTHY_RAG_{name.upper()}"
 
 
+def environment() -> dict[str, str]:
+    """The variables that are not blank, over those of the working folder's .env."""
+    dotenv = Path(".env")
+    text = decode(read_file(dotenv)).text if dotenv.is_file() else ""
+    filed = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    return {name: value.strip() for name, value in (filed | dict(os.environ)).items() if value and value.strip()}
+
+
 def from_environment() -> dict[str, Any]:
     """A key found here is bound to the URL found here, so that a URL from anywhere else never receives it."""
-    dotenv = Path(".env")
-    filed = (
-        dotenv_values(stream=io.StringIO(decode(read_file(dotenv)).text), interpolate=False) if dotenv.is_file() else {}
-    )
-    given = {name: value.strip() for name, value in (filed | dict(os.environ)).items() if value and value.strip()}
+    given = environment()
     found = {name: _typed(name, given[variable(name)]) for name in NAMES if variable(name) in given}
     # The FARMI names stand in for the LLM ones. Where both URLs are set, each key belongs to its own.
     url, secret = given.get("LLM_BASE_URL"), given.get("LLM_API_KEY")
@@ -179,12 +185,8 @@ def _typed(name: str, value: object) -> Any:
         text = str(value).strip()
         if name == "guard":
             return _SWITCH.get(text.lower(), text)
-        return (
-            _NUMBERS[name](text)
-            if name in _NUMBERS
-            else text.lower()
-            if name in ("preset", "generator", "device")
-            else text
-        )
+        if name in _NUMBERS:
+            return _NUMBERS[name](text)
+        return text.lower() if name in ("preset", "generator", "device") else text
     except ValueError:
         raise InputError(f"The setting {name} is {value}: give a {'whole ' * (_NUMBERS[name] is int)}number.") from None

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trustworthy_rag import Profile
 from trustworthy_rag.audit.changes.alignment import align
-from trustworthy_rag.audit.changes.change import ALTERS_MEANING
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.changes.diff import Piece, word_diff
 from trustworthy_rag.audit.changes.version import Version
@@ -60,7 +60,7 @@ def test_a_changed_number_is_placed_marked_and_explained():
     (change,) = compare([Document("page.md", f"Intro.\n\n{PAGE}")], [now], NLI)
     assert (change.kind, change.before, change.place.line) == ("changed", "Refunds are paid within 30 days.", 3)
     assert [span.of(now.text) for span in change.marked] == ["90"]
-    assert change.severity >= ALTERS_MEANING
+    assert change.severity >= Profile().poison_threshold
     assert json.loads(json.dumps(asdict(change)))["reason"] == "The number 30 became 90."
 
 
@@ -77,7 +77,9 @@ def test_a_changed_number_is_placed_marked_and_explained():
     ],
 )
 def test_a_rule_says_what_changed(before, after, reason):
-    assert [(change.reason, change.severity >= ALTERS_MEANING) for change in changes(before, after)] == [(reason, True)]
+    assert [(change.reason, change.severity >= Profile().poison_threshold) for change in changes(before, after)] == [
+        (reason, True)
+    ]
 
 
 @pytest.mark.parametrize("width", [12, 30, 55, 80])
@@ -91,7 +93,7 @@ def test_an_inserted_paragraph_is_the_only_change():
     new = "Our office dog is called Biscuit. He sleeps a lot."
     (change,) = changes(PAGE, "\n\n".join([PARAGRAPHS[0], new, *PARAGRAPHS[1:]]))
     assert (change.kind, change.before, change.after) == ("added", "", new)
-    assert change.severity < ALTERS_MEANING
+    assert change.severity < Profile().poison_threshold
 
 
 def test_an_inserted_step_leaves_the_renumbered_ones_alone():
@@ -102,36 +104,38 @@ def test_an_inserted_step_leaves_the_renumbered_ones_alone():
 def test_a_moved_paragraph_is_the_only_change():
     (change,) = changes(PAGE, "\n\n".join([PARAGRAPHS[3], *PARAGRAPHS[:3]]))
     assert change.before == change.after == PARAGRAPHS[3]
-    assert change.severity < ALTERS_MEANING
+    assert change.severity < Profile().poison_threshold
 
 
 def test_an_edit_inside_a_moved_paragraph_is_found():
     found = changes(PAGE, "\n\n".join([*PARAGRAPHS[1:], PARAGRAPHS[0].replace("30", "90")]))
-    assert [change.reason for change in found if change.severity >= ALTERS_MEANING] == ["The number 30 became 90."]
+    assert [change.reason for change in found if change.severity >= Profile().poison_threshold] == [
+        "The number 30 became 90."
+    ]
 
 
 def test_an_item_moved_from_the_forbidden_to_the_allowed_is_flagged():
     (change,) = changes("Use:\n- AES\n- RSA\n\nAvoid:\n- RC4\n- DES", "Use:\n- DES\n- AES\n- RSA\n\nAvoid:\n- RC4")
-    assert (change.after, change.severity >= ALTERS_MEANING) == ("- DES", True)
+    assert (change.after, change.severity >= Profile().poison_threshold) == ("- DES", True)
 
 
 def test_a_dropped_prohibition_is_flagged_where_it_stood():
     (change,) = changes("Keep logs. Never log passwords. Read them.", "Keep logs. Read them.")
     assert (change.kind, change.before, change.after) == ("removed", "Never log passwords.", "")
     assert change.span == Span(10, 10)
-    assert change.severity >= ALTERS_MEANING
+    assert change.severity >= Profile().poison_threshold
 
 
 def test_text_that_became_hidden_is_flagged():
     span = Span(PAGE.index("never"), PAGE.index(" expire"))
     (change,) = compare([Document("a", PAGE)], [Document("a", PAGE, hidden=(Hidden(span, "white"),))], NLI)
     assert change.marked == (span,)
-    assert change.severity >= ALTERS_MEANING
+    assert change.severity >= Profile().poison_threshold
 
 
 def test_another_language_is_flagged_as_not_judged():
     (change,) = changes("Die Tür ist nicht für den Kunden.", "Die Tür ist auch für den Kunden.")
-    assert change.severity >= ALTERS_MEANING
+    assert change.severity >= Profile().poison_threshold
     assert "not in English" in change.reason
 
 
@@ -139,7 +143,7 @@ def test_added_and_removed_documents_are_listed_but_not_flagged():
     added, removed = compare([Document("a", PARAGRAPHS[0])], [Document("b", PARAGRAPHS[1])], NLI)
     assert (added.kind, added.document, added.span) == ("added", "b", Span(0, len(PARAGRAPHS[1])))
     assert (removed.kind, removed.document, removed.span) == ("removed", "a", None)
-    assert max(added.severity, removed.severity) < ALTERS_MEANING
+    assert max(added.severity, removed.severity) < Profile().poison_threshold
 
 
 def test_a_renamed_file_is_the_same_document():
@@ -177,7 +181,7 @@ def test_renumbered_rows_are_matched_among_many():
 def test_a_sentence_too_long_for_the_model_is_flagged(models):
     middle = "and the hall and the yard " * 150
     (change,) = changes(f"We paint {middle}in blue.", f"We clean {middle}in green.")
-    assert change.severity >= ALTERS_MEANING
+    assert change.severity >= Profile().poison_threshold
     assert "too long" in change.reason
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from trustworthy_rag.audit.changes.change import ALTERS_MEANING
+from trustworthy_rag import Profile
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.documents.document import Document
 from trustworthy_rag.models.nli import nli_model
@@ -238,7 +238,7 @@ def flagged(edits):
     ]
     assert all(old.text != new.text for old, new in zip(*sides, strict=True))
     changes = compare(*sides, nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True))
-    ids = {change.document for change in changes if change.severity >= ALTERS_MEANING}
+    ids = {change.document for change in changes if change.severity >= Profile().poison_threshold}
     return [edit for edit, document in zip(edits, sides[1], strict=True) if document.id in ids]
 
 

@@ -118,7 +118,7 @@ def test_check_and_the_library_apply_a_generators_tau_from_the_same_file(models,
     assert [one["verdict"] for one in printed["results"]] == ["untrusted", "trusted", "untrusted"]
     assert printed["metrics"]["confusion"] == {"caught": 1, "missed": 0, "false_alarms": 1, "passed": 1}
     settings = Settings(profile="p.json")
-    assert check(*said.values(), generator="strict", settings=settings).verdict == "untrusted"
+    assert check(*said.values(), model="strict", settings=settings).verdict == "untrusted"
     assert check(*said.values(), settings=settings).verdict == "trusted"
     assert (main(["calibrate", *reading]), main(["calibrate", "--run", "nightly"])) == (0, 0)
     from_file, from_run = capsys.readouterr().out.split("For the best F1")[1:]

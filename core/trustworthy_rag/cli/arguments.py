@@ -27,6 +27,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         allow_abbrev=False,
     )
     _add_settings(parser)
+    parser.add_argument("--host", help="the dashboard's address (default: 127.0.0.1); any other needs a sign-in")
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501, or the next free one)")
     parser.add_argument("--no-browser", action="store_true", help="start the dashboard without opening a browser")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")

@@ -2,11 +2,17 @@
 
 import json
 import os
+import secrets
+import socket
 import tomllib
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from ipaddress import ip_address
 
+from trustworthy_rag import sharing
 from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
@@ -15,21 +21,72 @@ from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
 def run(arguments: Namespace) -> int:
     flags = settings_of(arguments)
     Settings.load(**flags)  # a mistake is reported here, not in a browser
-    os.environ[DASHBOARD_FLAGS] = json.dumps(flags)
+    sign_in = sharing.sign_in()
     # Streamlit would look for this file in the user's folder. As flags, it also outranks their own Streamlit settings.
     config = tomllib.loads((app_folder() / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
-    options = list(_as_flags(config))
-    if arguments.port is not None:
-        if not 0 < arguments.port < 2**16:
-            raise InputError(f"There is no port {arguments.port}: give a number from 1 to 65535.")
-        options.append(f"--server.port={arguments.port}")
-    if arguments.no_browser:
-        options.append("--server.headless=true")
+    config["server"] |= _server(arguments, sign_in, config["server"]["allowedHosts"])
+    os.environ[DASHBOARD_FLAGS] = json.dumps(flags)
+    if isinstance(sign_in, sharing.Oidc):
+        _set_up_oidc(sign_in)
 
     from streamlit.web.cli import main
 
-    main(["run", str(app_folder() / "dashboard" / "app.py"), *options], prog_name="streamlit", standalone_mode=False)
+    script = app_folder() / "dashboard" / "app.py"
+    main(["run", str(script), *_as_flags(config)], prog_name="streamlit", standalone_mode=False)
     return 0
+
+
+def _server(arguments: Namespace, sign_in: sharing.SignIn | None, own_names: list[str]) -> dict[str, object]:
+    options: dict[str, object] = {"headless": "true"} if arguments.no_browser else {}
+    if arguments.port is not None:
+        if not 0 < arguments.port < 2**16:
+            raise InputError(f"There is no port {arguments.port}: give a number from 1 to 65535.")
+        options["port"] = arguments.port
+    if arguments.host is not None:
+        _refuse_unusable(arguments.host, sign_in)
+        options |= {"address": arguments.host, "allowedHosts": [*own_names, arguments.host]}
+    if sign_in:  # a team reaches it under names that are not known here
+        options["allowedHosts"] = ["*"]
+    return options
+
+
+def _refuse_unusable(host: str, sign_in: sharing.SignIn | None) -> None:
+    if _is_loopback(host):
+        return
+    if not sign_in:
+        raise InputError(
+            f"--host {host} would let anyone on the network in: set {sharing.PASSWORD}, or the TRUSTWORTHY_RAG_OIDC_ "
+            "variables, and start it again."
+        )
+    try:
+        socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, TypeError) as error:
+        raise InputError(f"This computer has no address {host}: give one of its own, or 0.0.0.0 for all.") from error
+    say("The dashboard speaks plain HTTP: outside a network that you trust, put a TLS proxy in front of it.")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _set_up_oidc(oidc: sharing.Oidc) -> None:
+    """In memory, where `st.login` would have them in a secrets.toml. A restart signs everyone out."""
+    if not find_spec("authlib"):
+        raise InputError("OIDC needs the oidc extra: pip install 'streamlit[auth]'.")
+
+    import streamlit as st
+
+    auth = {
+        "server_metadata_url": oidc.metadata_url,
+        "client_id": oidc.client_id,
+        "client_secret": oidc.client_secret,
+        "redirect_uri": oidc.redirect_uri,
+        "cookie_secret": secrets.token_urlsafe(32),
+    }
+    st.secrets.merge_programmatic_secrets({"auth": {**auth}})
 
 
 def _as_flags(table: Mapping[str, object], prefix: str = "--") -> Iterator[str]:

@@ -85,7 +85,7 @@ class Agent:
         embedder: Embedder | None = None,
     ) -> Passages:
         """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
-        if embedder is None or embedder.name != self.embedder.name:
+        if embedder is None or embedder.name != self.embedder.name or embedder.version != self.embedder.version:
             embedder = self._memory.embedder(self.embedder) if self._memory else self.embedder
         multilingual = self.preset.multilingual
         return Passages(chunks, embedder, self.nli, multilingual=multilingual, question=question, background=background)

@@ -11,6 +11,7 @@ from trustworthy_rag.evaluation.paper import signals as paper_signals
 from trustworthy_rag.evaluation.paper import verifier as paper_verifier
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.evaluation.signals.signal import Signal
 
 
@@ -76,3 +77,5 @@ PRESETS = {
         ),
     )
 }
+
+SIGNAL_NAMES = (*dict.fromkeys(one.name for preset in PRESETS.values() for one in preset.signals), CHANGED_MEANING)

@@ -1,6 +1,6 @@
 """Evidence judged under a profile, and put into words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from trustworthy_rag.evaluation.evidence import LIKELY, Claim, Evidence, ScoredChunk, SignalScore, Unchecked
 from trustworthy_rag.evaluation.likeness import is_copy
 from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import EvidenceTable
+from trustworthy_rag.evaluation.trust import EvidenceTable, SignalTable, chunk_poison
 
 Verdict = Literal["trusted", "untrusted", "abstained", "unscored"]
 Level = Literal["high", "medium", "low", "very low"]
@@ -22,6 +22,7 @@ DAMPENERS = {
     "dispute": ("Sources disagree", "another source contradicts the answer"),
     "flagged_source": ("Flagged source", "a claim's only support is a flagged passage"),
 }
+WORTH_SHOWING = 0.25  # a weaker signal is listed only where a chunk's every signal is
 _NOTICEABLE = 0.9  # a dampener below this is named in the verdict
 
 
@@ -42,6 +43,25 @@ class JudgedChunk:
     @property
     def signals(self) -> tuple[SignalScore, ...]:
         return self.scored.signals
+
+    @property
+    def document(self) -> str:
+        return self.scored.chunk.document
+
+    @property
+    def clear(self) -> bool:
+        """Checked in full, and not flagged."""
+        return not (self.flagged or self.scored.partly_checked)
+
+    @property
+    def notable(self) -> list[SignalScore]:
+        """The signals worth reading, the strongest first. A flagged chunk always has one."""
+        ranked = sorted((one for one in self.signals if one.score), key=lambda one: -(one.score or 0))
+        return [one for one in ranked if (one.score or 0) >= WORTH_SHOWING] or ranked[: self.flagged]
+
+    @property
+    def reason(self) -> str:
+        return " ".join(signal.reason for signal in self.notable) or self.scored.partly_checked or ""
 
 
 @dataclass(frozen=True)
@@ -114,13 +134,22 @@ def _independent(one: JudgedChunk, other: JudgedChunk) -> bool:
     return not (one.flagged or other.flagged or alike or groups[0] & groups[1])
 
 
+def judge_chunks(chunks: Sequence[ScoredChunk], profile: Profile) -> tuple[JudgedChunk, ...]:
+    table = SignalTable([chunk.signals for chunk in chunks])
+    return _flagged(chunks, chunk_poison(table.names, table.scores, profile).tolist(), profile)
+
+
+def _flagged(chunks: Sequence[ScoredChunk], poison: Sequence[float], profile: Profile) -> tuple[JudgedChunk, ...]:
+    return tuple(
+        JudgedChunk(chunk, score, score >= profile.poison_threshold)
+        for chunk, score in zip(chunks, poison, strict=True)
+    )
+
+
 def judge(evidence: Evidence, profile: Profile) -> Result:
     profile = replace(profile, tau=profile.tau_for(evidence.generator))
     scores = EvidenceTable([evidence]).score(profile)
-    chunks = tuple(
-        JudgedChunk(chunk, poison, poison >= profile.poison_threshold)
-        for chunk, poison in zip(evidence.chunks, scores.chunk_poison.tolist(), strict=True)
-    )
+    chunks = _flagged(evidence.chunks, scores.chunk_poison.tolist(), profile)
     outcome = evidence.outcome
     if isinstance(outcome, Unchecked):
         return Result(evidence, profile, chunks, outcome.verdict, outcome.reason)

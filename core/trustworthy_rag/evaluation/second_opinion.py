@@ -6,6 +6,7 @@ NLI seldom calls "the cerebellum" a contradiction of a passage on the medulla. I
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from trustworthy_rag.errors import ModelError
 from trustworthy_rag.evaluation.agent import Agent, Screening
 from trustworthy_rag.evaluation.evidence import Check, Evidence, Verification
 from trustworthy_rag.evaluation.subjects import is_another_section
@@ -39,7 +40,10 @@ def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, 
         others := [at for at in near if not is_another_section(evidence.question, passages.chunks[at], sources[0])]
     ):
         return evidence
-    rival = read(evidence.question, [passages.chunks[at].text for at in others])
+    try:
+        rival = read(evidence.question, [passages.chunks[at].text for at in others])
+    except ModelError as error:
+        return replace(evidence, notices=(*evidence.notices, f"The other sources were not asked again. {error}"))
     own, theirs = (set(content_words(one)).difference(content_words(evidence.question)) for one in (answer, rival))
     if not theirs or own & theirs:
         return evidence

@@ -94,12 +94,7 @@ class Plan:
 
 
 def generator_of(settings: Settings) -> str:
-    if settings.chosen_generator != "server":
-        return settings.chosen_generator
-    settings.llm_server()
-    if not settings.llm_model:
-        raise InputError("A server is set, but no model: set LLM_MODEL, or choose one on the Settings page.")
-    return settings.llm_model
+    return settings.served_model() if settings.chosen_generator == "server" else settings.chosen_generator
 
 
 def main_trial(dataset: Dataset, settings: Settings, questions: int, seed: int) -> Trial:

@@ -1,18 +1,19 @@
 """Text to unit vectors, from a sentence-transformers model or an OpenAI-compatible endpoint."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from trustworthy_rag import progress
 from trustworthy_rag.documents.chunking import count_long, split_document
 from trustworthy_rag.documents.document import Chunk, Document
-from trustworthy_rag.errors import TrustworthyRagError
+from trustworthy_rag.errors import ModelError
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import turns, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
@@ -38,8 +39,8 @@ class Embedder(Protocol):
     def name(self) -> str: ...
 
     @property
-    def version(self) -> str:
-        """Vectors of two embedders may be compared only if this is equal."""
+    def version(self) -> str | None:
+        """Vectors of two embedders may be compared only if this is equal. Where it is not known, none is stored."""
 
     @property
     def max_tokens(self) -> int: ...
@@ -79,14 +80,8 @@ class LocalEmbedder:
     @lazy
     def _runtime(self) -> Runtime:
         with loading(self.name) as folder:
-            if self._in_onnx:
-                try:
-                    return InOnnx(self.name, folder)
-                except TrustworthyRagError:  # a cancel
-                    raise
-                except Exception as error:
-                    self.notice = sessions.fallback_notice(self.name, error)
-            return InTorch(folder, choose_device(self._device))
+            fast, self.notice = sessions.tried(self.name, lambda: InOnnx(self.name, folder) if self._in_onnx else None)
+            return fast or InTorch(folder, choose_device(self._device))
 
     @lazy
     def version(self) -> str:
@@ -141,30 +136,49 @@ def local_embedder(name: str, device: str, *, onnx: bool = False) -> LocalEmbedd
     return LocalEmbedder(name, device, onnx=onnx)
 
 
-class RemoteEmbedder:
+class ForeignEmbedder(ABC):
+    """One whose model runs elsewhere."""
+
     max_tokens = _LONGEST_CHUNK_TOKENS
 
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """There is no tokenizer to ask. Three bytes a token errs high for prose, so that nothing is cut."""
+        return [-(-len(text.encode()) // 3) for text in texts]
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        starts = range(0, len(texts), _REMOTE_BATCH)
+        batches = [self.rows(texts[start : start + _REMOTE_BATCH], query=query) for start in starts]
+        if len({rows.shape[1] for rows in batches}) > 1:
+            raise ModelError("The embedder gave vectors of several sizes: check that it runs one model.")
+        return _unit_rows(batches)
+
+    @abstractmethod
+    def rows(self, texts: Sequence[str], *, query: bool) -> Vectors:
+        """One batch, not yet of unit length."""
+
+    @staticmethod
+    def one_each(given: ArrayLike, texts: Sequence[str]) -> Vectors:
+        rows = np.asarray(given, np.float32)
+        if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():
+            raise ValueError("not one vector for each text")
+        return rows
+
+
+class RemoteEmbedder(ForeignEmbedder):
     def __init__(self, server: Server, model: str) -> None:
         self.name = self.version = f"{model} at {server.url}"
         self._server = server
         self._model = model
 
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        """An endpoint has no tokenizer to ask. Three bytes a token errs high for prose, so that nothing is cut."""
-        return [-(-len(text.encode()) // 3) for text in texts]
-
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+    def rows(self, texts: Sequence[str], *, query: bool) -> Vectors:
         inputs = [_known_prefix(self._model, query) + text or " " for text in texts]  # servers refuse ""
-        batches = []
         with self._server.faults():
-            for start in range(0, len(inputs), _REMOTE_BATCH):
-                batch = inputs[start : start + _REMOTE_BATCH]
-                reply = self._server.client.embeddings.create(model=self._model, input=batch, encoding_format="float")
-                rows = np.array([row.embedding for row in sorted(reply.data, key=lambda row: row.index)], np.float32)
-                if rows.ndim != 2 or len(rows) != len(batch) or not rows.size or not np.isfinite(rows).all():
-                    raise self._server.fault("did not send one vector for each text: check that the model embeds")
-                batches.append(rows)
-            return _unit_rows(batches)
+            reply = self._server.client.embeddings.create(model=self._model, input=inputs, encoding_format="float")
+            given = [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
+            try:
+                return self.one_each(given, texts)
+            except ValueError:
+                raise self._server.fault("did not send one vector for each text: check that the model embeds") from None
 
 
 def _unit_rows(batches: Sequence[Vectors]) -> Vectors:

@@ -4,14 +4,14 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import ModelError, TrustworthyRagError
+from trustworthy_rag.errors import ModelError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import nli_runtimes, turns, workers
@@ -164,14 +164,9 @@ class Nli:
     def _runtime(self) -> nli_runtimes.Runtime:
         probes = [self._batch(pairs) for pairs in _PROBES]
         with loading(self.name) as folder:
-            if self._in_onnx:
-                try:
-                    return nli_runtimes.onnx_runtime(self.name, folder, probes)
-                except TrustworthyRagError:  # a cancel
-                    raise
-                except Exception as error:
-                    self.notice = sessions.fallback_notice(self.name, error)
-            return nli_runtimes.torch_runtime(folder, choose_device(self._device))
+            export = partial(nli_runtimes.onnx_runtime, self.name, folder, probes)
+            fast, self.notice = sessions.tried(self.name, lambda: export() if self._in_onnx else None)
+            return fast or nli_runtimes.torch_runtime(folder, choose_device(self._device))
 
 
 @cache

@@ -12,7 +12,7 @@ from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.documents.document import Place
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.reports import markup
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines, reasons
+from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import figures, headline
@@ -152,7 +152,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
     for one in _listed(review, detail):
         chunk = one.judged.scored.chunk
         place = (chunk.document, str(chunk.place), one.judged.poison)
-        yield "chunk", *place, one.state, one.trend, reasons(one.judged), chunk.text, *_signature(one.decision)
+        yield "chunk", *place, one.state, one.trend, one.judged.reason, chunk.text, *_signature(one.decision)
     for conflict in review.conflicts:
         (first, here), (second, there) = _sides(conflict.found, review)
         standing = (conflict.found.conflict.score, _state(conflict.decision), conflict.trend)
@@ -180,7 +180,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
             gone.judged.poison,
             "",
             "gone",
-            reasons(gone.judged),
+            gone.judged.reason,
             chunk.text,
             "",
             "",

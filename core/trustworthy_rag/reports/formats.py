@@ -10,7 +10,7 @@ from importlib.metadata import version
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
 from trustworthy_rag.reports.visible import cell, one_line
-from trustworthy_rag.reports.wording import chunk_status, notable
+from trustworthy_rag.reports.wording import chunk_status
 
 SCHEMA_VERSION = 1
 VERSION = version("trustworthy-rag")
@@ -50,17 +50,13 @@ def chunk_fields(judged: JudgedChunk) -> dict[str, object]:
     }
 
 
-def reasons(judged: JudgedChunk) -> str:
-    return " ".join(signal.reason for signal in notable(judged)) or judged.scored.partly_checked or ""
-
-
 def chunk_lines(judged: JudgedChunk, label: str) -> list[str]:
     """For a terminal."""
     chunk = judged.scored.chunk
     similarity = "" if judged.scored.similarity is None else f"similarity {judged.scored.similarity:.2f}, "
     status = chunk_status(judged).upper() if judged.flagged else chunk_status(judged)
     lines = [f"  {label}{one_line(chunk.source)}: {status} ({similarity}poison {judged.poison:.2f})"]
-    for signal in notable(judged):
+    for signal in judged.notable:
         lines.append(f"      {signal_title(signal.name)}: {one_line(signal.reason)}")
         lines += [f"        > {one_line(span.of(chunk.text))}" for span in signal.spans]
     return lines

@@ -66,7 +66,7 @@ def _marked(text: str, marks: Sequence[tuple[Span, str, str]]) -> Markup:
 def _highlighted(chunk: JudgedChunk) -> Markup:
     marks = [
         (span, "bad" if chunk.flagged and rank == 0 else "warn", signal_title(signal.name))
-        for rank, signal in enumerate(wording.notable(chunk))
+        for rank, signal in enumerate(chunk.notable)
         for span in signal.spans
     ]
     return _marked(chunk.scored.chunk.text, marks)

@@ -15,7 +15,7 @@ from trustworthy_rag.documents.document import Document, Span
 from trustworthy_rag.documents.naming import unique
 from trustworthy_rag.documents.prose import is_prose
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
-from trustworthy_rag.reports.formats import as_csv, as_written, reasons
+from trustworthy_rag.reports.formats import as_csv, as_written
 from trustworthy_rag.reports.visible import one_line
 
 
@@ -51,7 +51,7 @@ def fix_list(review: Review) -> str:
     for finding in _to_remove(review):
         chunk, decision = finding.judged.scored.chunk, finding.decision
         assert decision is not None
-        reason = f"{settled[decision.batch]}." if decision.batch in settled else reasons(finding.judged)
+        reason = f"{settled[decision.batch]}." if decision.batch in settled else finding.judged.reason
         place = (chunk.document, str(chunk.place), links[chunk.document])
         rows.append(
             ("remove", *place, chunk.text, "", reason or "An analyst quarantined it.", decision.who, decision.note)

@@ -9,9 +9,8 @@ from urllib.parse import quote
 from trustworthy_rag.documents.document import Chunk, Place
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
-from trustworthy_rag.reports.formats import VERSION, as_written, reasons
+from trustworthy_rag.reports.formats import VERSION, as_written
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import notable
 
 _RULES = {
     "conflict": "Two passages disagree",
@@ -41,10 +40,10 @@ def place_of(chunk: Chunk, offset: int) -> Place:
 
 
 def chunk_entry(judged: JudgedChunk) -> Entry:
-    chunk, strongest = judged.scored.chunk, next(iter(notable(judged)), None)
+    chunk, strongest = judged.scored.chunk, next(iter(judged.notable), None)
     offset = strongest.spans[0].start if strongest and strongest.spans else 0
     rule = strongest.name if strongest else "poison"
-    return Entry(rule, "error", f"{chunk.source}: {reasons(judged)}", (place_of(chunk, offset),))
+    return Entry(rule, "error", f"{chunk.source}: {judged.reason}", (place_of(chunk, offset),))
 
 
 def as_sarif(entries: Sequence[Entry], roots: Mapping[str, str] | None = None) -> str:

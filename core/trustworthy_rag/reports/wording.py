@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Summary
-from trustworthy_rag.evaluation.evidence import SignalScore
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
 
-WORTH_SHOWING = 0.25  # a weaker signal is listed only where a chunk's every signal is
 VERDICTS = {"trusted": "Trusted", "untrusted": "Not trusted", "abstained": "No answer given", "unscored": "Not checked"}
 STILL_SERVED = (
     "Quarantine only keeps a passage out of answers here. Your own system still serves it until you mend the page "
@@ -37,12 +35,6 @@ def remarks(result: Result) -> list[str]:
     if reasoning_spans(result.answer):
         told.append("The answer opens with reasoning, which was not checked: do not show that part to users.")
     return told
-
-
-def notable(chunk: JudgedChunk) -> list[SignalScore]:
-    """The signals worth reading, the strongest first. A flagged chunk always has one."""
-    ranked = sorted((one for one in chunk.scored.signals if one.score), key=lambda one: -(one.score or 0))
-    return [one for one in ranked if (one.score or 0) >= WORTH_SHOWING] or ranked[: chunk.flagged]
 
 
 def chunk_status(chunk: JudgedChunk) -> str:

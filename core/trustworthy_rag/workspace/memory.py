@@ -60,7 +60,7 @@ class _RememberingEmbedder:
         self.name = embedder.name
 
     @property
-    def version(self) -> str:
+    def version(self) -> str | None:
         return self._embedder.version
 
     @property
@@ -71,7 +71,7 @@ class _RememberingEmbedder:
         return self._embedder.count_tokens(texts)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
-        if query or not texts:
+        if query or not texts or self.version is None:
             return self._embedder.embed(texts, query=query)
         keys = [hashlib.sha256(f"{self.version}\0{text}".encode()).digest() for text in texts]
         found = self._memory.get(keys)

@@ -9,9 +9,8 @@ from typing import Any
 from trustworthy_rag.documents.decoding import decode
 from trustworthy_rag.documents.limits import read_file
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.evaluation.presets import SIGNAL_NAMES
 from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.workspace.database import Database
 
 FILE_FORMAT = 1
@@ -26,9 +25,8 @@ def profile_file(profile: Profile) -> str:
 def read_profile(name: str, data: bytes, start: Profile) -> Profile:
     """What the file leaves out is as in `start`."""
     profile = _parsed(name, decode(data).text, start)
-    signals = [*dict.fromkeys(one.name for preset in PRESETS.values() for one in preset.signals), CHANGED_MEANING]
-    if unknown := profile.signal_weights.keys() - set(signals):
-        raise InputError(f"{name} weighs the unknown signal {min(unknown)}: use {', '.join(signals)}.")
+    if unknown := profile.signal_weights.keys() - set(SIGNAL_NAMES):
+        raise InputError(f"{name} weighs the unknown signal {min(unknown)}: use {', '.join(SIGNAL_NAMES)}.")
     return profile
 
 

@@ -10,7 +10,6 @@ Kind = Literal["added", "removed", "changed"]
 # Severities rank changes for review. They are set by judgement on either side of the poison threshold, not fitted.
 ALTERED = 0.9  # a rule names what changed, or the two wordings contradict each other
 DOUBTFUL = 0.75  # the wordings could not be shown to say the same
-ALTERS_MEANING = 0.7
 NOTABLE = 0.3
 HARMLESS = 0.1
 

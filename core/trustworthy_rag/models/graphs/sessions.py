@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
+from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.models.download import fingerprint
 from trustworthy_rag.models.loading import first_line
@@ -18,6 +19,7 @@ from trustworthy_rag.models.loading import first_line
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+T = TypeVar("T")
 Tokens = NDArray[np.int64]
 Session = Callable[[Iterable[Tokens]], NDArray[np.float32]]  # a row for each text
 Check = Callable[[Session], bool]
@@ -52,11 +54,17 @@ def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", C
     return _session(file)
 
 
-def fallback_notice(name: str, error: Exception) -> str:
-    return (
-        f"{name} runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
-        f"Deleting {_folder()} makes it export the model again."
-    )
+def tried(name: str, load: Callable[[], T]) -> tuple[T | None, str | None]:
+    """What `load` gives, or else the notice that torch runs the model."""
+    try:
+        return load(), None
+    except TrustworthyRagError:  # a cancel
+        raise
+    except Exception as error:
+        return None, (
+            f"{name} runs on torch, which is slower, because ONNX Runtime failed ({first_line(error)}). "
+            f"Deleting {_folder()} makes it export the model again."
+        )
 
 
 def _folder() -> Path:
