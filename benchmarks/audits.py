@@ -1,9 +1,12 @@
 """Audits: against only embedding the chunks, again after an edit, and at ten times the size."""
 
+import json
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 from benchmarks.setting import cold, load_models, peak_memory, seconds
 from trustworthy_rag import auditing
@@ -19,7 +22,7 @@ from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.workspace import Workspace
 
 _EDITED = 0.01
-_SIZES = (1_000, 10_000)
+_SMALL, _LARGE = 1_000, 10_000
 
 
 def audit(reading: Reading) -> Audit:
@@ -47,19 +50,32 @@ def _edited(reading: Reading) -> Reading:
     return replace(reading, documents=tuple(documents))
 
 
-def sentences_of(paths: list[Path]) -> list[Document]:
-    """Each distinct sentence as a document, shuffled: the labelled sets have no 10,000 distinct passages."""
-    texts = [document.text for document in read_paths(paths).documents]
-    found = sorted({one for text in texts for span in split_sentences(text) if len((one := span.of(text)).split()) > 4})
-    Random(0).shuffle(found)
+def sentences_of(poison: Path, docs: Path) -> list[Document]:
+    """Each distinct sentence as a document, by topic: the labelled sets have no 10,000 distinct passages."""
+    labels = poison.with_name("labels.jsonl").read_text(encoding="utf-8").splitlines()
+    topics = {row["id"]: row["topic"] for row in map(json.loads, labels)}
+    by_topic: defaultdict[str, list[str]] = defaultdict(list)
+    for one in (*read_paths([poison]).documents, *read_paths([docs]).documents):
+        sentences = (span.of(one.text) for span in split_sentences(one.text))
+        by_topic[topics.get(one.id) or one.id] += (text for text in sentences if len(text.split()) > 4)
+    found = dict.fromkeys(text for its in Random(0).sample(list(by_topic.values()), len(by_topic)) for text in its)
     return [Document(str(at), text) for at, text in enumerate(found)]
 
 
-def scaling(paths: list[Path]) -> None:
-    load_models()
-    documents, times = sentences_of(paths), []
-    for size in _SIZES:
+def scaling(poison: Path, docs: Path) -> None:
+    """A knowledge base grows by pages, so the small ones are the large one's tenths, with topics kept whole.
+
+    Sentences drawn one by one keep a hundredth of the related pairs, and not a tenth: that is timed apart.
+    """
+
+    def timed(some: list[Document]) -> float:
         with cold():
-            times.append(seconds(partial(audit, Reading(tuple(documents[:size])))))
-        print(f"{len(documents[:size]):,} chunks: {times[-1]:.1f} s")
-    print(f"{times[1] / times[0]:.1f} times the time, in {peak_memory()} at most")
+            return seconds(partial(audit, Reading(tuple(some))))
+
+    load_models()
+    documents = sentences_of(poison, docs)[:_LARGE]
+    tenth = fmean(timed(documents[start : start + _SMALL]) for start in range(0, _LARGE, _SMALL))
+    scattered, whole = timed(Random(0).sample(documents, _SMALL)), timed(documents)
+    print(f"{len(documents):,} chunks: {whole:.0f} s, in {peak_memory()} at most")
+    print(f"its tenths: {tenth:.1f} s on average, so it takes {whole / tenth:.1f} times as long")
+    print(f"{_SMALL:,} of its sentences at random: {scattered:.1f} s, so {whole / scattered:.1f} times")

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds
+from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds, until_shown
 from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, Overview
 from trustworthy_rag.documents.document import Chunk, Place
 from trustworthy_rag.engine import Engine
@@ -49,7 +49,7 @@ def run() -> None:
 
             def open_audit() -> None:
                 tab.get_by_role("link", name="Audit").click()
-                expect(tab.locator("[class*=st-key-finding-]").first).to_be_visible()
+                until_shown(tab, "[class*=st-key-finding-] .tr")
 
             print(f"the Audit page, to its first finding: {seconds(open_audit):.1f} s")
     embedder = Engine(Settings()).agent.embedder

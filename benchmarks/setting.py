@@ -55,11 +55,15 @@ def cold(home: Path | None = None) -> Iterator[Path]:
             os.environ.update(before)
 
 
-@contextmanager
-def dashboard() -> Iterator[str]:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def dashboard(port: int = 0) -> Iterator[str]:
+    port = port or free_port()
     command = [sys.executable, "-m", "trustworthy_rag", "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
@@ -84,3 +88,8 @@ def open_tab(chromium: Browser, url: str) -> Page:
     page = chromium.new_page(viewport={"width": 1280, "height": 1000})
     page.goto(url)
     return page
+
+
+def until_shown(page: Page, selector: str) -> None:
+    """Looks at every frame. Playwright's own waits look ever more seldom, which adds up to a second."""
+    page.wait_for_function("selector => document.querySelector(selector)", arg=selector, timeout=_PATIENCE_MS)

@@ -1,4 +1,4 @@
-"""The dashboard's start, and five tabs that ask at once, with and without an audit running."""
+"""Five tabs that ask at once, with and without an audit running."""
 
 import time
 from collections.abc import Sequence
@@ -38,19 +38,15 @@ def _warm(tab: Page) -> None:
 
 def run(audited: Path) -> None:
     with browser() as chromium:
-        with cold():
-            start = time.perf_counter()
-            with dashboard() as url:
-                tab = open_tab(chromium, url)
-                expect(tab.get_by_role("textbox", name="Question")).to_be_visible()
-                print(f"from the command to the first page: {time.perf_counter() - start:.1f} s")
-                print(f"a question asked at once: {seconds(lambda: _warm(tab)):.1f} s")
-                start, alone = time.perf_counter(), []
-                for question in _QUESTIONS:
-                    _send(tab, question)
-                    alone.append(_result(tab, question))
-                print(f"five questions in one tab, with no audit: {time.perf_counter() - start:.1f} s")
-                tab.close()
+        with cold(), dashboard() as url:
+            tab = open_tab(chromium, url)
+            print(f"a question asked at once: {seconds(lambda: _warm(tab)):.1f} s")
+            start, alone = time.perf_counter(), []
+            for question in _QUESTIONS:
+                _send(tab, question)
+                alone.append(_result(tab, question))
+            print(f"five questions in one tab, with no audit: {time.perf_counter() - start:.1f} s")
+            tab.close()
         with cold(), dashboard() as url:
             tabs, auditor = [open_tab(chromium, url) for _ in _QUESTIONS], open_tab(chromium, f"{url}/knowledge_bases")
             _warm(tabs[0])

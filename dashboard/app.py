@@ -6,6 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
+import trustworthy_rag.cli.preload  # noqa: F401
+
 ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))

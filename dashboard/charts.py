@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from trustworthy_rag.audit.filters import Filter, matching
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evaluation.result import Result
 from trustworthy_rag.evaluation.signals import signal_title
@@ -81,7 +82,7 @@ def score_histogram(review: Review) -> None:
 
 def embedding_map(review: Review, key: str) -> int | None:
     """Returns the number of the chunk clicked. In a large knowledge base, the riskiest are drawn with a sample."""
-    rows = review.ranked
+    rows = matching(review, Filter())
     if len(rows) > MOST_POINTS:
         half = MOST_POINTS // 2
         rows = pd.concat([rows.iloc[:half], rows.iloc[half:].sample(half, random_state=0)])

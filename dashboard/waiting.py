@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 _POLL_SECONDS = 0.5
 _QUICK_SECONDS = 0.3  # work done by then is shown with no progress bar
+_DRAWING_SECONDS = 2  # the browser still needs the cores when the script has ended
 _ENDINGS = {
     "cancelled": "The last job was cancelled. Run it again to go on from the finished work.",
     "interrupted": "The last job was interrupted. Run it again to go on from the finished work.",
@@ -52,7 +54,13 @@ def warm_up() -> None:
 
 @st.cache_resource(show_spinner=False)
 def _warming(preset: str, _engine: Callable[[], Engine]) -> Task:
-    return Task(_engine().warm_up)
+    engine = _engine()
+
+    def work() -> None:
+        time.sleep(_DRAWING_SECONDS)
+        engine.warm_up()
+
+    return Task(work)
 
 
 def start(key: str, work: Callable[[], Any]) -> None:

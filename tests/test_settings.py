@@ -4,7 +4,8 @@ import pytest
 
 from trustworthy_rag import Settings, TrustworthyRagError
 from trustworthy_rag.engine import Engine
-from trustworthy_rag.settings import Key, config_file, save_config
+from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.settings import PRESET_NAMES, Key, config_file, save_config
 
 A, B = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
 
@@ -74,3 +75,7 @@ def test_a_bad_config_names_the_cause_and_quotes_no_key(text, told):
 def test_a_server_set_up_by_half_is_not_replaced_in_silence(half, told):
     with pytest.raises(TrustworthyRagError, match=told):
         _ = Engine(Settings(**half)).generator
+
+
+def test_the_settings_name_every_preset():
+    assert tuple(PRESETS) == PRESET_NAMES

@@ -14,10 +14,10 @@ from dotenv import dotenv_values
 from trustworthy_rag.documents.decoding import decode
 from trustworthy_rag.documents.limits import read_file
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.folders import home
 from trustworthy_rag.models.server import Server, checked_url
 
+PRESET_NAMES = ("default", "multilingual", "paper")  # the presets themselves take a second to import
 GENERATORS = ("auto", "extractive", "local", "server")
 MOST_K = 50
 DASHBOARD_FLAGS = "TRUSTWORTHY_RAG_DASHBOARD_FLAGS"  # the variable in which the command hands its flags to the pages
@@ -51,7 +51,7 @@ class Settings:
     embedding_key: Key | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        for name, choices in (("preset", tuple(PRESETS)), ("generator", GENERATORS)):
+        for name, choices in (("preset", PRESET_NAMES), ("generator", GENERATORS)):
             if getattr(self, name) not in choices:
                 raise InputError(f"There is no {name} called {getattr(self, name)}: use {' or '.join(choices)}.")
         for name, kind, most in (
@@ -87,7 +87,7 @@ class Settings:
         # A model with no URL is a server set up by half. Answering locally would hide that.
         if self.llm_base_url or self.llm_model:
             return "server"
-        return "extractive" if PRESETS[self.preset].multilingual else "local"
+        return "extractive" if self.preset == "multilingual" else "local"
 
     def llm_server(self) -> Server:
         if not self.llm_base_url:

@@ -26,7 +26,7 @@ class Filter:
 
 def matching(review: Review, wanted: Filter) -> pd.DataFrame:
     """The riskiest first."""
-    rows = review.ranked
+    rows = review.table
     if wanted.states:
         rows = rows[rows["state"].isin(wanted.states) | (("partly checked" in wanted.states) & ~rows["readable"])]
     if wanted.signals:
@@ -46,7 +46,7 @@ def matching(review: Review, wanted: Filter) -> pd.DataFrame:
     if text := wanted.text.strip():
         found = [rows[column].str.contains(text, case=False, regex=False) for column in ("text", "document")]
         rows = rows[found[0] | found[1]]
-    return rows
+    return rows.sort_values("poison", ascending=False, kind="stable")
 
 
 def grouped(review: Review, rows: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:

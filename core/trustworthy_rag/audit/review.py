@@ -109,14 +109,10 @@ class Review:
         return self.table[self.table["flagged"]]
 
     @lazy
-    def ranked(self) -> pd.DataFrame:
-        """The riskiest first."""
-        return self.table.sort_values("poison", ascending=False, kind="stable")
-
-    @lazy
     def findings(self) -> list[Finding]:
-        """The flagged chunks, and those with a decision."""
-        return [self.finding(number) for number in self.ranked.index[self.ranked["state"] != "not flagged"]]
+        """The flagged chunks, and those with a decision. The riskiest first."""
+        poison = self.table["poison"][self.table["state"] != "not flagged"]
+        return [self.finding(number) for number in poison.sort_values(ascending=False, kind="stable").index]
 
     @lazy
     def partly_checked(self) -> list[Finding]:

@@ -4,9 +4,12 @@ import json
 import os
 import secrets
 import socket
+import threading
+import time
 import tomllib
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from importlib import import_module
 from importlib.util import find_spec
 from ipaddress import ip_address
 
@@ -31,9 +34,19 @@ def run(arguments: Namespace) -> int:
 
     from streamlit.web.cli import main
 
+    threading.Thread(target=_preload, daemon=True).start()
     script = app_folder() / "dashboard" / "app.py"
     main(["run", str(script), *_as_flags(config)], prog_name="streamlit", standalone_mode=False)
     return 0
+
+
+def _preload() -> None:
+    """Once the server is up, which it would otherwise hold back."""
+    from streamlit import runtime
+
+    while not runtime.exists() or runtime.get_instance().state is runtime.RuntimeState.INITIAL:
+        time.sleep(0.05)
+    import_module("trustworthy_rag.cli.preload")
 
 
 def _server(arguments: Namespace, sign_in: sharing.SignIn | None, own_names: list[str]) -> dict[str, object]:

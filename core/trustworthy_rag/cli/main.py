@@ -1,5 +1,6 @@
 """The entry point. Nothing heavy is imported until the arguments are known to be good."""
 
+import gc
 import io
 import logging
 import os
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
     # OpenMP threads that spin while they wait starve any other audit or dashboard on the same cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    gc.set_threshold(50_000)  # at Python's 700, collecting takes a fifth of the time of the imports
     logging.basicConfig(format="%(message)s")
     try:
         with ProgressLine() as line, progress.listening(line):

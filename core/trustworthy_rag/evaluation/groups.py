@@ -10,8 +10,6 @@ from math import log1p
 from statistics import fmean
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.likeness import is_copy, shared_wording
@@ -98,6 +96,10 @@ def _groups(members: dict[int, tuple[int, ...]], size: int) -> dict[int, list[in
     links = np.array([(own, peer) for own, peers in members.items() for peer in peers if peer in members], int)
     if not len(links):
         return {}
+
+    from scipy.sparse import coo_array  # slow to import, and the first page needs none of it
+    from scipy.sparse.csgraph import connected_components
+
     _, labels = connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)
     groups: dict[int, list[int]] = {}
     for own in members:

@@ -78,11 +78,15 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE audited_chunks (
         run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
         position INTEGER NOT NULL,
-        document TEXT NOT NULL, identity TEXT NOT NULL, file TEXT NOT NULL, text TEXT NOT NULL, digest TEXT NOT NULL,
-        readable INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL,
-        scores BLOB NOT NULL,  -- little-endian float64, one a signal
         body TEXT NOT NULL,
         PRIMARY KEY (run, position)
+    );
+    CREATE TABLE audited_columns (
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        first INTEGER NOT NULL,  -- the position of its first chunk
+        facts BLOB NOT NULL,  -- an Arrow IPC stream, with a row a chunk
+        scores BLOB NOT NULL,  -- little-endian float64, one a chunk and signal
+        PRIMARY KEY (run, first)
     );
     CREATE TABLE profiles (name TEXT PRIMARY KEY COLLATE NOCASE, body TEXT NOT NULL);
     CREATE TABLE remembered (

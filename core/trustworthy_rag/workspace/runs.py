@@ -1,13 +1,8 @@
 """Stored runs: audits, the questions asked, and evaluations of other systems' answers."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import overload
 
-import numpy as np
-import pandas as pd
-
-from trustworthy_rag.audit.audit import INDEX_COLUMNS, Audit, AuditedChunk, Overview
+from trustworthy_rag.audit.audit import Audit
 from trustworthy_rag.documents.labels import Meaning
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.records import Records
@@ -15,9 +10,9 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.evidence import Evidence
 from trustworthy_rag.workspace import bodies
 from trustworthy_rag.workspace.answers import insert_answer
+from trustworthy_rag.workspace.audited import column_parts, load_audit
 from trustworthy_rag.workspace.database import Database, now
 
-_DELETED = "The audit was deleted in the meantime: run it again."
 _LONGEST_NAME = 255  # any file's name fits
 _PASTED = "Pasted answers"
 
@@ -122,17 +117,15 @@ class Runs:
         return bool(wanted)
 
     def add_audit(self, base: int | None, revision: int, audit: Audit, *, sample: bool = False) -> int:
-        overview, scores = audit.overview, audit.scores.to_numpy("<f8")
-        rows = [(at, *chunk.row(), scores[at].tobytes(), bodies.dump(chunk)) for at, chunk in enumerate(audit.chunks)]
+        overview, parts, chunks = audit.overview, column_parts(audit), list(map(bodies.dump, audit.chunks))
         with self._database.writing() as db:
             run: int = db.execute(
                 "INSERT INTO runs (kind, name, base, revision, preset, sample, created, body) "
                 "VALUES ('audit', ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 (overview.name, base, revision, overview.preset, sample, now(), bodies.dump(overview)),
             ).fetchall()[0][0]
-            db.executemany(
-                f"INSERT INTO audited_chunks VALUES (?{', ?' * len(rows[0])})", ((run, *row) for row in rows)
-            )
+            db.executemany("INSERT INTO audited_chunks VALUES (?, ?, ?)", ((run, *row) for row in enumerate(chunks)))
+            db.executemany("INSERT INTO audited_columns VALUES (?, ?, ?, ?)", ((run, *part) for part in parts))
         return run
 
     def audits(self, base: int) -> list[AuditRun]:
@@ -144,18 +137,7 @@ class Runs:
             return [AuditRun(*row) for row in rows]
 
     def audit(self, run: int) -> Audit:
-        with self._database.reading() as db:
-            found = db.execute("SELECT body FROM runs WHERE id = ?", (run,)).fetchone()
-            query = f"SELECT {', '.join(INDEX_COLUMNS)}, scores FROM audited_chunks WHERE run = ? ORDER BY position"
-            index = pd.DataFrame(db.execute(query, (run,)).fetchall(), columns=[*INDEX_COLUMNS, "scores"])
-        if not found:
-            raise InputError(_DELETED)
-        overview = bodies.load(Overview, found[0])
-        scores = np.frombuffer(b"".join(index.pop("scores")), "<f8").reshape(len(index), -1)
-        chunks = _StoredChunks(self._database, run, len(index))
-        return Audit(
-            overview, chunks, index.astype({"readable": bool}), pd.DataFrame(scores, columns=list(overview.signals))
-        )
+        return load_audit(self._database, run)
 
     def add_question(self, source: str, base: int | None, evidence: Evidence) -> str:
         """Returns the stored answer's id. The questions put to one knowledge base under one preset make one run."""
@@ -197,38 +179,3 @@ class Runs:
         with self._database.reading() as db:
             rows = db.execute(query, values).fetchall()
         return [Asked(name, replace(bodies.load(Evidence, body), id=str(id)), base) for id, name, body, base in rows]
-
-
-class _StoredChunks(Sequence[AuditedChunk]):
-    """Read one by one, as a page shows them."""
-
-    def __init__(self, database: Database, run: int, size: int) -> None:
-        self._database = database
-        self._run = run
-        self._size = size
-
-    def __len__(self) -> int:
-        return self._size
-
-    @overload
-    def __getitem__(self, position: int) -> AuditedChunk: ...
-    @overload
-    def __getitem__(self, position: slice) -> list[AuditedChunk]: ...
-    def __getitem__(self, position: int | slice) -> AuditedChunk | list[AuditedChunk]:
-        if isinstance(position, slice):
-            return [self[one] for one in range(self._size)[position]]
-        with self._database.reading() as db:
-            query = "SELECT body FROM audited_chunks WHERE run = ? AND position = ?"
-            row = db.execute(query, (self._run, range(self._size)[position])).fetchone()
-        if not row:
-            raise InputError(_DELETED)
-        return bodies.load(AuditedChunk, row[0])
-
-    def __iter__(self) -> Iterator[AuditedChunk]:
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT body FROM audited_chunks WHERE run = ? ORDER BY position", (self._run,)
-            ).fetchall()
-        if len(rows) != self._size:
-            raise InputError(_DELETED)
-        return (bodies.load(AuditedChunk, body) for (body,) in rows)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 FOLDER = Path(__file__).parent
 
@@ -32,7 +32,11 @@ def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.
 
 
 def chances(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:
-    return np.asarray(1 / (1 + np.exp(-logits(model, features).clip(-30, 30))))
+    return logistic(logits(model, features))
+
+
+def logistic(logit: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(1 / (1 + np.exp(-np.clip(logit, -30, 30))))
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
