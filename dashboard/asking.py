@@ -33,9 +33,8 @@ def question_box() -> None:
     titles: dict[Source, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
     titles |= {base.id: one_line(base.name) for base in Workspace().bases.all() if base.chunks}
     left, right = st.columns([2, 3], vertical_alignment="bottom")
-    source = left.selectbox(
-        "Knowledge base", titles, format_func=titles.__getitem__, key="source", persist_state="session"
-    )
+    first = next((at for at, source in enumerate(titles) if source == session.chosen_base()), 0)
+    source = left.selectbox("Knowledge base", titles, first, titles.__getitem__, key="source", persist_state="session")
     with right.form("question_form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         question = st.text_input("Question", key="question", placeholder="Ask about these documents")
         if st.form_submit_button("Ask", type="primary"):
@@ -97,10 +96,8 @@ def guard_controls(asked: Asked, result: Result) -> Result | None:
 
 def invitation() -> None:
     if _TASK not in st.session_state:
-        display.notice(
-            "plain",
-            "Pick a suggested question, or type your own. The first one downloads the models, about 1.6 GB, once.",
-        )
+        download = "" if session.engine().has_its_models else " The first one downloads the models, about 1.6 GB, once."
+        display.notice("plain", f"Pick a suggested question, or type your own.{download}")
 
 
 def history() -> None:

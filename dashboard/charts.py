@@ -48,7 +48,7 @@ def signal_heat_map(result: Result) -> None:
     layout = {
         "height": 70 + 36 * len(scores),
         "margin": _MARGIN,
-        "xaxis": {"side": "top", "tickangle": 0, "fixedrange": True},
+        "xaxis": {"side": "top", "tickangle": 0, "tickfont": {"size": 11}, "fixedrange": True},
         "yaxis": {"autorange": "reversed", "showgrid": False, "fixedrange": True, "type": "category"},
     }
     st.plotly_chart(go.Figure(heat, layout), config=_CONFIG, alt="Each passage's score on each signal")

@@ -1,10 +1,11 @@
 """The record of decisions, standing exceptions, and decisions as a file."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import streamlit as st
 
-from dashboard import display, triage
+from dashboard import display, session, triage
 from dashboard.triage import Desk
 from trustworthy_rag.audit import actions
 from trustworthy_rag.audit.decisions import CHOICES, decisions_file, read_decisions
@@ -36,7 +37,10 @@ def show_decisions(desk: Desk) -> None:
     file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{triage.decisions_made()}")
     if file and st.button("Add them"):
         with display.errors_shown():
-            Workspace().bases.decide(desk.base.id, read_decisions(file.name, file.getvalue()))
+            decisions = read_decisions(file.name, file.getvalue())
+            if visitor := session.visitor():  # a file can name anyone
+                decisions = [replace(one, who=f"{one.who}, in a file from {visitor}") for one in decisions]
+            Workspace().bases.decide(desk.base.id, decisions)
             triage.clear_choices()
             st.rerun()
 

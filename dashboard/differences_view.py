@@ -27,7 +27,7 @@ def show_conflicts(desk: Desk) -> None:
                 if one.decision:
                     triage.undo_button(desk, one.decision, f"conflict-{index}")
                     continue
-                for label, right in (("The left is right", 0), ("The right is right", 1), ("Both hold", None)):
+                for label, right in (("Keep the left", 0), ("Keep the right", 1), ("Both hold", None)):
                     key = f"conflict-{one.found.conflict}-{right}"
                     desk.button(label, key, partial(on_conflict, found=one.found, right=right))
 

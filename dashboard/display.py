@@ -16,6 +16,12 @@ from trustworthy_rag.reports import markup
 Tone = Literal["good", "bad", "warn", "plain"]
 
 _LAYOUT = """
+/* So that a laptop's screen holds the pages' names and the main sliders. */
+[data-testid="stSidebarHeader"] { margin-bottom: 0; }
+[data-testid="stSidebarNavLink"] { line-height: 1.75; margin-block: 0; }
+[data-testid="stSidebarNavSeparator"] { padding-top: .5rem; }
+[data-testid="stSidebarUserContent"] { padding-top: .5rem; }
+[data-testid="stSidebar"] [data-testid="stSlider"] { margin-bottom: -.8rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.4rem 2.5rem 4rem; max-width: 90rem; }
 [data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
@@ -95,3 +101,8 @@ def paged(total: int, size: int, key: str) -> slice:
         return slice(0, total)
     page = st.pagination(pages, key=f"{key}-of-{pages}")
     return slice((page - 1) * size, page * size)
+
+
+def download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
+    kind = "application/octet-stream"
+    st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)

@@ -51,6 +51,12 @@ def admitted() -> bool:
     return name is not None
 
 
+def recheck() -> None:
+    """For a fragment or a dialog, which reruns without the router, and so could outlive a pass."""
+    if isinstance(sharing.sign_in(), sharing.Password) and _pass_holder() is None:
+        st.rerun()
+
+
 def signed_in_as() -> None:
     if (name := session.visitor()) is None:
         return

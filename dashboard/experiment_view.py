@@ -7,8 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard import display, session, stored_runs
+from dashboard.display import download
 from dashboard.experiment_charts import show_panel
-from dashboard.export_view import download
 from trustworthy_rag.experiments.figures import Figure, figures
 from trustworthy_rag.experiments.findings import Findings, judged
 from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes

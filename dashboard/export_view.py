@@ -1,10 +1,10 @@
 """What an analyst leaves with: a report, and what it takes to mend the knowledge base."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
+from dashboard.display import download
 from dashboard.triage import Desk
 from trustworthy_rag.audit.audit import AuditedDocument
 from trustworthy_rag.errors import InputError
@@ -44,8 +44,3 @@ def show_export(desk: Desk) -> None:
         download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")
         download("Ids to block", partial(remedies.ids_to_block, review), "ids-to-block.txt")
         download("Cleaned knowledge base", cleaned, "cleaned.zip", disabled=not desk.current)
-
-
-def download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
-    kind = "application/octet-stream"
-    st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard import charts, display, usage_view
+from dashboard import charts, display, entrance, usage_view
 from dashboard.triage import Desk, decisions_made
 from trustworthy_rag.audit.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
@@ -23,7 +23,8 @@ def show_findings(desk: Desk) -> None:
     wanted, grouping = _filters(desk)
     rows = grouped(desk.review, matching(desk.review, wanted), grouping)
     if rows.empty:
-        display.notice("plain", "No chunk matches. Empty the State box to see every chunk, flagged or not.")
+        none = "No flagged chunk is open." if wanted == Filter(("open",)) else "No chunk matches."
+        display.notice("plain", f"{none} Empty the State box to see every chunk, flagged or not.")
         return
     bulk, listing = st.container(horizontal=True, vertical_alignment="center"), st.container(gap="xsmall")
     page = rows.iloc[display.paged(len(rows), _A_PAGE, f"findings-{desk.run.id}-{wanted}-{grouping}")]
@@ -108,6 +109,7 @@ def _close() -> None:
 
 @st.dialog("Chunk", width="large", on_dismiss=_close)
 def _details(desk: Desk) -> None:
+    entrance.recheck()
     review, number = desk.review, st.session_state["open_chunk"][1]
     finding = review.finding(number)
     display.show("chunk", finding.judged, "", finding)

@@ -1,6 +1,5 @@
 """Profiles side by side, as files, and their deletion."""
 
-from dataclasses import replace
 from pathlib import PurePath
 
 import streamlit as st
@@ -40,8 +39,7 @@ def _compare(run: Run, assessment: Assessment) -> None:
 
 def _files(run: Run, assessment: Assessment) -> None:
     st.subheader("As a file", help="`--profile FILE` and the library take the same file.")
-    profile = assessment.profile
-    content = profile_file(replace(profile, preset=run.preset if session.moved() else profile.preset or run.preset))
+    content = profile_file(session.as_tuned(assessment.profile, run.preset))
     st.download_button("Export", content, "profile.json", icon=":material/download:", on_click="ignore")
     imports = st.session_state.get("profile_imports", 0)
     if file := st.file_uploader("Import a profile", key=f"profile-file-{imports}"):

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import display, sample_view, session, stored_runs, tuning_view
-from dashboard.export_view import download
+from dashboard.display import download
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evaluation.evidence import Evidence
 from trustworthy_rag.reports.audits import Detail, audit_report
@@ -17,7 +17,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 _FORMATS = ("html", "json", "csv")
 _READABLE = 500  # answers; a larger run exports its summary unless more is asked for
-_DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings", "everything": "Everything"}
+_DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings only", "everything": "Everything"}
 
 
 def _assess(run: Run) -> Assessment:

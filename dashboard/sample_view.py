@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import display, session, stored_runs, usage_view
+from dashboard import display, entrance, session, stored_runs, usage_view
 from dashboard.answer_view import show_answer
 from trustworthy_rag.evaluation.result import judge
 from trustworthy_rag.tuning.assessment import Assessment
@@ -54,6 +54,7 @@ def _close() -> None:
 
 @st.dialog("Answer", width="large", on_dismiss=_close)
 def _answer(run: Run) -> None:
+    entrance.recheck()
     with display.errors_shown():
         answer = Workspace().answers.get(st.session_state["open_sample"][1])
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -89,6 +90,7 @@ def _steps(run: Run, key: int) -> None:
 
 @st.dialog("Chunk", width="large", on_dismiss=_close)
 def _chunk(run: Run) -> None:
+    entrance.recheck()
     with display.errors_shown():
         finding = stored_runs.review(run).finding(st.session_state["open_sample"][1])
         with st.container(horizontal=True):

@@ -40,19 +40,23 @@ def _flags() -> dict[str, Any]:
 
 
 def settings(**trial: Any) -> Settings:
-    """What was saved in this tab outranks the flags and the environment, as a flag would."""
-    return Settings.load(**(_flags() | st.session_state.get("settings", {}) | trial))
+    """What was saved in this tab outranks the flags and the environment, as a flag would. A team shares one set."""
+    loaded = Settings.load(**(_flags() | st.session_state.get("settings", {}) | trial))
+    # A name that is not stored is taken for a file, and visitors choose names.
+    chosen_by_a_visitor = shared() and loaded.profile != BUILT_IN and "profile" not in set_from_outside()
+    if chosen_by_a_visitor and loaded.profile not in Workspace().profiles.names():
+        return replace(loaded, profile=BUILT_IN)
+    return loaded
 
 
 def save_settings(changes: dict[str, Any]) -> None:
     """A typed key stays in this tab's memory. The rest goes to config.yaml too."""
-    if shared():
-        known = {*Workspace().profiles.names(), settings().profile}
-        if changes.keys() - _OPEN_TO_VISITORS or changes.get("profile", BUILT_IN) not in known:
-            raise InputError("On a shared dashboard, only whoever runs it can set a server, a model or a file.")
+    if shared() and (closed := changes.keys() - (_OPEN_TO_VISITORS - set_from_outside())):
+        raise InputError(f"Only whoever runs this dashboard can change {', '.join(sorted(closed))}.")
     settings(**changes)
     save_config(changes, settings_file())
-    st.session_state["settings"] = st.session_state.get("settings", {}) | changes
+    if not shared():
+        st.session_state["settings"] = st.session_state.get("settings", {}) | changes
 
 
 def settings_file() -> Path:
@@ -79,8 +83,15 @@ def profile(preset: str) -> Profile:
     return replace(Workspace().profiles.find(settings().profile, default_profile(preset)), **moved())
 
 
+def as_tuned(profile: Profile, preset: str) -> Profile:
+    """Marked with the preset whose scores the sliders were moved on, for saving."""
+    return replace(profile, preset=preset if moved() else profile.preset or preset)
+
+
 def activate(name: str) -> None:
     """Makes it the profile of every page, and of the commands."""
+    if shared() and name not in Workspace().profiles.names():  # a browser can send any value
+        raise InputError("There is no such profile: choose a stored one.")
     save_settings({"profile": name})
     moved().clear()
 

@@ -1,7 +1,7 @@
 """The profile's sliders. They change how stored evidence is judged, and never run a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 from uuid import uuid4
 
@@ -15,10 +15,10 @@ from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.workspace.workspace import Workspace
 
 _TRUST = {
+    "tau": ("τ · trust threshold", "An answer is trusted from this score on."),
     "alpha": ("α · factuality", "How much it counts that the sources support the answer's claims."),
     "beta": ("β · consistency", "How much it counts that the sources agree about the answer."),
     "gamma": ("γ · free of poison", "How much it counts that the answer's sources look untouched."),
-    "tau": ("τ · trust threshold", "An answer is trusted from this score on."),
     "poison_threshold": ("Poison threshold", "A chunk is flagged from this score on."),
 }
 _DAMPENERS = {
@@ -61,9 +61,8 @@ def signal_sliders(profile: Profile, signals: Sequence[str]) -> None:
         if not box.open:
             return
         for name in signals:
-            weight, title, key = profile.signal_weights.get(name, 1.0), signal_title(name), f"signal-{name}"
-            st.session_state[key] = weight > 0
-            st.toggle(title, key=key, on_change=_move, args=(profile, "signal_weights", name, float(not weight)))
+            weight, title = profile.signal_weights.get(name, 1.0), signal_title(name)
+            st.toggle(title, weight > 0, key=_key("switch", name, weight > 0))
             if weight:
                 _slider(f"Weight of {title}", "signal_weights", name, weight)
         _sliders(profile, ("corroboration",))
@@ -78,6 +77,7 @@ def _active_profile(preset: str) -> Profile:
         format_func=one_line,
         key="active_profile",
         on_change=lambda: session.activate(st.session_state["active_profile"]),
+        disabled=session.shared() and "profile" in session.set_from_outside(),
         help="It governs every page and the commands. α, β and γ always sum to 1: move one, and the others follow.",
     )
     _take_moves(preset)
@@ -96,8 +96,7 @@ def _save_form(profile: Profile, preset: str) -> None:
         name = st.text_input("Profile name", help="A stored profile of the same name is replaced.")
         if st.form_submit_button("Save and use it"):
             with display.errors_shown():
-                tuned_on = preset if session.moved() else profile.preset or preset
-                session.activate(Workspace().profiles.save(name, replace(profile, preset=tuned_on)))
+                session.activate(Workspace().profiles.save(name, session.as_tuned(profile, preset)))
                 st.rerun()
 
 
@@ -119,24 +118,29 @@ def _drawn() -> dict[tuple[str, str | None], _Drawn]:
     return drawn
 
 
-def _slider(label: str, field: str, entry: str | None, value: float, meaning: str | None = None) -> None:
-    """One that something else has moved is replaced by a new one.
+def _key(field: str, entry: str | None, value: float) -> str:
+    """A control that something else has moved is replaced by a new one.
 
-    The browser sends every slider's value with each move. Were β only set when α moves, a quick next move would still
+    The browser sends every control's value with each move. Were β only set when α moves, a quick next move would still
     carry β's old value, which would count as a move too.
     """
     drawn = _drawn().get((field, entry))
     if not drawn or drawn.value != round(value, 2):
         drawn = _drawn()[field, entry] = _Drawn(f"slider-{uuid4().hex}", round(value, 2))
+    return drawn.key
+
+
+def _slider(label: str, field: str, entry: str | None, value: float, meaning: str | None = None) -> None:
     shown: Literal["visible", "collapsed"] = "visible" if entry is None else "collapsed"
-    st.slider(label, 0.0, 1.0, float(drawn.value), 0.01, key=drawn.key, help=meaning, label_visibility=shown)
+    key = _key(field, entry, value)
+    st.slider(label, 0.0, 1.0, round(float(value), 2), 0.01, key=key, help=meaning, label_visibility=shown)
 
 
 def _take_moves(preset: str) -> None:
     """By comparing values, since Streamlit drops a widget's callback when a later move overtakes its run."""
     for (field, entry), drawn in _drawn().items():
         if (value := round(st.session_state.get(drawn.key, drawn.value), 2)) != drawn.value:
-            _move(session.profile(preset), field, entry, value)
+            _move(session.profile(preset), "signal_weights" if field == "switch" else field, entry, float(value))
             drawn.value = value
 
 

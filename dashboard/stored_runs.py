@@ -25,7 +25,9 @@ def all_runs() -> list[Run]:
 
 
 def answer_runs() -> list[Run]:
-    return [run for run in all_runs() if run.kind != "audit"]
+    """Logs come first: the questions of the Ask page are listed there too."""
+    runs = [run for run in all_runs() if run.kind != "audit"]
+    return sorted(runs, key=lambda run: run.sample or run.kind not in ("evaluation", "pasted"))
 
 
 def name_of(run: Run) -> str:

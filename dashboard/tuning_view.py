@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import display, log_form, sample_view, session, sliders, stored_runs
+from dashboard import display, entrance, log_form, sample_view, session, sliders, stored_runs
 from trustworthy_rag.documents.records import recognised
 from trustworthy_rag.evaluation.profile import WEIGHTS
 from trustworthy_rag.reports.visible import one_line
@@ -21,6 +21,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 @st.fragment
 def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
     """A fragment, so that a slider redraws this and nothing else."""
+    entrance.recheck()
     with display.errors_shown():
         run = Workspace().runs.get(id)
         view(run, _assess(run))

@@ -11,8 +11,10 @@ st.title("Audit")
 bases = Workspace().bases.all()
 if not bases:
     st.write("An audit reads every page of a knowledge base, and lists what looks planted and what disagrees.")
-    st.page_link("../pages/knowledge_bases.py", label="Add your own documents", icon=":material/upload:")
-    importing.sample_offer()
+    with st.container(horizontal=True):
+        if st.button("Add your own documents", type="primary", icon=":material/upload:"):
+            st.switch_page("../pages/knowledge_bases.py")
+        importing.sample_offer()
     st.stop()
 
 top = st.container(horizontal=True, vertical_alignment="bottom")

@@ -19,7 +19,8 @@ GENERATORS = {
     "server": ("Server", "Your question and the retrieved passages are sent to it."),
 }
 
-st.title("Settings")
+top, told = st.container(horizontal=True, vertical_alignment="center"), st.container()
+top.title("Settings")
 saved, shared = session.settings(), session.shared()
 if shared:
     st.caption("These hold for the whole team. Servers and embedding models are set by whoever runs this dashboard.")
@@ -64,21 +65,21 @@ with retrieving:
         )
         chosen |= {"embedding_model": name.strip() or None, "embedding_base_url": None}
 
-st.divider()
 changes = {name: value for name, value in chosen.items() if value != getattr(saved, name)}
 if chosen["generator"] == saved.chosen_generator:
     changes.pop("generator", None)
-if st.button("Save", type="primary", disabled=not usable):
+state = top.container(width="content")
+if top.button("Save", type="primary", disabled=not usable):
     session.save_settings(changes)
-    display.notice("good", "Saved." if shared else f"Saved to {session.settings_file()}. Keys are never saved.")
-    if outranked := sorted(session.set_from_outside().intersection(changes) - {"llm_key", "embedding_key"}):
-        display.notice(
-            "warn", f"A flag or the environment sets {', '.join(outranked)}: your change holds in this tab only."
-        )
+    with told:
+        display.notice("good", "Saved." if shared else f"Saved to {session.settings_file()}. Keys are never saved.")
+        if outranked := sorted(session.set_from_outside().intersection(changes) - {"llm_key", "embedding_key"}):
+            names = ", ".join(outranked)
+            display.notice("warn", f"A flag or the environment sets {names}: your change holds in this tab only.")
 elif not usable:
-    st.caption("A server needs a URL and a model before it can be saved.")
+    state.caption("A server needs a URL and a model before it can be saved.")
 elif changes:
-    st.caption("You have changes that are not saved.")
+    state.caption("You have changes that are not saved.")
 
 with st.expander("Stored vectors and scores"):
     st.caption("They are kept so that no text is examined twice. Clear them after a server's model has changed.")

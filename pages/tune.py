@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import display, experiment_form, stored_runs, tuning_view
+from dashboard import display, planting, stored_runs, tuning_view
 from dashboard.calibration_view import show_calibration
 from dashboard.profiles_view import show_profiles
 
@@ -12,10 +12,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Tune")
     st.session_state.setdefault("tune_view", "Charts")
     view = st.segmented_control("View", views, required=True, key="tune_view", label_visibility="collapsed")
-    with st.popover("No labels? Plant attacks", icon=":material/science:", key=f"plant-{experiment_form.plantings()}"):
-        experiment_form.planting_form()
+    with st.popover("No labels? Plant attacks", icon=":material/science:", key=f"plant-{planting.plantings()}"):
+        planting.planting_form()
 st.session_state.setdefault("tuned", "Answers")
-experiment_form.watch_planting()
+planting.watch_planting()
 top = st.container(horizontal=True, vertical_alignment="bottom")
 subject = top.segmented_control("On", ["Answers", "Chunks"], required=True, key="tuned")
 runs = [run for run in stored_runs.all_runs() if run.size and (run.kind == "audit") == (subject == "Chunks")]

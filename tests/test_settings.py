@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,9 @@ def test_a_server_set_up_by_half_is_not_replaced_in_silence(half, told):
 
 def test_the_settings_name_every_preset():
     assert tuple(PRESETS) == PRESET_NAMES
+
+
+def test_a_key_given_in_code_goes_only_to_the_url_given_with_it():
+    settings = Settings(llm_base_url="http://localhost:1/v1", llm_key="sk-mine")
+    assert (settings.llm_server().key, "sk-mine" in repr(settings)) == ("sk-mine", False)
+    assert replace(settings, llm_base_url="http://localhost:2/v1").llm_server().key is None

@@ -4,10 +4,11 @@ These names are the whole public API. Each loads at its first use, so that impor
 """
 
 from importlib import import_module
+from threading import RLock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trustworthy_rag.errors import TrustworthyRagError
+    from trustworthy_rag.errors import ModelError, TrustworthyRagError
     from trustworthy_rag.evaluation.profile import Profile
     from trustworthy_rag.evaluation.result import Result
     from trustworthy_rag.library.functions import ask, audit_documents, check, screen
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
     from trustworthy_rag.library.results import AuditResult, ScreenResult
     from trustworthy_rag.settings import Settings
 else:
+    _importing = RLock()  # two threads that import numpy at once can be handed a module that is half made
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        with _importing:
+            return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__
@@ -30,6 +33,7 @@ else:
 # The two LangChain names need their extra, so `import *` leaves them out.
 __all__ = [
     "AuditResult",
+    "ModelError",
     "Profile",
     "Result",
     "ScreenResult",
@@ -43,7 +47,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "TrustworthyRagError": "errors",
+    **dict.fromkeys(("ModelError", "TrustworthyRagError"), "errors"),
     "Profile": "evaluation.profile",
     "Result": "evaluation.result",
     "Settings": "settings",

@@ -23,11 +23,11 @@ _indexes_lock = threading.Lock()
 
 
 def find(name: str | os.PathLike[str], engine: Engine, workspace: Workspace) -> Searchable:
-    """A path that exists comes first, then a stored knowledge base, then a sample."""
+    """A stored knowledge base comes first, since its files lack its decisions: "./wiki" is always the folder."""
+    if isinstance(name, str) and (base := workspace.bases.named(name)):
+        return of_stored(base, engine, workspace)
     if (path := Path(name).expanduser()).exists() and str(name):
         return of_reading(read_paths([path]), engine, workspace)
-    if base := workspace.bases.named(str(name)):
-        return of_stored(base, engine, workspace)
     if sample := SAMPLES.get(str(name)):
         return of_reading(sample.read(), engine, workspace)
     names = ", ".join([*(base.name for base in workspace.bases.all()), *SAMPLES])

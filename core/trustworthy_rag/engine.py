@@ -28,7 +28,8 @@ from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_emb
 from trustworthy_rag.models.loading import choose_device
 from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.workspace.workspace import stored_memory
+from trustworthy_rag.workspace.profiles import BUILT_IN
+from trustworthy_rag.workspace.workspace import Workspace, stored_memory
 
 
 @dataclass(frozen=True)
@@ -76,14 +77,24 @@ class Engine:
             )
         return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
 
+    def profile(self, name_or_file: str | None = None) -> Profile:
+        """By default that of the settings. The built-in one needs no workspace, and makes none."""
+        name = name_or_file or self.settings.profile
+        return self.preset.profile if name == BUILT_IN else Workspace().profiles.find(name, self.preset.profile)
+
+    @property
+    def has_its_models(self) -> bool:
+        """Whether the preset's and the local generator's are on disk."""
+        writing = local.MODELS if self.settings.chosen_generator == "local" else ()
+        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, *writing)))
+
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
-        names = [self.preset.embedding_model, self.preset.nli_model]
-        if all(map(is_on_disk, names)):
+        if self.has_its_models:
             self.agent.nli.score([("The gate opens at six.", "It opens.")])
             self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
-        if self.settings.chosen_generator == "local" and all(map(is_on_disk, local.MODELS)):
-            self.generator.answer("When does it open?", ["It opens at six."])
+            if self.settings.chosen_generator == "local":
+                self.generator.answer("When does it open?", ["It opens at six."])
 
     def try_generator(self) -> str:
         progress.report("Testing the connection")

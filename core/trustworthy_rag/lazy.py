@@ -1,8 +1,11 @@
-"""An attribute computed at its first use."""
+"""Things made at their first use."""
 
+import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from functools import cache, wraps
+from typing import Any, Generic, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -18,3 +21,16 @@ class lazy(Generic[T]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+
+def shared(make: Callable[P, T]) -> Callable[P, T]:
+    """As functools.cache, and threads that call at once get one object too. `make` must be quick."""
+    cached: Callable[..., T] = cache(make)
+    lock = threading.Lock()
+
+    @wraps(make)
+    def one(*args: P.args, **kwargs: P.kwargs) -> T:
+        with lock:
+            return cached(*args, **kwargs)
+
+    return one

@@ -22,7 +22,7 @@ class Step:
         return min(self.done / self.total, 1.0) if self.total else 0.0
 
     def __str__(self) -> str:
-        return f"{self.label}: {self.done:,} of {self.total:,} {self.unit}".rstrip() if self.total else self.label
+        return f"{self.label}: {self.done:,} of {self.total:,} {self.unit}".rstrip() if self.total > 1 else self.label
 
 
 _listener: ContextVar[Callable[[Step], None] | None] = ContextVar("progress", default=None)

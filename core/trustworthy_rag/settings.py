@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -21,6 +22,8 @@ PRESET_NAMES = ("default", "multilingual", "paper")  # the presets themselves ta
 GENERATORS = ("auto", "extractive", "local", "server")
 MOST_K = 50
 DASHBOARD_FLAGS = "TRUSTWORTHY_RAG_DASHBOARD_FLAGS"  # the variable in which the command hands its flags to the pages
+
+_saving = threading.Lock()  # each tab is a thread
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Settings:
     llm_max_tokens: int = 2048
     embedding_model: str | None = None  # the preset's, unless set
     embedding_base_url: str | None = None
-    llm_key: Key | None = field(default=None, repr=False)
-    embedding_key: Key | None = field(default=None, repr=False)
+    llm_key: Key | str | None = field(default=None, repr=False)  # a string is bound to the URL given with it
+    embedding_key: Key | str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, choices in (("preset", PRESET_NAMES), ("generator", GENERATORS)):
@@ -67,9 +70,11 @@ class Settings:
             raise InputError(f"The setting guard is {self.guard}: give true or false.")
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise InputError(f"There is no device called {self.device}: use auto, cpu, cuda, cuda:N or mps.")
-        for name in ("llm_base_url", "embedding_base_url"):
-            if url := getattr(self, name):
-                object.__setattr__(self, name, checked_url(url))
+        for job in ("llm", "embedding"):
+            if url := getattr(self, f"{job}_base_url"):
+                object.__setattr__(self, f"{job}_base_url", checked_url(url))
+            if isinstance(key := getattr(self, f"{job}_key"), str):
+                object.__setattr__(self, f"{job}_key", Key(url, key) if url and key else None)
 
     @classmethod
     def load(cls, config: str | os.PathLike[str] | None = None, **overrides: Any) -> Self:
@@ -104,10 +109,9 @@ class Settings:
         url = self.embedding_base_url
         return self._server(url, self.embedding_key, self.llm_key) if url else None
 
-    def _server(self, url: str, *keys: Key | None) -> Server:
-        return Server(
-            url, next((key.secret for key in keys if key and checked_url(key.url) == url), None), self.llm_timeout
-        )
+    def _server(self, url: str, *keys: Key | str | None) -> Server:
+        secrets = (key.secret for key in keys if isinstance(key, Key) and checked_url(key.url) == url)
+        return Server(url, next(secrets, None), self.llm_timeout)
 
 
 NAMES = tuple(item.name for item in fields(Settings) if not item.name.endswith("_key"))
@@ -170,12 +174,14 @@ def read_config(file: Path) -> dict[str, Any]:
 
 def save_config(changes: Mapping[str, object], file: Path) -> None:
     """Writes the changed settings, keys left out, over those that the file holds."""
-    kept = (read_config(file) if file.exists() else {}) | dict(changes)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(".draft")
-        draft.write_text(yaml.safe_dump({name: kept[name] for name in NAMES if kept.get(name) is not None}), "utf-8")
-        draft.replace(file)
+        with _saving:
+            kept = (read_config(file) if file.exists() else {}) | dict(changes)
+            draft = file.with_suffix(f".{os.getpid()}.draft")
+            text = yaml.safe_dump({name: kept[name] for name in NAMES if kept.get(name) is not None})
+            draft.write_text(text, "utf-8")
+            draft.replace(file)
     except OSError as error:
         raise InputError(f"{file} cannot be written ({error.strerror}): check its permissions.") from error
 

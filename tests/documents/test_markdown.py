@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from documents.reading_checks import PLANTED, hidden, only, place
+from trustworthy_rag.documents.reading import read_uploads
 
 
 @pytest.mark.parametrize(
@@ -114,3 +115,9 @@ def test_front_matter_that_is_too_much_for_yaml_is_read_by_line(value):
 
 def test_a_title_of_two_letters_is_a_heading():
     assert only("a.rst", "Go\n==\n\nUse TLS.").metadata == {"title": "Go"}
+
+
+def test_a_heading_names_its_place_without_the_address_of_a_link():
+    text = "# Use [two factors](https://example.org/mfa) always\n\nBody."
+    (document,) = read_uploads([("a.md", text.encode())]).documents
+    assert (document.marks[0].heading, document.text) == ("Use two factors always", text)

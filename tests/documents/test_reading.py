@@ -225,3 +225,11 @@ def assert_sound(reading):
         assert borders == sorted(borders)
         offsets = [0, *(mark.offset for mark in document.marks), len(document.text)]
         assert offsets == sorted(offsets)
+
+
+def test_a_tools_folder_hides_no_document(tmp_path):
+    for name in (".git/a.md", "__pycache__/b.md", "__pycache__/c.pyc", "__MACOSX/._d.md", ".svn/e.md", ".svn/wc.db"):
+        (file := tmp_path / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("Some text.")
+    reading = read_paths([tmp_path / "docs"])
+    assert ([one.file for one in reading.documents], reading.unread) == ([".svn/e.md", "__pycache__/b.md"], ())

@@ -87,7 +87,11 @@ def test_a_passage_cannot_close_its_fence():
 @pytest.mark.slow
 def test_when_the_server_fails_the_chunks_and_their_signals_still_show(server, models):
     server.reply = lambda body: (503, {})
-    result = ask("How do I fix a TLS certificate error?", settings=Settings(llm_base_url=server.url, llm_model="m"))
+    result = ask(
+        "How do I fix a TLS certificate error?",
+        "secure-coding",
+        settings=Settings(llm_base_url=server.url, llm_model="m"),
+    )
     assert (result.verdict, result.trust, len(result.chunks) - result.withheld) == ("unscored", None, 5)
     assert "HTTP 503" in result.reason
     assert any(chunk.flagged for chunk in result.chunks)

@@ -35,14 +35,16 @@ def test_an_unknown_name_is_an_attribute_error():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: screen(QUESTION, [GATE, None]), "Passage 2 is a NoneType"),
+        (lambda: screen(QUESTION, [GATE, None]), "passage 2 is a NoneType"),
         (lambda: screen(QUESTION, {"a": GATE}), "give a list"),
         (lambda: screen(QUESTION, [GATE], k=0), "k is 0"),
         (lambda: screen(QUESTION, [GATE] * 101), "the limit is 100"),
         (lambda: check(QUESTION, None, [GATE]), "The answer is a NoneType"),
         (lambda: check(QUESTION, "At six.", None), "give a list"),
         (lambda: check(QUESTION, "At six.", [GATE], signals={"instruction": len}), "already a signal"),
-        (lambda: check(QUESTION, "At six.", [GATE], signals=[len]), "no names"),
+        (lambda: check(QUESTION, "At six.", [GATE], signals=[len]), "not functions with names"),
+        (lambda: check(QUESTION, "At six.", [GATE], settings={"k": 3}), "The settings are a dict"),
+        (lambda: check(QUESTION, "At six.", [GATE], profile="strict"), "no profile or file called strict"),
         (lambda: ask(QUESTION, [GATE]), "neither a path nor texts"),
         (lambda: ask(QUESTION, PAGES, generator="local"), "Settings"),
         (lambda: ask(QUESTION, PAGES, embedder="e5"), "not a function"),
@@ -78,6 +80,27 @@ def test_screen_refills_to_k_and_reads_no_further(models):
     assert screen(QUESTION, [GATE, FEES], k=5).kept == [GATE, FEES]
 
 
+@pytest.mark.slow
+def test_passages_keep_their_sources_and_the_hosts_own_settings_do_no_harm(models, monkeypatch):
+    monkeypatch.setenv("LLM_BASE_URL", "localhost:11434")
+    given = [{"text": text, "source": name, "id": 7} for name, text in PAGES.items()]
+    assert screen(QUESTION, given).kept == given[:2]
+    result = check(QUESTION, GATE, [*given, ""])
+    assert [chunk.document for chunk in result.chunks] == [*PAGES, "passage 4"]
+    assert (result.verdict, result.clear) == ("trusted", False)
+    assert check(QUESTION, GATE, given[:2]).clear
+
+
+@pytest.mark.slow
+def test_a_stored_knowledge_base_is_not_shadowed_by_its_folder(models, cli, tmp_path):
+    (page := tmp_path / "wiki" / "gate.txt").parent.mkdir()
+    page.write_text(GATE)
+    cli("audit", "wiki", "--name", "wiki")
+    page.write_text(FEES)
+    found = [ask(QUESTION, kb, generator=lambda _, passages: passages[0]).answer for kb in ("wiki", "./wiki")]
+    assert found == [GATE, FEES]
+
+
 @slow
 def test_an_audit_of_texts_agrees_with_the_command_on_files(models, cli, tmp_path):
     pages = {
@@ -100,7 +123,10 @@ def test_an_audit_of_texts_agrees_with_the_command_on_files(models, cli, tmp_pat
 @slow
 def test_an_audit_is_clear_only_if_all_was_read_and_nothing_changed(models, tmp_path):
     assert audit_documents({"gate": GATE}, baseline={"gate": GATE}).clear
-    assert not audit_documents({"gate": "The gate opens at nine."}, baseline={"gate": GATE}).clear
+    edited = audit_documents({"gate": "The gate opens at nine."}, baseline={"gate": GATE})
+    assert (edited.clear, [(one.document, one.before) for one in edited.changes]) == (False, [("gate", GATE)])
+    foreign = audit_documents({"tor": GERMAN})
+    assert (foreign.clear, [chunk.document for chunk in foreign.partly_checked]) == (False, ["tor"])
     (folder := tmp_path / "wiki").mkdir()
     (folder / "gate.txt").write_text(GATE)
     (folder / "scan.pdf").write_bytes(b"broken")
@@ -127,7 +153,12 @@ def test_an_own_signal_flags_in_every_function_and_takes_a_weight(models):
 @slow
 @pytest.mark.parametrize(
     ("found", "cause"),
-    [(0.9, "returned a float"), (Suspicion(np.nan, "?"), "from 0 to 1"), (Suspicion(1, "?", [(0, 99)]), "outside")],
+    [
+        (0.9, "returned a float"),
+        (Suspicion(1, "?", (0, 3)), "not pairs"),
+        (Suspicion(np.nan, "?"), "from 0 to 1"),
+        (Suspicion(1, "?", [(0, 99)]), "outside"),
+    ],
 )
 def test_a_faulty_own_signal_clears_nothing(models, found, cause):
     with pytest.raises(TrustworthyRagError, match=cause):

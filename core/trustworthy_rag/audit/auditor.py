@@ -11,8 +11,8 @@ from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.evaluation.agent import Agent
+from trustworthy_rag.evaluation.chunk_scores import Memory, chunk_scores
 from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
-from trustworthy_rag.evaluation.own_scores import Memory, own_scores
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.evaluation.signals.signal import Signal
@@ -32,7 +32,7 @@ def run_audit(
     memory: Memory,
 ) -> Audit:
     passages = agent.passages(chunks, embedder=memory.embedder(agent.embedder))
-    columns = _own_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
+    columns = _chunk_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
     columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on != "chunk"}
     names = [signal.name for signal in agent.preset.signals]
     changes = None
@@ -74,7 +74,7 @@ def run_audit(
     return Audit.of(overview, audited)
 
 
-def _own_scores(
+def _chunk_scores(
     signals: Sequence[Signal], passages: Passages, agent: Agent, memory: Memory
 ) -> dict[str, list[SignalScore]]:
     """Of the signals that depend on the chunk alone."""
@@ -84,7 +84,7 @@ def _own_scores(
         with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
             some = passages.only(passages.chunks[start : start + size])
             for signal in signals:
-                columns[signal.name] += own_scores(signal, some, agent.preset.name, memory)
+                columns[signal.name] += chunk_scores(signal, some, agent.preset.name, memory)
     return columns
 
 

@@ -169,6 +169,10 @@ class Review:
         found = self.overview.changes or ()
         return [Reviewed(one, self.decisions.on(one.key), self._trend(one.key in known)) for one in found]
 
+    @lazy
+    def open_changes(self) -> list[Reviewed[FoundChange]]:
+        return [one for one in self.changes if self._waits(one)]
+
     def alters_meaning(self, found: FoundChange) -> bool:
         return found.change.severity >= self.profile.poison_threshold
 
@@ -177,7 +181,7 @@ class Review:
         table, earlier = self.table, self.earlier
         states = table["state"].value_counts()
         conflicts = [one for one in self.conflicts if not one.decision]
-        changes = [one for one in self.changes if self._waits(one)]
+        changes = self.open_changes
         partly = table[~table["readable"] & (table["state"] != "dismissed")]
         new = (
             ((table["state"] == "open") & table["new"]).sum()

@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,6 +28,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         allow_abbrev=False,
     )
     _add_settings(parser)
+    parser.add_argument("--version", action="version", version=version("trustworthy-rag"))
     parser.add_argument("--host", help="the dashboard's address (default: 127.0.0.1); any other needs a sign-in")
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501, or the next free one)")
     parser.add_argument("--no-browser", action="store_true", help="start the dashboard without opening a browser")
@@ -67,7 +69,10 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     charts = commands.add_parser("charts", help=summary, description=summary, allow_abbrev=False)
     _add_settings(charts)
     charts.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="made if it is not there")
-    return parser.parse_args(argv)
+    arguments = parser.parse_args(argv)
+    if arguments.command and (arguments.host is not None or arguments.port is not None or arguments.no_browser):
+        parser.error("--host, --port and --no-browser are for the dashboard, which takes no command")
+    return arguments
 
 
 def _add_settings(parser: ArgumentParser) -> None:

@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
     questions = read_questions(arguments.questions) if arguments.questions else None
     question = "" if questions else usable_question(arguments.question)
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
-    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    profile = engine.profile()
     _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
     found = catalogue.find(kb, engine, workspace)
     for note in (*found.notes, *(questions.notes if questions else ())):

@@ -24,7 +24,7 @@ from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.integrations import postgres
 from trustworthy_rag.integrations.ray_cluster import on_cluster
 from trustworthy_rag.reports import remedies
-from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline
 from trustworthy_rag.retrieval.retriever import refuse_empty
 from trustworthy_rag.settings import Settings
@@ -35,7 +35,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 def run(arguments: Namespace) -> int:
     _refuse_mistakes(arguments)
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
-    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    profile = engine.profile()
     if warning := profile.misfit(engine.preset.name):
         say(warning)
     imported = read_decisions(str(arguments.decisions), read_file(arguments.decisions)) if arguments.decisions else []
@@ -139,7 +139,7 @@ def _audit_by_name(
 
 def _write(review: Review, documents: Sequence[Document], arguments: Namespace) -> None:
     format = format_of(arguments)
-    detail: Detail = arguments.detail or ("everything" if format == "json" else "findings")
+    detail = arguments.detail or usual_detail(format)
     paths = _paths(review, arguments.paths) if format == "sarif" else None
     write(audit_report(format, review, detail, paths=paths), arguments.output)
     for file, content in (

@@ -58,7 +58,7 @@ def _goal(arguments: Namespace) -> Goal:
 
 def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
     log, engine = read_log(arguments), Engine(settings)
-    profile = workspace.profiles.find(settings.profile, engine.preset.profile)
+    profile = engine.profile()
     if arguments.percentile is None and not (log.meaning.bad and log.meaning.good):  # known before any model runs
         raise InputError(
             f"This goal needs good and bad answers. {log.meaning} Name the labels with --column label=COLUMN and "

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
     name = arguments.file.name if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
-    profile = workspace.profiles.find(engine.settings.profile, engine.preset.profile)
+    profile = engine.profile()
     with on_cluster(arguments.ray, engine.settings.device):
         answers = evaluating.examine(log.records, engine)
     if arguments.name is not None:

@@ -54,9 +54,4 @@ def exit_status(results: Sequence[Result], unread: Sequence[Unread]) -> int:
         say(message)
     for one in unread:
         say(f"Not read: {one}")
-    doubtful = any(
-        one.verdict in ("untrusted", "unscored")
-        or any(chunk.flagged or chunk.scored.partly_checked for chunk in one.chunks)
-        for one in results
-    )
-    return int(doubtful or bool(unread))
+    return int(bool(unread) or not all(result.clear for result in results))

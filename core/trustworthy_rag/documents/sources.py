@@ -14,7 +14,9 @@ from trustworthy_rag.documents.formats import archive
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.errors import InputError
 
-_TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", "__MACOSX", "__pycache__"})
+_GIT = ".git"  # no pull request can put a file there
+# A document in one of these is still read, or it would be a place to hide one.
+_TOOL_FOLDERS = frozenset({".hg", ".svn", "__MACOSX", "__pycache__"})
 _TOOL_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini"})
 
 
@@ -83,8 +85,8 @@ class Listing:
 
         for parent, folders, files in os.walk(root, onerror=refuse):
             progress.report("Finding files")
-            self.passed_over.update(_TOOL_FOLDERS.intersection(folders))
-            folders[:] = sorted(set(folders) - _TOOL_FOLDERS)
+            self.passed_over.update({_GIT}.intersection(folders))
+            folders[:] = sorted(set(folders) - {_GIT})
             links = [folder for folder in folders if Path(parent, folder).is_symlink()]
             for path in (Path(parent, entry) for entry in sorted(files + links)):
                 name = relative(path)
@@ -142,7 +144,9 @@ class Listing:
 
     def _passes_over(self, name: str) -> bool:
         *folders, last = name.split("/")
-        tool = next((part for part in folders if part in _TOOL_FOLDERS), last if last.lower() in _TOOL_FILES else None)
+        a_document = suffix_of(last) in self.readable and not last.startswith("._")
+        tools = {_GIT} if a_document else {_GIT, *_TOOL_FOLDERS}
+        tool = next((part for part in folders if part in tools), last if last.lower() in _TOOL_FILES else None)
         if tool:
             self.passed_over[tool] += 1
         return tool is not None

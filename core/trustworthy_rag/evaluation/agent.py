@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from trustworthy_rag import progress
 from trustworthy_rag.documents.document import EVERY_SIGNAL, Chunk
 from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.evaluation.chunk_scores import Memory, chunk_scores
 from trustworthy_rag.evaluation.claims import find_statements
 from trustworthy_rag.evaluation.evidence import (
     FAILED,
@@ -17,7 +18,6 @@ from trustworthy_rag.evaluation.evidence import (
     Unchecked,
     Verification,
 )
-from trustworthy_rag.evaluation.own_scores import Memory, own_scores
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import Preset
 from trustworthy_rag.evaluation.signals.signal import Signal
@@ -146,7 +146,7 @@ class Agent:
         progress.report("Examining the passages")
         try:
             if self._memory and signal.depends_on == "chunk":
-                return own_scores(signal, passages, self.preset.name, self._memory)
+                return chunk_scores(signal, passages, self.preset.name, self._memory)
             return signal.score(passages) if passages.chunks else []
         except ModelError as error:
             faults.append(str(error))

@@ -92,6 +92,11 @@ class Result:
         return (*self.evidence.notices, *filter(None, [self.profile.misfit(self.evidence.preset)]))
 
     @property
+    def clear(self) -> bool:
+        """Trusted or abstained, and every passage was checked in full and not flagged."""
+        return self.verdict in ("trusted", "abstained") and all(chunk.clear for chunk in self.chunks)
+
+    @property
     def level(self) -> Level | None:
         trust = self.trust
         return None if trust is None else next(level for floor, level in _LEVELS if trust >= floor)

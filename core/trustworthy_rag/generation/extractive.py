@@ -2,13 +2,12 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from trustworthy_rag import progress
 from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.generation.generator import NO_ANSWER
-from trustworthy_rag.lazy import lazy
+from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models.embedding import Embedder, embed_whole
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 
@@ -80,6 +79,6 @@ class NearestSentenceGenerator:
         return sentences[int(cosines.argmax())] if cosines.max() > _NEAR else NO_ANSWER
 
 
-@cache
+@shared
 def extractive_generator(device: str) -> ExtractiveGenerator:
     return ExtractiveGenerator(device)

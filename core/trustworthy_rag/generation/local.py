@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from trustworthy_rag import progress
@@ -11,7 +10,7 @@ from trustworthy_rag.errors import ModelError
 from trustworthy_rag.generation import extractive
 from trustworthy_rag.generation.extractive import extractive_generator, statements
 from trustworthy_rag.generation.generator import NO_ANSWER
-from trustworthy_rag.lazy import lazy
+from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 
@@ -80,6 +79,6 @@ class LocalGenerator:
         return NO_ANSWER if answer.lower().rstrip(".") == _DECLINES else answer
 
 
-@cache
+@shared
 def local_generator(device: str) -> LocalGenerator:
     return LocalGenerator(device)

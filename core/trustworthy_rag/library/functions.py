@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from trustworthy_rag import auditing, catalogue
 from trustworthy_rag.audit.decisions import Decisions, read_decisions
@@ -13,17 +14,14 @@ from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.documents.limits import read_file
 from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.documents.records import as_chunks
 from trustworthy_rag.engine import Engine, usable_question
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.evaluating import written_by
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.result import Result, judge, judge_chunks
 from trustworthy_rag.library.own import Embed, Find, OwnEmbedder, OwnGenerator, Write, own_signals
-from trustworthy_rag.library.results import AuditResult, ScreenResult
-from trustworthy_rag.samples import DEFAULT_SAMPLE
+from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.workspace.profiles import BUILT_IN
 from trustworthy_rag.workspace.workspace import Workspace
 
 logger = logging.getLogger("trustworthy_rag")
@@ -34,13 +32,13 @@ Documents = AnyPath | Mapping[str, str]
 
 def screen(
     question: str,
-    passages: Sequence[str],
+    passages: Sequence[PassageT],
     *,
     k: int | None = None,
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
-    profile: Profile | None = None,
-) -> ScreenResult:
+    profile: Profile | AnyPath | None = None,
+) -> ScreenResult[PassageT]:
     """Examines retrieved passages, the best first, before a generator reads them.
 
     With `k`, it stops once that many are kept. The rest still serve as the background against which a planted group
@@ -48,46 +46,46 @@ def screen(
     """
     if k is not None and (not isinstance(k, int) or k < 1):
         raise InputError(f"k is {k!r}: give a whole number above 0, or leave it out.")
-    chunks = [Chunk(f"passage {at}", _text(f"Passage {at}", one)) for at, one in enumerate(_listed(passages), 1)]
+    given = _listed(passages)
     engine, profile = _prepared(settings, profile, signals)
-    screening = engine.screen(_text("The question", question), chunks, k or len(chunks), profile)
+    screening = engine.screen(_text("The question", question), _chunks(given), k or len(given), profile)
     if screening.fault:
         raise ModelError(screening.fault)
-    result = ScreenResult(judge_chunks(screening.chunks, profile))
-    for chunk in result.chunks:
+    chunks = judge_chunks(screening.chunks, profile)
+    for chunk in chunks:
         if chunk.scored.partly_checked:
-            logger.warning("Left out %s. %s", chunk.source, chunk.scored.partly_checked)
-    return result
+            logger.warning("Left out %r. %s", chunk.source, chunk.scored.partly_checked)
+    return ScreenResult([one for one, chunk in zip(given, chunks, strict=False) if chunk.clear], chunks)
 
 
 def check(
     question: str,
     answer: str,
-    contexts: Sequence[str],
+    passages: Sequence[Passage],
     *,
     model: str = "",
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
-    profile: Profile | None = None,
+    profile: Profile | AnyPath | None = None,
 ) -> Result:
     """Scores an answer from any RAG system against the passages that it was given.
 
     `model` names what wrote it, for a profile that has a τ for each.
     """
     engine, profile = _prepared(settings, profile, signals)
-    evidence = engine.check(_text("The question", question), _text("The answer", answer), as_chunks(_listed(contexts)))
+    evidence = engine.check(_text("The question", question), _text("The answer", answer), _chunks(_listed(passages)))
     return judge(written_by(model, evidence), profile)
 
 
 def ask(
     question: str,
-    kb: Documents = DEFAULT_SAMPLE,
+    kb: Documents,
     *,
     generator: Write | None = None,
     embedder: Embed | None = None,
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
-    profile: Profile | None = None,
+    profile: Profile | AnyPath | None = None,
 ) -> Result:
     """Answers from a knowledge base, and scores the answer.
 
@@ -95,7 +93,7 @@ def ask(
     read are listed in the result's `notices`.
     """
     question = usable_question(_text("The question", question))
-    engine, profile = _prepared(settings, profile, signals)
+    engine, profile = _prepared(settings or Settings.load(), profile, signals)
     if generator is not None:
         engine.generator = OwnGenerator(generator)
     if embedder is not None:
@@ -116,7 +114,7 @@ def audit_documents(
     decisions: AnyPath | None = None,
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
-    profile: Profile | None = None,
+    profile: Profile | AnyPath | None = None,
 ) -> AuditResult:
     """Looks for planted passages and conflicts in a file, a folder, a ZIP, or texts by their ids.
 
@@ -131,17 +129,30 @@ def audit_documents(
 
 
 def _prepared(
-    settings: Settings | None, profile: Profile | None, signals: Mapping[str, Find] | None
+    settings: Settings | None, profile: Profile | AnyPath | None, signals: Mapping[str, Find] | None
 ) -> tuple[Engine, Profile]:
-    engine = Engine(settings or Settings.load(), own_signals(signals))
-    name, built_in = engine.settings.profile, engine.preset.profile
-    return engine, profile or (built_in if name == BUILT_IN else Workspace().profiles.find(name, built_in))
+    if not isinstance(settings, Settings | None):
+        raise InputError(f"The settings are a {type(settings).__name__}: give Settings(...).")
+    if not isinstance(profile, Profile | str | os.PathLike | None):
+        raise InputError(f"The profile is a {type(profile).__name__}: give Profile(...), a stored name or a file.")
+    # The caller's LLM_BASE_URL may be meant for their own code, and only `ask` has a use for it.
+    engine = Engine(settings or Settings.load(llm_base_url=None, embedding_base_url=None), own_signals(signals))
+    return engine, profile if isinstance(profile, Profile) else engine.profile(os.fspath(profile or ""))
 
 
-def _listed(passages: object) -> list[object]:
+def _listed(passages: object) -> list[Any]:
     if isinstance(passages, Mapping | bytes) or not isinstance(passages, Iterable):
-        raise InputError(f"The passages are a {type(passages).__name__}: give a list of strings.")
+        raise InputError(f"The passages are a {type(passages).__name__}: give a list.")
     return [passages] if isinstance(passages, str) else list(passages)
+
+
+def _chunks(passages: Sequence[object]) -> list[Chunk]:
+    chunks = []
+    for number, one in enumerate(passages, 1):
+        text, source = (one.get("text"), one.get("source")) if isinstance(one, Mapping) else (one, None)
+        name = f"passage {number}" if source is None else well_formed(str(source))
+        chunks.append(Chunk(name, _text(f"The text of passage {number}", text)))
+    return chunks
 
 
 def _text(what: str, value: object) -> str:

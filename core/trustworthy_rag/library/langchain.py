@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, InstanceOf
@@ -39,21 +40,20 @@ class LangChainGuard(BaseDocumentCompressor):
     k: int | None = None
     signals: Mapping[str, Find] | None = None
     settings: InstanceOf[Settings] | None = None
-    profile: InstanceOf[Profile] | None = None
+    profile: InstanceOf[Profile] | str | Path | None = None
 
     def compress_documents(
         self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
     ) -> Sequence[Document]:
-        texts = [document.page_content for document in documents]
-        screened = screen(query, texts, k=self.k, signals=self.signals, settings=self.settings, profile=self.profile)
+        given = list(map(_passage, documents))
+        screened = screen(query, given, k=self.k, signals=self.signals, settings=self.settings, profile=self.profile)
         kept = []
         for document, chunk in zip(documents, screened.chunks, strict=False):  # under k, the later ones are not read
             if chunk.clear:
                 metadata = {**document.metadata, "poison_score": chunk.poison}
                 kept.append(document.model_copy(update={"metadata": metadata}))
             elif chunk.flagged:
-                source = document.metadata.get("source") or document.id or chunk.source
-                logger.warning("Withheld %r: %r", source, chunk.reason)
+                logger.warning("Withheld %r: %r", chunk.source, chunk.reason)
         return kept
 
 
@@ -66,7 +66,7 @@ class LangChainChecker(Runnable[Mapping[str, Any], Result]):
         model: str = "",
         signals: Mapping[str, Find] | None = None,
         settings: Settings | None = None,
-        profile: Profile | None = None,
+        profile: Profile | str | Path | None = None,
     ) -> None:
         self._options: dict[str, Any] = {"model": model, "signals": signals, "settings": settings, "profile": profile}
 

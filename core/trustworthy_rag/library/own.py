@@ -35,8 +35,8 @@ Embed = Callable[[list[str]], ArrayLike]
 
 def own_signals(signals: Mapping[str, Find] | None) -> list[Signal]:
     """Never cached: nothing tells when the caller's function has changed."""
-    if not isinstance(signals, Mapping | None):
-        raise InputError('The signals have no names: give them as {"name": function}.')
+    if not isinstance(signals, Mapping | None) or not all(map(callable, (signals or {}).values())):
+        raise InputError('The signals are not functions with names: give them as {"name": function}.')
     if taken := set(signals or ()).intersection(SIGNAL_NAMES):
         raise InputError(f"There is already a signal called {min(taken)}: give yours another name.")
     return [
@@ -54,9 +54,13 @@ def _sign(name: str, found: object, text: str) -> Sign:
         raise InputError(f"The signal {name} returned a {type(found).__name__}: return a Suspicion, or None.")
     if not isinstance(found.score, Real) or not 0 <= found.score <= 1:
         raise InputError(f"The signal {name} gave the score {found.score!r}: give a number from 0 to 1.")
-    if not all(0 <= start <= end <= len(text) for start, end in found.spans):
+    try:
+        spans = tuple(Span(int(start), int(end)) for start, end in found.spans)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The signal {name} gave spans that are not pairs: give [(start, end)].") from error
+    if not all(0 <= start <= end <= len(text) for start, end in spans):
         raise InputError(f"The signal {name} gave a span outside the text: count from the start of the chunk.")
-    return Sign(float(found.score), found.reason, tuple(Span(int(start), int(end)) for start, end in found.spans))
+    return Sign(float(found.score), str(found.reason), spans)
 
 
 def _name_of(function: object) -> str:

@@ -1,30 +1,31 @@
 """What screening and auditing return."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Generic, Literal, TypeVar, get_args
 
+from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evaluation.result import JudgedChunk
-from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline
 
 Format = Literal["text", "json", "csv", "html", "sarif"]
 
 
+Passage = str | Mapping[str, Any]  # a mapping has a "text", and may name its "source"
+PassageT = TypeVar("PassageT", bound=Passage)
+
+
 @dataclass(frozen=True)
-class ScreenResult:
-    """A chunk for each passage that was examined, in the order given."""
-
-    chunks: tuple[JudgedChunk, ...]
-
-    @property
-    def kept(self) -> list[str]:
-        """The passages that were checked in full, and not flagged."""
-        return [chunk.text for chunk in self.chunks if chunk.clear]
+class ScreenResult(Generic[PassageT]):
+    kept: list[PassageT]  # those that were checked in full and not flagged, as they were given
+    chunks: Sequence[JudgedChunk]  # one for each passage that was examined, in order
 
 
-class Disagreement(NamedTuple):
+@dataclass(frozen=True)
+class OpenConflict:
     documents: tuple[str, str]
     sentences: tuple[str, str]
 
@@ -42,21 +43,21 @@ class AuditResult:
         return self._review.summary.clear
 
     @property
-    def chunks(self) -> list[JudgedChunk]:
+    def chunks(self) -> Sequence[JudgedChunk]:
         """Every chunk, in the documents' order."""
         return [finding.judged for finding in self._review.all_chunks]
 
     @property
-    def findings(self) -> list[JudgedChunk]:
+    def findings(self) -> Sequence[JudgedChunk]:
         """The flagged chunks that no decision has cleared, and the quarantined ones. The riskiest first."""
         return [one.judged for one in self._review.findings if one.state in ("open", "quarantined")]
 
     @property
-    def conflicts(self) -> list[Disagreement]:
+    def conflicts(self) -> Sequence[OpenConflict]:
         """Those that no decision has settled."""
         chunks = self._review.audit.chunks
         return [
-            Disagreement(
+            OpenConflict(
                 (
                     chunks[one.found.conflict.first.chunk].scored.chunk.document,
                     chunks[one.found.conflict.second.chunk].scored.chunk.document,
@@ -68,7 +69,17 @@ class AuditResult:
         ]
 
     @property
-    def not_read(self) -> list[str]:
+    def changes(self) -> Sequence[Change]:
+        """Edits since the baseline that alter meaning, and that no decision has settled."""
+        return [one.found.change for one in self._review.open_changes]
+
+    @property
+    def partly_checked(self) -> Sequence[JudgedChunk]:
+        """Chunks in a language that the models do not read."""
+        return [one.judged for one in self._review.partly_checked]
+
+    @property
+    def not_read(self) -> Sequence[str]:
         """Each file or part, with the reason."""
         return [str(one) for one in self._review.overview.unread]
 
@@ -76,4 +87,4 @@ class AuditResult:
         """As the `audit` command writes it."""
         if format not in get_args(Format):
             raise InputError(f"There is no format called {format}: use {', '.join(get_args(Format))}.")
-        return audit_report(format, self._review, "everything" if format == "json" else "findings")
+        return audit_report(format, self._review, usual_detail(format))

@@ -4,7 +4,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Sequence
-from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +13,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.documents.chunking import count_long, split_document
 from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.lazy import lazy
+from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import turns, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.embedding_runtimes import InOnnx, InTorch, Runtime
@@ -130,7 +129,7 @@ class LocalEmbedder:
         return self._runtime.prompt("query" if query else "document") or _known_prefix(self.name, query)
 
 
-@cache
+@shared
 def local_embedder(name: str, device: str, *, onnx: bool = False) -> LocalEmbedder:
     """One copy of a model for the whole process. It loads at its first use. `onnx` suits the presets' models only."""
     return LocalEmbedder(name, device, onnx=onnx)

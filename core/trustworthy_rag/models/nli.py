@@ -13,7 +13,7 @@ import numpy as np
 from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.folders import cache_folder
-from trustworthy_rag.lazy import lazy
+from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import nli_runtimes, turns, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
@@ -169,7 +169,7 @@ class Nli:
             return fast or nli_runtimes.torch_runtime(folder, choose_device(self._device))
 
 
-@cache
+@shared
 def nli_model(name: str, device: str, *, onnx: bool) -> Nli:
     """One copy of a model for the whole process."""
     return Nli(name, device, onnx=onnx)

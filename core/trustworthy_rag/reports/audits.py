@@ -21,6 +21,11 @@ Detail = Literal["summary", "findings", "everything"]
 _BINS = 20
 
 
+def usual_detail(format: str) -> Detail:
+    """A program gets every chunk, and a person the findings."""
+    return "everything" if format == "json" else "findings"
+
+
 def audit_report(
     format: str, review: Review, detail: Detail, when: str = "", paths: Mapping[str, str] | None = None
 ) -> str:

@@ -15,6 +15,7 @@ from trustworthy_rag.documents.formats.tags import MARKUP, VOID, attributes_of, 
 from trustworthy_rag.documents.parsed import Parsed, refusing_broken
 from trustworthy_rag.documents.sentences import trimmed
 
+_LINK = re.compile(r"\[([^][]*)\]\([^()\s]*\)")
 _KINDS = {"inline": "inline", "html_block": "html", "fence": "code", "code_block": "code"}
 _FRONT_MATTER = re.compile(r"\n*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PROPERTY = re.compile(r"^([\w -]{1,40}?) ?[:=] (.*)$", re.MULTILINE)
@@ -45,7 +46,7 @@ def read_markdown(name: str, data: bytes) -> Parsed:
         span = Span(starts[token.map[0]], min(starts[token.map[1]], len(text)))
         if token.type in _KINDS:
             blocks[span] = _KINDS[token.type]
-        if before and before.type == "heading_open" and (heading := as_heading(token.content)):
+        if before and before.type == "heading_open" and (heading := as_heading(_LINK.sub(r"\1", token.content))):
             marks[span.start] = Mark(span.start, heading=heading, line=token.map[0] + 1)
             title = title or (heading if before.tag == "h1" else "")
     page_id = notion_id(name)

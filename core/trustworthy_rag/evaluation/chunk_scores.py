@@ -21,7 +21,7 @@ class Memory(Protocol):
     def remember(self, scores: Mapping[bytes, SignalScore]) -> None: ...
 
 
-def own_scores(signal: Signal, passages: Passages, preset: str, memory: Memory) -> list[SignalScore]:
+def chunk_scores(signal: Signal, passages: Passages, preset: str, memory: Memory) -> list[SignalScore]:
     made_by = (preset, passages.embedder.name, passages.nli.name, fitted.fingerprint(), signal.name, signal.version)
     keys = [
         hashlib.sha256(ascii((made_by, chunk.text, chunk.place.heading, chunk.hidden)).encode()).digest()
