@@ -69,7 +69,7 @@ def test_screen_keeps_only_what_was_checked_and_found_clear(models, caplog):
     ]
     assert screened.kept == ["", GATE]
     assert "multilingual" in screened.chunks[1].reason
-    assert "Left out passage 2" in caplog.text
+    assert "Left out 'passage 2'" in caplog.text
     assert screen(QUESTION, []).kept == []
 
 
