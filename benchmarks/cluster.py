@@ -1,6 +1,7 @@
 """An audit on a Ray cluster against one in this process. With no address, the cluster is this computer's cores."""
 
 import os
+import time
 from pathlib import Path
 
 from benchmarks.audits import audit
@@ -9,18 +10,18 @@ from trustworthy_rag.documents.reading import Reading, read_paths
 from trustworthy_rag.integrations.ray_cluster import on_cluster
 from trustworthy_rag.models import workers
 
-_DOCUMENTS = 200
+_DOCUMENTS = 650  # for each of the two audits: one loads the workers' models, and the other is timed
 
 
 def run(path: Path, address: str | None) -> None:
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps a local one on loopback
     documents = read_paths([path]).documents
-    timed, first = Reading(documents[:_DOCUMENTS]), Reading(documents[-10:])
+    timed, other = Reading(documents[:_DOCUMENTS]), Reading(documents[-_DOCUMENTS:])
     load_models()
     with cold():
-        here = seconds(lambda: audit(timed))
-        rest = seconds(lambda: audit(timed))
-    print(f"{len(timed.documents)} documents here: {here:.1f} s; with every model result stored: {rest:.1f} s")
+        print(f"{len(timed.documents)} documents here: {seconds(lambda: audit(timed)):.1f} s")
     with cold(), on_cluster(address or "local", "cpu"):
-        print(f"the first ten documents, which load the workers' models: {seconds(lambda: audit(first)):.1f} s")
-        print(f"{len(timed.documents)} documents on {workers.width()} cores: {seconds(lambda: audit(timed)):.1f} s")
+        print(f"as many others, while the workers load their models: {seconds(lambda: audit(other)):.1f} s")
+        start = time.process_time()
+        print(f"the same documents on {workers.width()} cores: {seconds(lambda: audit(timed)):.1f} s")
+        print(f"of which this process still computes for {time.process_time() - start:.1f} s")
