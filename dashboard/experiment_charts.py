@@ -9,6 +9,7 @@ from trustworthy_rag.experiments.figures import Bars, Matrix, Panel, Roc, colour
 from trustworthy_rag.reports.visible import one_line
 
 _PATTERNS = ("", "/", ".", "x")
+_OVER_THE_COLOUR = {"fillmode": "overlay", "fgcolor": "white", "solidity": 0.15}
 _DASHES = ("solid", "dash", "dashdot", "dot")
 
 
@@ -50,7 +51,10 @@ def _bars(figure: go.Figure, panel: Bars) -> None:
             },
             hovertext=[f"{one.value:.3f} ({one.low:.3f}–{one.high:.3f})" for one in shown.values()],
             hoverinfo="text+name",
-            marker={"color": colour(name, place), "pattern": {"shape": _PATTERNS[place % len(_PATTERNS)]}},
+            marker={
+                "color": colour(name, place),
+                "pattern": {"shape": _PATTERNS[place % len(_PATTERNS)], **_OVER_THE_COLOUR},
+            },
         )
     figure.update_xaxes(
         type="category", categoryorder="array", categoryarray=panel.categories, range=panel.span, fixedrange=True

@@ -20,6 +20,8 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
 
+_EVERY_ADDRESS = ("0.0.0.0", "::", "")
+
 
 def run(arguments: Namespace) -> int:
     flags = settings_of(arguments)
@@ -28,6 +30,8 @@ def run(arguments: Namespace) -> int:
     # Streamlit would look for this file in the user's folder. As flags, it also outranks their own Streamlit settings.
     config = tomllib.loads((app_folder() / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
     config["server"] |= _server(arguments, sign_in, config["server"]["allowedHosts"])
+    if arguments.host in _EVERY_ADDRESS:  # given no name to print, Streamlit asks an outside service for one
+        config["browser"]["serverAddress"] = socket.gethostname()
     os.environ[DASHBOARD_FLAGS] = json.dumps(flags)
     if isinstance(sign_in, sharing.Oidc):
         _set_up_oidc(sign_in)
