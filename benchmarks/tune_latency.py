@@ -79,6 +79,7 @@ def drag(page: Page, label: str, to: float) -> float:
 def measure(page: Page, size: int, signal: str, moves: int) -> None:
     expect(page.get_by_role("combobox", name="Run")).to_be_visible()
     expect(page.locator(".charts")).to_be_visible()
+    page.wait_for_timeout(25_000)  # the models load behind the first page
     print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'median':>8}{'slowest':>9}")
     for section, label in (
         ("", "α · factuality"),
