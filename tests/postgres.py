@@ -1,5 +1,6 @@
 """A real PostgreSQL with pgvector, on loopback. The rows are model-written."""
 
+import asyncio
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import asyncpg
 import pytest
 
 from servers import free_port
@@ -39,10 +41,11 @@ CREATE USER reader PASSWORD '{PASSWORD}' IN ROLE pg_read_all_data, pg_write_all_
 
 @contextmanager
 def serving():
-    found = os.environ.get("POSTGRES_BIN") or Path(shutil.which("initdb") or "absent/initdb").parent
-    if not Path(found, "initdb").exists():
-        assert not os.environ.get("REQUIRE_POSTGRES"), f"There is no initdb in {found}."
+    initdb = shutil.which("initdb", path=os.environ.get("POSTGRES_BIN") or None)
+    if not initdb:
+        assert not os.environ.get("REQUIRE_POSTGRES"), "There is no initdb in POSTGRES_BIN, or without it on the PATH."
         pytest.skip("No PostgreSQL was found: install it with pgvector, and set POSTGRES_BIN to its bin folder.")
+    found = Path(initdb).resolve().parent  # the PATH may hold a link to initdb alone
     user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         if user:
@@ -53,7 +56,6 @@ def serving():
                 [Path(found, program), *arguments], user=user, cwd=folder, capture_output=True, text=True
             )
             assert done.returncode == 0, done.stderr
-            return done.stdout
 
         port, data = str(free_port()), f"{folder}/data"
         run(
@@ -69,15 +71,22 @@ def serving():
             "--auth-host=scram-sha-256",
         )
         run("pg_ctl", "start", "-w", "-D", data, "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F")
+
+        async def send(method, text):
+            connection = await asyncpg.connect(host=folder, port=port, user="postgres", database="postgres")
+            try:
+                return await method(connection, text)
+            finally:
+                await connection.close()
+
+        def sql(text):
+            return asyncio.run(send(asyncpg.Connection.fetchval, text))
+
         try:
-
-            def sql(text):
-                return run("psql", "-h", folder, "-p", port, "-U", "postgres", "-XAtc", text).strip()
-
             if not sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
                 assert not os.environ.get("REQUIRE_POSTGRES"), "pgvector is missing."
                 pytest.skip("This PostgreSQL has no pgvector: install that extension.")
-            sql(SET_UP)
+            asyncio.run(send(asyncpg.Connection.execute, SET_UP))
             yield SimpleNamespace(url=f"postgresql://reader@127.0.0.1:{port}/postgres", sql=sql)
         finally:
             run("pg_ctl", "stop", "-D", data, "-m", "immediate")

@@ -72,7 +72,7 @@ def test_any_table_is_read_by_its_key_whatever_its_name(database):
 def test_nothing_is_written_even_by_a_view_that_tries(database):
     with pytest.raises(InputError, match="read-only"):
         read(database, "writing")
-    assert database.sql("SELECT count(*) FROM touched") == "0"
+    assert database.sql("SELECT count(*) FROM touched") == 0
 
 
 @slow
