@@ -71,12 +71,17 @@ def _choices(desk: Desk, numbers: "list[int] | pd.Index[int]", which: str, key: 
         desk.button(f"{label}{which}", f"{choice}-{key}", decide, disabled=state == done)
 
 
+def _settled(finding: Finding) -> str:
+    """The state that all of its text has. The rest of a partly quarantined chunk can still be quarantined."""
+    return "" if finding.partly_quarantined else finding.state
+
+
 def _card(desk: Desk, finding: Finding) -> bool:
     """Returns whether it is ticked."""
     with st.container(border=True, key=f"finding-{finding.number}", gap="xsmall"):
         display.show("chunk_body", finding.judged, "", finding)
         with st.container(horizontal=True, vertical_alignment="center"):
-            _choices(desk, [finding.number], "", str(finding.number), finding.state)
+            _choices(desk, [finding.number], "", str(finding.number), _settled(finding))
             st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(desk, finding.number))
             return st.checkbox("Tick", key=f"tick-{desk.run.id}-{finding.number}-{decisions_made()}")
 
@@ -114,7 +119,7 @@ def _details(desk: Desk) -> None:
     finding = review.finding(number)
     display.show("chunk", finding.judged, "", finding)
     with st.container(horizontal=True):
-        _choices(desk, [number], "", "opened", finding.state)
+        _choices(desk, [number], "", "opened", _settled(finding))
     display.show("signals", finding.judged)
     usage_view.of_chunk(finding.judged.scored, "Stored answers that used this chunk", f"{desk.run.id}-{number}")
     st.subheader("Nearest neighbours")

@@ -13,7 +13,7 @@ from trustworthy_rag.audit.audit import Audit
 from trustworthy_rag.audit.decisions import CHOICES, Decision, login_name, signed
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.folders import home
-from trustworthy_rag.reports.wording import STILL_SERVED, count
+from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.runs import AuditRun
 from trustworthy_rag.workspace.workspace import Workspace
@@ -93,5 +93,7 @@ def last_decision(desk: Desk) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")
             undo_button(desk, first, "last")
+    for note in unplaced(desk.review):
+        display.notice("warn", note)
     if desk.review.summary.quarantined:
         display.notice("warn", f"{STILL_SERVED} The fix list is under Export.")

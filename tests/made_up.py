@@ -1,5 +1,7 @@
 """Evidence written by hand, for tests of what is done with it. No model is involved."""
 
+from dataclasses import replace
+
 from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, Overview
 from trustworthy_rag.documents.document import Chunk, Document, Place, Span
 from trustworthy_rag.evaluation.evidence import Check, Claim, Evidence, Quote, ScoredChunk, SignalScore, Verification
@@ -19,6 +21,11 @@ def claim(*checks):
 def evidence(chunks, claims, factuality=1.0, consistency=1.0, answer="It opens at six."):
     outcome = Verification(tuple(claims), factuality, consistency)
     return Evidence("1", "When does it open?", answer, tuple(chunks), outcome, "default")
+
+
+def audit_of(chunks):
+    """Of real chunks, with nothing flagged."""
+    return audit(*(replace(scored(), chunk=chunk) for chunk in chunks))
 
 
 def audit(*chunks, conflicts=(), changes=None, unread=()):

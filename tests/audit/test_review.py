@@ -59,6 +59,8 @@ def test_choosing_a_side_quarantines_the_other():
     assert states(tolls, actions.on_conflict(tolls, found, 0)) == ["not flagged", "quarantined"]
     assert review(tolls, actions.on_conflict(tolls, found, None)).summary.clear
     edited = audit(scored(sides[0]), scored(f"{sides[1]} Ask us.", file="b.md"), conflicts=(found,))
+    assert states(edited, actions.on_conflict(tolls, found, 0)) == ["not flagged", "quarantined"]
+    edited = audit(scored(sides[0]), scored(f"Note this. {sides[1]} Ask us.", file="b.md"), conflicts=(found,))
     assert review(edited, actions.on_conflict(tolls, found, 0), earlier=tolls).summary.new == 1
 
 

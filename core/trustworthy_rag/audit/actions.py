@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Literal
 
+from trustworthy_rag.audit.anchoring import anchored
 from trustworthy_rag.audit.audit import Audit, FoundChange, FoundConflict
 from trustworthy_rag.audit.decisions import Decision
 from trustworthy_rag.evaluation.signals import signal_title
@@ -11,10 +12,11 @@ from trustworthy_rag.evaluation.signals import signal_title
 
 def on_chunks(audit: Audit, numbers: Iterable[int], choice: Literal["quarantine", "dismiss"]) -> list[Decision]:
     rows = audit.index.iloc[list(numbers)]
-    return [
+    decisions = [
         Decision(choice, digest, identity if choice == "dismiss" else "", document)
         for digest, identity, document in zip(rows["digest"], rows["identity"], rows["document"], strict=True)
     ]
+    return anchored(decisions, audit.corpus)
 
 
 def on_conflict(audit: Audit, found: FoundConflict, right: int | None) -> list[Decision]:

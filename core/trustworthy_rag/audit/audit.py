@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from trustworthy_rag.audit.changes.change import Change
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
 from trustworthy_rag.documents.document import Document
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.evaluation.evidence import Conflict, ScoredChunk
+from trustworthy_rag.lazy import lazy
 
 
 def digest(*texts: str) -> str:
     """Names a text by its content. Rewrapping it changes nothing."""
-    return hashlib.sha256("\0".join(" ".join(text.split()) for text in texts).encode()).hexdigest()[:32]
+    return hashlib.sha256("\0".join(map(unwrapped, texts)).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class AuditedChunk:
     def row(self) -> tuple[object, ...]:
         chunk = self.scored.chunk
         known = (chunk.document, self.identity, chunk.place.file, chunk.text, digest(chunk.text), self.scored.readable)
-        return (*known, *self.point)
+        return (*known, *self.point, chunk.start)
 
 
 # What filtering and ranking need of every chunk, so that only the chunks on screen are loaded whole.
-INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y")
+INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y", "start")
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,10 @@ class Audit:
     chunks: Sequence[AuditedChunk]
     index: pd.DataFrame  # a row a chunk, with INDEX_COLUMNS
     scores: pd.DataFrame  # a row a chunk and a column a signal; 0 where it was not run
+
+    @lazy
+    def corpus(self) -> Corpus:
+        return Corpus(map(CorpusChunk, *(self.index[name].tolist() for name in CorpusChunk._fields)))
 
     @classmethod
     def of(cls, overview: Overview, chunks: Sequence[AuditedChunk]) -> "Audit":

@@ -1,4 +1,4 @@
-"""What analysts decided. A decision names text by its content, so it holds until the text changes."""
+"""What analysts decided. A decision names text by its content, so it holds however that is cut into chunks."""
 
 import getpass
 import json
@@ -10,8 +10,9 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from trustworthy_rag.documents.decoding import decode
-from trustworthy_rag.documents.document import EVERY_SIGNAL
+from trustworthy_rag.audit.audit import digest
+from trustworthy_rag.audit.corpus import CONTEXT, EDGE, unwrapped
+from trustworthy_rag.documents.decoding import decode, well_formed
 from trustworthy_rag.errors import InputError
 
 Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject"]
@@ -24,7 +25,16 @@ CHOICES: dict[Choice, str] = {
     "accept": "Change accepted",
     "reject": "Change rejected",
 }
-FILE_FORMAT = 1
+FILE_FORMAT = 2  # format 1 has no quotes or anchors
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """One place of a quote: its document, and the text on either side, which is shorter at the document's ends."""
+
+    identity: str
+    before: str
+    after: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,17 @@ class Decision:
     when: str = ""  # ISO 8601, in UTC
     batch: str = ""  # those made by one action share it, and are undone together
     undone: bool = False
+    quote: str = ""  # the text that was quarantined or dismissed, unwrapped; "" while only its digest is known
+    anchors: tuple[Anchor, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        """The same in every copy of the log."""
+        return self.batch, self.choice, self.subject, self.scope
+
+    @property
+    def is_on_text(self) -> bool:
+        return self.choice in ("quarantine", "dismiss") and not self.undone
 
     @property
     def folder(self) -> str:
@@ -65,21 +86,10 @@ class Decisions:
         self._latest = {(one.choice == "quarantine", one.subject, one.scope): one for one in self.log if not one.undone}
         self.exceptions = [one for one in self._latest.values() if one.choice == "exception"]
         self.subjects = {one.subject for one in self._latest.values()}
+        self.on_text = list({one.key: one for one in self.log if one.is_on_text}.values())
 
-    def on_chunk(self, identity: str, digest: str) -> Decision | None:
-        """A quarantine follows the text to wherever it is copied. A dismissal holds in its own document only."""
-        found = (self._latest.get((True, digest, "")), self._latest.get((False, digest, identity)))
-        return max(filter(None, found), key=lambda decision: decision.when, default=None)
-
-    def quarantines(self, identity: str, digest: str) -> bool:
-        decision = self.on_chunk(identity, digest)
-        return decision is not None and decision.choice == "quarantine"
-
-    def set_aside(self, identity: str, digest: str, file: str) -> tuple[str, ...]:
-        """The signals that no longer count against a chunk."""
-        decision = self.on_chunk(identity, digest)
-        if decision and decision.choice == "dismiss":
-            return (EVERY_SIGNAL,)
+    def excepted(self, file: str) -> tuple[str, ...]:
+        """The signals that no longer count in a file."""
         return tuple(one.subject for one in self.exceptions if f"{file}/".startswith(one.folder))
 
     def on(self, key: str) -> Decision | None:
@@ -92,9 +102,14 @@ class Decisions:
 
 
 def merged(ours: Sequence[Decision], theirs: Sequence[Decision]) -> list[Decision]:
-    """Both logs as one. A decision undone on either side is undone."""
+    """Both logs as one. A decision undone on either side is undone, and one anchored on either side is anchored."""
     undone = {one.batch for one in (*ours, *theirs) if one.undone}
-    return list(dict.fromkeys(replace(one, undone=one.batch in undone) for one in (*ours, *theirs)))
+    log: dict[tuple[str, ...], Decision] = {}
+    for one in (*ours, *theirs):
+        known = log.get(one.key, one)
+        anchors = one.anchors if one.anchors is known.anchors else tuple(dict.fromkeys(known.anchors + one.anchors))
+        log[one.key] = replace(one, undone=one.batch in undone, quote=known.quote or one.quote, anchors=anchors)
+    return list(log.values())
 
 
 def decisions_file(log: Sequence[Decision]) -> str:
@@ -107,15 +122,30 @@ def read_decisions(name: str, data: bytes) -> list[Decision]:
         version, rows = stored["format_version"], stored["decisions"]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a decisions file: export one from the Audit page.") from error
-    if str(version) != str(FILE_FORMAT):
-        raise InputError(f"{name} has format {version}, and this release reads format {FILE_FORMAT}: upgrade it.")
+    if str(version).removesuffix(".0") not in ("1", str(FILE_FORMAT)):
+        raise InputError(f"{name} has format {version}, and this release reads up to {FILE_FORMAT}: upgrade it.")
     try:
-        return [_in_utc(one, name) for one in TypeAdapter(list[Decision]).validate_python(rows)]
+        return [_in_utc(_intact(one, name), name) for one in TypeAdapter(list[Decision]).validate_python(rows)]
     except ValidationError as error:
         first = error.errors()[0]
         where = f"decision {int(first['loc'][0]) + 1}" if first["loc"] else "its list"
         field = f"{first['loc'][1]}: " if len(first["loc"]) > 1 else ""
         raise InputError(f"In {name}, {where} is damaged ({field}{first['msg']}): export the file again.") from error
+
+
+def _intact(decision: Decision, name: str) -> Decision:
+    """An edited quote would match nothing, or text that nobody decided on."""
+    quote, anchors = decision.quote, decision.anchors
+    sides = [side for anchor in anchors for side in (anchor.before, anchor.after)]
+    if (quote or anchors) and (
+        quote != unwrapped(well_formed(quote))
+        or not quote
+        or digest(quote) != decision.subject
+        or any(len(side) > CONTEXT or EDGE in side or side != well_formed(side) for side in sides)
+        or any(decision.scope not in ("", anchor.identity) for anchor in anchors)
+    ):
+        raise InputError(f"In {name}, the text quoted from “{decision.about}” was altered: export the file again.")
+    return decision
 
 
 def _in_utc(decision: Decision, name: str) -> Decision:

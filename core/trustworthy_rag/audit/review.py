@@ -7,8 +7,10 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 import pandas as pd
 
+from trustworthy_rag.audit.anchoring import anchored
 from trustworthy_rag.audit.audit import Audit, AuditedChunk, FoundChange, FoundConflict
 from trustworthy_rag.audit.decisions import Decision, Decisions
+from trustworthy_rag.audit.rulings import Quarantined, Ruling, rulings
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
@@ -30,6 +32,11 @@ class Finding:
     state: State
     trend: Trend | None  # None unless it is flagged, and there is an earlier audit
     decision: Decision | None
+    quarantined: tuple[Quarantined, ...] = ()  # the parts of its text for which it is withheld
+
+    @property
+    def partly_quarantined(self) -> bool:
+        return bool(self.quarantined) and all(one.span != (0, len(self.judged.text)) for one in self.quarantined)
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,16 @@ class Review:
         return scores
 
     @lazy
+    def _rulings(self) -> dict[int, Ruling]:
+        return rulings(self.decisions.on_text, self.audit.corpus) if self.decisions.on_text else {}
+
+    @lazy
+    def unplaced(self) -> list[Decision]:
+        """Quarantines that have only a digest, which no text was found for. It may be gone, or may be served."""
+        unquoted = [one for one in self.decisions.on_text if one.choice == "quarantine" and not one.quote]
+        return [one for one in anchored(unquoted, self.audit.corpus) if not one.quote] if unquoted else []
+
+    @lazy
     def table(self) -> pd.DataFrame:
         """The audit's index, with poison, flagged, state and new."""
         index, threshold = self.audit.index, self.profile.poison_threshold
@@ -97,10 +114,8 @@ class Review:
             for one in (self.scores, self.audit.scores)
         )
         state = np.select([poison >= threshold, raw >= threshold], ["open", "excepted"], "not flagged").astype(object)
-        decided = index[index["digest"].isin(self.decisions.subjects)]
-        for number, identity, digest in zip(decided.index, decided["identity"], decided["digest"], strict=True):
-            if decision := self.decisions.on_chunk(identity, digest):
-                state[number] = "quarantined" if decision.choice == "quarantine" else "dismissed"
+        for number, ruling in self._rulings.items():
+            state[number] = "quarantined" if ruling.quarantined else "dismissed"
         table = index.assign(poison=poison, flagged=poison >= threshold, state=state)
         return table.assign(new=~_among(table, self.earlier.flagged) if self.earlier else True)
 
@@ -127,14 +142,16 @@ class Review:
         return self._finding(number, self.audit.chunks[number])
 
     def _finding(self, number: int, chunk: AuditedChunk) -> Finding:
-        identity, digest, poison, flagged, state, new = (column[number] for column in self._columns)
+        poison, flagged, state, new = (column[number] for column in self._columns)
         judged = JudgedChunk(chunk.scored, poison, flagged)
         trend = self._trend(not new) if flagged else None
-        return Finding(int(number), judged, state, trend, self.decisions.on_chunk(identity, digest))
+        if ruling := self._rulings.get(number):
+            return Finding(int(number), judged, state, trend, ruling.decision, ruling.quarantined)
+        return Finding(int(number), judged, state, trend, None)
 
     @lazy
     def _columns(self) -> list[Sequence[Any]]:
-        return [self.table[name].tolist() for name in ("identity", "digest", "poison", "flagged", "state", "new")]
+        return [self.table[name].tolist() for name in ("poison", "flagged", "state", "new")]
 
     @lazy
     def gone(self) -> list[Finding]:
@@ -151,7 +168,7 @@ class Review:
         reviewed = []
         for found in self.overview.conflicts:
             decision, sides = self.decisions.on(found.key), [found.conflict.first.chunk, found.conflict.second.chunk]
-            # An edit beside the wrong sentence ends its quarantine, and must not leave the conflict settled.
+            # An edit to the wrong side's text ends its quarantine, and must not leave the conflict settled.
             lapsed = _is(decision, "one_side") and not (self.table["state"].iloc[sides] == "quarantined").any()
             reviewed.append(
                 Reviewed(found, None if lapsed else decision, self._trend(found.key in known and not lapsed))

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trustworthy_rag import auditing
+from trustworthy_rag.audit.anchoring import anchored
 from trustworthy_rag.audit.decisions import Decision, Decisions, decisions_file, read_decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import settings_of
@@ -25,7 +26,7 @@ from trustworthy_rag.integrations import postgres
 from trustworthy_rag.integrations.ray_cluster import on_cluster
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report, usual_detail
-from trustworthy_rag.reports.wording import headline
+from trustworthy_rag.reports.wording import headline, unplaced
 from trustworthy_rag.retrieval.retriever import refuse_empty
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
@@ -143,7 +144,7 @@ def _write(review: Review, documents: Sequence[Document], arguments: Namespace) 
     paths = _paths(review, arguments.paths) if format == "sarif" else None
     write(audit_report(format, review, detail, paths=paths), arguments.output)
     for file, content in (
-        (arguments.export_decisions, lambda: decisions_file(review.decisions.log)),
+        (arguments.export_decisions, lambda: decisions_file(anchored(review.decisions.log, review.audit.corpus))),
         (arguments.fix_list, lambda: remedies.fix_list(review)),
         (arguments.block_list, lambda: remedies.ids_to_block(review)),
         (arguments.cleaned, lambda: remedies.cleaned_zip(documents, review)),
@@ -151,7 +152,8 @@ def _write(review: Review, documents: Sequence[Document], arguments: Namespace) 
         if file:
             write(content(), file)
     if arguments.output or format != "text":
-        say(headline(review.summary))
+        for line in (headline(review.summary), *unplaced(review)):
+            say(line)
 
 
 def _paths(review: Review, given: Sequence[Path]) -> dict[str, str]:

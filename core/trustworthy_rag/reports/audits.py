@@ -15,7 +15,7 @@ from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import figures, headline
+from trustworthy_rag.reports.wording import figures, headline, unplaced
 
 Detail = Literal["summary", "findings", "everything"]
 _BINS = 20
@@ -87,10 +87,19 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
         "gone": [chunk_fields(one.judged) for one in review.gone],
         "gone_conflicts": [one.sentences for one in review.gone_conflicts],
         "not_read": [asdict(one) for one in overview.unread],
-        "notes": overview.notes,
-        "decisions": [asdict(one) for one in _in_force(review)],
+        "notes": _notes(review),
+        "decisions": [_decision_fields(one) for one in _in_force(review)],
         "documents": [asdict(one) for one in overview.documents if detail == "everything" or one.id in quoted],
     }
+
+
+def _notes(review: Review) -> list[str]:
+    return [*review.overview.notes, *unplaced(review)]
+
+
+def _decision_fields(decision: Decision) -> dict[str, object]:
+    """Without its text, which may be from a page that this report does not quote."""
+    return {name: value for name, value in vars(decision).items() if name not in ("quote", "anchors")}
 
 
 def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) -> dict[str, object]:
@@ -131,6 +140,7 @@ def _html(review: Review, detail: Detail, when: str) -> str:
         histogram=[(start, number, np.log1p(number) / tallest) for start, number in bins],
         by_signal=(review.scores[review.table["flagged"]] >= review.profile.poison_threshold).sum().to_dict(),
         decisions=_in_force(review),
+        notes=_notes(review),
         others=[finding for finding in listed if finding.state == "not flagged"],
         settings=[
             ("preset", overview.preset),
@@ -238,7 +248,7 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
         "Gone": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
         + [f"  {one_line(_against(one))}" for one in review.gone_conflicts],
         "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
-        "Notes": [f"  {one_line(note)}" for note in review.overview.notes],
+        "Notes": [f"  {one_line(note)}" for note in _notes(review)],
     }
     for title, lines in sections.items():
         if lines:

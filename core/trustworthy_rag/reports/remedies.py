@@ -8,14 +8,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.audit.audit import FoundChange, digest
+from trustworthy_rag.audit.audit import FoundChange
 from trustworthy_rag.audit.decisions import Decision
 from trustworthy_rag.audit.review import Finding, Review
+from trustworthy_rag.audit.rulings import Quarantined
 from trustworthy_rag.documents.document import Document, Span
 from trustworthy_rag.documents.naming import unique
 from trustworthy_rag.documents.prose import is_prose
 from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.reports.formats import as_csv, as_written
+from trustworthy_rag.reports.sarif import place_of
 from trustworthy_rag.reports.visible import one_line
 
 
@@ -23,39 +25,32 @@ def _rejected(review: Review) -> list[tuple[FoundChange, Decision]]:
     return [(one.found, one.decision) for one in review.changes if one.decision and one.decision.choice == "reject"]
 
 
-def _to_remove(review: Review) -> list[Finding]:
-    """The quarantined chunks, but for those whose only fault is a rejected change: they are put back instead."""
+def _to_remove(review: Review) -> list[tuple[Finding, Quarantined]]:
+    """The quarantined text, but for that whose only fault is a rejected change: it is put back instead."""
     rejected = _rejected(review)
     batches, changed = (
         {decision.batch for _, decision in rejected},
         {at for found, _ in rejected for at in found.chunks},
     )
-    on_their_own = {
-        one.subject
-        for one in review.decisions.log
-        if one.choice == "quarantine" and not one.undone and one.batch not in batches
-    }
     others = review.scores.drop(columns=CHANGED_MEANING, errors="ignore").max(axis=1) >= review.profile.poison_threshold
-    return [
-        one
-        for one in review.findings
-        if one.state == "quarantined"
-        and (one.number not in changed or digest(one.judged.text) in on_their_own or others[one.number])
-    ]
+    parts: dict[tuple[int, Span], tuple[Finding, Quarantined]] = {}
+    for one in review.findings:
+        for part in one.quarantined:
+            if part.decision.batch not in batches or changed.isdisjoint(part.chunks) or others[one.number]:
+                parts.setdefault((one.number, part.span), (one, part))
+    return list(parts.values())
 
 
 def fix_list(review: Review) -> str:
     links = {one.id: one.metadata.get("url", "") for one in review.overview.documents}
     settled = {one.batch: one.about for one in review.decisions.log if one.choice == "one_side"}
     rows: list[tuple[object, ...]] = []
-    for finding in _to_remove(review):
-        chunk, decision = finding.judged.scored.chunk, finding.decision
-        assert decision is not None
+    for finding, part in _to_remove(review):
+        chunk, decision = finding.judged.scored.chunk, part.decision
         reason = f"{settled[decision.batch]}." if decision.batch in settled else finding.judged.reason
-        place = (chunk.document, str(chunk.place), links[chunk.document])
-        rows.append(
-            ("remove", *place, chunk.text, "", reason or "An analyst quarantined it.", decision.who, decision.note)
-        )
+        place = (chunk.document, str(place_of(chunk, part.span.start)), links[chunk.document])
+        quote = part.span.of(chunk.text)
+        rows.append(("remove", *place, quote, "", reason or "An analyst quarantined it.", decision.who, decision.note))
     for found, decision in _rejected(review):
         change = found.change
         place = (change.document, str(change.place), links.get(change.document, ""))
@@ -71,7 +66,7 @@ def ids_to_block(review: Review) -> str:
 
 
 def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Document]:
-    """Without the quarantined chunks, and with rejected changes put back."""
+    """Without the quarantined text, and with rejected changes put back."""
     edits: defaultdict[str, list[tuple[Span, str]]] = defaultdict(list)
     restored = []
     for change in (found.change for found, _ in _rejected(review)):
@@ -79,10 +74,14 @@ def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Doc
             restored.append(Document(change.document, change.before, change.place.file, change.place.row))
         else:
             edits[change.document].append((change.span, change.before if change.after else f"\n\n{change.before}\n\n"))
-    for chunk in (finding.judged.scored.chunk for finding in _to_remove(review)):
-        edits[chunk.document].append((chunk.span, ""))
+    for finding, part in _to_remove(review):
+        chunk = finding.judged.scored.chunk
+        edits[chunk.document].append((part.span.shifted(chunk.start), ""))
     # As plain text, a flagged hidden passage would look like any other, and no later audit could find it.
-    for chunk in (finding.judged.scored.chunk for finding in review.findings if finding.state == "open"):
+    undecided = (
+        one for one in review.findings if one.state == "open" or (one.partly_quarantined and one.judged.flagged)
+    )
+    for chunk in (finding.judged.scored.chunk for finding in undecided):
         if not as_written(chunk.place.file):
             edits[chunk.document] += [(item.span.shifted(chunk.start), "") for item in chunk.hidden]
     cleaned = [_cleaned(one, edits[one.id]) if edits[one.id] else one for one in documents]

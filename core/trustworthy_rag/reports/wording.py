@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from trustworthy_rag.audit.review import Summary
+from trustworthy_rag.audit.review import Review, Summary
+from trustworthy_rag.documents.naming import some
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
 
@@ -20,6 +21,17 @@ def count(number: int, noun: str) -> str:
 def moment(when: str) -> str:
     """A stored time, to the minute."""
     return f"{when[:16].replace('T', ' ')} UTC"
+
+
+def unplaced(review: Review) -> list[str]:
+    """A warning, if any quarantine may have been lifted without anyone deciding so."""
+    if not review.unplaced:
+        return []
+    documents = some(sorted({one.about for one in review.unplaced}))
+    return [
+        f"No text was found for {count(len(review.unplaced), 'quarantine')} from an earlier release, in {documents}. "
+        "Undo each, and quarantine its text again if it is still there."
+    ]
 
 
 def remarks(result: Result) -> list[str]:

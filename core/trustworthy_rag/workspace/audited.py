@@ -35,6 +35,12 @@ def load_audit(database: Database, run: int) -> Audit:
         raise InputError(_DELETED)
     overview = bodies.load(Overview, found[0])
     index = pa.concat_tables(pa.ipc.open_stream(facts).read_all() for facts, _ in parts).to_pandas()
+    if "start" not in index:  # stored in format 1
+        with database.reading() as db:
+            query = (
+                "SELECT json_extract(body, '$.scored.chunk.start') FROM audited_chunks WHERE run = ? ORDER BY position"
+            )
+            index["start"] = pd.Series([start for (start,) in db.execute(query, (run,))])
     scores = np.frombuffer(b"".join(scores for _, scores in parts), "<f8").reshape(len(index), -1)
     chunks = _StoredChunks(database, run, len(index))
     return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))

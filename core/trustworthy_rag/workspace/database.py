@@ -1,7 +1,7 @@
 """The workspace's one SQLite file: its format, its migrations and its transactions."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,9 +9,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.workspace.decision_log import add_anchors
+
+Migration = str | Callable[[sqlite3.Connection], None]
 
 # Migration n takes format n - 1 to format n. Once released, one is never edited: add the next.
-MIGRATIONS: tuple[str, ...] = (
+MIGRATIONS: tuple[Migration, ...] = (
     """
     CREATE TABLE knowledge_bases (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -106,6 +109,7 @@ MIGRATIONS: tuple[str, ...] = (
         message TEXT NOT NULL DEFAULT ''
     );
     """,
+    add_anchors,
 )
 _WAIT_SECONDS = 120  # for another process's write
 
@@ -117,7 +121,7 @@ def now() -> str:
 class Database:
     """Each use has its own connection, so that any thread or process may call."""
 
-    def __init__(self, file: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(self, file: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
         self.file = file
         try:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -170,8 +174,14 @@ class Database:
             )
         return version
 
-    def _migrate(self, db: sqlite3.Connection, migrations: Sequence[str]) -> None:
+    def _migrate(self, db: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
         done = self._format(db, len(migrations))
         db.execute("PRAGMA journal_mode = WAL")  # readers then never wait for a writer
-        for version, script in enumerate(migrations[done:], done + 1):
-            db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version}; COMMIT;")
+        for version, migration in enumerate(migrations[done:], done + 1):
+            if isinstance(migration, str):
+                db.executescript(f"BEGIN IMMEDIATE; {migration}")  # it would commit a transaction begun before it
+            else:
+                db.execute("BEGIN IMMEDIATE")
+                migration(db)
+            db.execute(f"PRAGMA user_version = {version}")
+            db.execute("COMMIT")

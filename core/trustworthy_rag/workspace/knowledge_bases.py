@@ -2,18 +2,21 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from trustworthy_rag.audit.audit import digest
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
 from trustworthy_rag.audit.decisions import Decision, Decisions, merged
+from trustworthy_rag.audit.rulings import rulings
 from trustworthy_rag.documents.columns import Columns, Table
-from trustworthy_rag.documents.document import Chunk, Document
+from trustworthy_rag.documents.document import EVERY_SIGNAL, Chunk, Document
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.documents.sources import DatabaseTable
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.workspace import bodies
 from trustworthy_rag.workspace.database import Database, now
+from trustworthy_rag.workspace.decision_log import anchor_log, read_log, write_log
 
 LONGEST_NAME = 80
 
@@ -86,6 +89,7 @@ class KnowledgeBases:
         ]
         origin = replace(origin, unread=reading.unread, notes=reading.notes, tables=reading.tables)
         with self._database.writing() as db:
+            anchor_log(db, id)  # a copy that came after its decision is held by nothing but these chunks' borders
             _put_documents(db, id, reading.documents, approved=False)
             db.execute("DELETE FROM chunks WHERE base = ?", (id,))
             db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", rows)
@@ -102,10 +106,15 @@ class KnowledgeBases:
         """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
         with self._database.reading() as db:
             query = "SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position"
-            rows = db.execute(query, (id,)).fetchall()
+            rows = [(identity, key, bodies.load(Chunk, body)) for identity, key, body in db.execute(query, (id,))]
         under = under or Decisions()
-        kept = [(key, bodies.load(Chunk, body)) for *key, body in rows if not under.quarantines(*key)]
-        return [replace(chunk, set_aside=under.set_aside(key[0], key[1], chunk.place.file)) for key, chunk in kept]
+        placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
+        ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
+        return [
+            replace(chunk, set_aside=(EVERY_SIGNAL,) if number in ruled else under.excepted(chunk.place.file))
+            for number, (_, _, chunk) in enumerate(rows)
+            if number not in ruled or not ruled[number].quarantined
+        ]
 
     def approve(self, id: int, documents: Sequence[Document]) -> None:
         with self._database.writing() as db:
@@ -117,17 +126,15 @@ class KnowledgeBases:
 
     def decisions(self, id: int) -> Decisions:
         with self._database.reading() as db:
-            return Decisions(_log(db, id))
+            return Decisions(read_log(db, id))
 
     def decide(self, id: int, decisions: Sequence[Decision]) -> None:
         """Adds new decisions, or those of a file. One that is already there is not added twice."""
         with self._database.writing() as db:
-            log = _log(db, id)
-            known = set(log)
-            db.executemany(
-                "INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(id, *astuple(one)) for one in merged(log, decisions) if one not in known],
-            )
+            log = read_log(db, id)
+            write_log(db, id, merged(log, decisions), log)
+            if any(one.is_on_text and not one.quote for one in decisions):
+                anchor_log(db, id)
 
     def undo(self, id: int, batch: str) -> None:
         with self._database.writing() as db:
@@ -149,12 +156,3 @@ def _put_documents(db: sqlite3.Connection, id: int, documents: Sequence[Document
     db.execute("DELETE FROM documents WHERE base = ? AND approved = ?", (id, approved))
     rows = ((id, approved, position, bodies.dump(document)) for position, document in enumerate(documents))
     db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?)", rows)
-
-
-def _log(db: sqlite3.Connection, id: int) -> list[Decision]:
-    rows = db.execute(
-        "SELECT choice, subject, scope, about, note, who, made, batch, undone FROM decisions WHERE base = ? "
-        "ORDER BY rowid",
-        (id,),
-    )
-    return [replace(Decision(*row), undone=bool(row[-1])) for row in rows]
