@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -79,14 +80,15 @@ def serving():
             finally:
                 await connection.close()
 
-        def sql(text):
-            return asyncio.run(send(asyncpg.Connection.fetchval, text))
+        def sql(text, method=asyncpg.Connection.fetchval):
+            with ThreadPoolExecutor(1) as thread:  # Playwright keeps an event loop running in this one
+                return thread.submit(asyncio.run, send(method, text)).result()
 
         try:
             if not sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
                 assert not os.environ.get("REQUIRE_POSTGRES"), "pgvector is missing."
                 pytest.skip("This PostgreSQL has no pgvector: install that extension.")
-            asyncio.run(send(asyncpg.Connection.execute, SET_UP))
+            sql(SET_UP, asyncpg.Connection.execute)
             yield SimpleNamespace(url=f"postgresql://reader@127.0.0.1:{port}/postgres", sql=sql)
         finally:
             run("pg_ctl", "stop", "-D", data, "-m", "immediate")
