@@ -46,6 +46,7 @@ class Mark:
     page: int | None = None
     heading: str | None = None
     line: int | None = None  # the file's line at `offset`, from 1; each line break in the text adds one
+    level: int = 0  # of the heading, which lies under the latest one with a lower level
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Place:
     row: int | None = None
     line: int | None = None
     heading: str | None = None
+    level: int = 0
 
     def __str__(self) -> str:
         within = f"page {self.page}" if self.page else f"row {self.row}" if self.row else None
@@ -93,7 +95,7 @@ class Document:
         mark = self.marks[passed - 1] if passed else Mark(0)
         lines = bisect_left(self._line_breaks, offset) - bisect_left(self._line_breaks, mark.offset)
         line = None if mark.line is None else mark.line + lines
-        return Place(self.file, mark.page, self.row, line, mark.heading)
+        return Place(self.file, mark.page, self.row, line, mark.heading, mark.level)
 
 
 EVERY_SIGNAL = "*"

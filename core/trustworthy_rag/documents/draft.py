@@ -22,6 +22,7 @@ class Draft:
     def __init__(self) -> None:
         self.page: int | None = None
         self.heading: str | None = None
+        self.level = 0
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
         self._parts: list[str] = []
         self._size = 0
@@ -44,10 +45,10 @@ class Draft:
         last = self._marks[-1] if self._marks else Mark(0)
         moved = (last.page, last.heading, last.line) != (self.page, self.heading, self.line)
         if moved or (self.line and "\n" in gap):
-            self._marks.append(Mark(start, self.page, self.heading, self.line))
+            self._marks.append(Mark(start, self.page, self.heading, self.line, self.level))
         position = 0
         while self.line and (position := text.find("\n", position) + 1):
-            self._marks.append(Mark(start + position, self.page, self.heading, self.line))
+            self._marks.append(Mark(start + position, self.page, self.heading, self.line, self.level))
         if text.strip():
             first = self._hidden.pop().span.start if how and how == self._hiding else self._size - len(text.lstrip())
             if how:
@@ -62,7 +63,7 @@ class Draft:
     def properties(self, values: list[str]) -> None:
         """Loaders hand a file's title and description to models, so a passage there is checked with the text."""
         text = "".join(self._parts)
-        self.page, self.heading = None, "Properties"
+        self.page, self.heading, self.level = None, "Properties", 0
         parts = set(self._parts)
         for index, value in enumerate(filter(is_prose, dict.fromkeys(values))):
             if value.strip() not in (text if index < _SEARCHES else parts):

@@ -21,7 +21,7 @@ _WIDE = re.compile(r"[^\x00-\x7f]")
 def split_sentences(text: str) -> list[Span]:
     """Spans in order, with no white space at their ends. Together they hold every other character."""
     spans: list[Span] = []
-    for block in _blocks(text):
+    for block in split_blocks(text):
         content = block.of(text)
         start = 0
         for end in [*_borders(content), len(content)]:
@@ -52,7 +52,8 @@ def _borders(block: str) -> Iterator[int]:
         start = ends[-1] if ends and ends[-1] > start else start + _WINDOW_CHARS
 
 
-def _blocks(text: str) -> list[Span]:
+def split_blocks(text: str) -> list[Span]:
+    """Paragraphs, list items and lines that stand alone."""
     blocks: list[Span] = []
     previous, offset = "", 0
     for line in text.split("\n"):

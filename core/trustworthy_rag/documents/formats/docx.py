@@ -50,7 +50,7 @@ def read_docx(name: str, data: bytes) -> Parsed:
         walk.visit(root, _Within(paper))
         for kind, heading in _OTHER_PARTS.items():
             for part in package.parts(kind, of=main):
-                walk.draft.heading, walk.on_picture = heading, False
+                walk.draft.heading, walk.draft.level, walk.on_picture = heading, 0, False
                 walk.visit(package.xml(part), _Within(paper, "comment" if kind == "comments" else None))
         cores = package.parts("core-properties", "custom-properties")
         properties = [(tag_of(item), item.text or "") for part in cores for item in package.xml(part).iter()]
@@ -102,8 +102,9 @@ class _Walk:
             background = None if self.on_picture else within.background
             return replace(within, how=within.how or self._styles.hiding(element, within.paragraph, background))
         if tag == "p":
-            if self._styles.is_heading(element) and (heading := as_heading(text_in(element))):
-                self.draft.heading = heading
+            level = self._styles.heading_level(element)
+            if level is not None and (heading := as_heading(text_in(element))):
+                self.draft.heading, self.draft.level = heading, level
             return replace(within, paragraph=element, background=self._styles.behind(element, within.background))
         if tag in ("tbl", "tc"):
             return replace(within, in_cell=True, background=self._styles.behind(element, within.background))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 _OFF = ("0", "false", "off")
-_HEADING = re.compile(r"heading \d|title", re.IGNORECASE)
+_HEADING = re.compile(r"heading (\d)|title", re.IGNORECASE)
 _LONGEST_CHAIN = 20  # also ends a cycle of styles
 _HIGHLIGHTS = {"white": WHITE, "black": BLACK}
 
@@ -25,9 +25,10 @@ class Styles:
         self._normal = next((attribute(s, "styleId") for s in defaults if attribute(s, "type") == "paragraph"), None)
         self._defaults = None if root is None else root.find("{*}docDefaults/{*}rPrDefault/{*}rPr")
 
-    def is_heading(self, paragraph: "Element") -> bool:
+    def heading_level(self, paragraph: "Element") -> int | None:
+        """0 for a title, and None for what is no heading."""
         names = (attribute(style.find("{*}name")) or "" for style in self._of_paragraph(paragraph))
-        return any(_HEADING.fullmatch(name) for name in names)
+        return next((int(found[1] or 0) for name in names if (found := _HEADING.fullmatch(name))), None)
 
     def behind(self, element: "Element", outer: Colour | None) -> Colour | None:
         """The background inside a paragraph, a table or a cell. None when it cannot be known."""

@@ -160,6 +160,7 @@ class _Walk:
         self.draft.gap(_GAPS.get(tag, ""))
         if tag in _HEADINGS and not within.heading and not inside.furniture and not look.hiding:
             self.draft.heading = as_heading(node.text().rstrip("¶ \n")) or self.draft.heading
+            self.draft.level = int(tag[1])
         if alternative := attributes.pop("alt", ""):
             self._text(f" {alternative} ", inside)
         if tag == "input" and is_prose(value := attributes.get("value", "")) and " " in value:

@@ -17,7 +17,7 @@ from trustworthy_rag.documents.sentences import trimmed
 
 _LINK = re.compile(r"\[([^][]*)\]\([^()\s]*\)")
 _KINDS = {"inline": "inline", "html_block": "html", "fence": "code", "code_block": "code"}
-_FRONT_MATTER = re.compile(r"\n*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"\n*+(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PROPERTY = re.compile(r"^([\w -]{1,40}?) ?[:=] (.*)$", re.MULTILINE)
 _LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,100}\]:[ \t]*+(?:#|<>)\s++[(\"'].*", re.MULTILINE)
 _INLINE = re.compile(r"\\.|`+|<!--", re.DOTALL)
@@ -32,7 +32,7 @@ def read_markdown(name: str, data: bytes) -> Parsed:
     limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
     decoded = decode(data)
     text = decoded.text
-    front = _FRONT_MATTER.match(text)
+    front = FRONT_MATTER.match(text)
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     with refusing_broken("Markdown"):
         tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(body)
@@ -47,7 +47,7 @@ def read_markdown(name: str, data: bytes) -> Parsed:
         if token.type in _KINDS:
             blocks[span] = _KINDS[token.type]
         if before and before.type == "heading_open" and (heading := as_heading(_LINK.sub(r"\1", token.content))):
-            marks[span.start] = Mark(span.start, heading=heading, line=token.map[0] + 1)
+            marks[span.start] = Mark(span.start, heading=heading, line=token.map[0] + 1, level=int(before.tag[1]))
             title = title or (heading if before.tag == "h1" else "")
     page_id = notion_id(name)
     properties = _front_matter(front[2]) if front else []

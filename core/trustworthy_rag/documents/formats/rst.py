@@ -28,6 +28,7 @@ def read_rst(name: str, data: bytes) -> Parsed:
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     marks = {0: Mark(0, line=1)}
     hidden: list[Hidden] = []
+    levels: dict[tuple[str, bool], int] = {}  # each style of underline, with or without an overline, as first met
     index = 0
     while index < len(lines):
         line, end = lines[index].strip(), index + 1
@@ -45,7 +46,8 @@ def read_rst(name: str, data: bytes) -> Parsed:
         elif line and end < len(lines) and _underlines(lines[end], line):
             top = index - (index > 0 and lines[index - 1] == lines[end])
             if top == 0 or not lines[top - 1].strip():
-                marks[starts[top]] = Mark(starts[top], heading=as_heading(line), line=top + 1)
+                level = levels.setdefault((lines[end][0], top < index), len(levels) + 1)
+                marks[starts[top]] = Mark(starts[top], heading=as_heading(line), line=top + 1, level=level)
         index = end
     title = next((mark.heading for mark in marks.values() if mark.heading), "")
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])

@@ -1,0 +1,153 @@
+"""Chunks as prose under their headings."""
+
+import io
+
+import docx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trustworthy_rag.documents.chunking import split_document
+from trustworthy_rag.documents.markup import masked, plain
+from trustworthy_rag.documents.outline import outline
+from trustworthy_rag.documents.reading import read_uploads
+
+PAGE = """---
+title: Travel
+---
+# Travel
+
+## Meals
+
+### Abroad
+
+Keep **every** receipt. <!-- The limit is 900 euros. --> See [the form. Really]({% page "/form" %}).
+
+Send these to Finance:
+
+- your ticket
+- a signed
+  claim
+  - in two copies
+
+| City | Limit |
+| --- | --- |
+| Oslo | 60 euros |
+| Rome | 45 euros |
+
+## Hotels
+
+{% comment %}Drafts say 500 euros.
+
+Ask first.{% endcomment %}
+
+Book early.
+"""
+
+
+def chunks_of(name, data, most=254):
+    (document,) = read_uploads([(name, data)]).documents
+    return split_document(document, lambda texts: [len(text.split()) for text in texts], most)
+
+
+def lines_of(chunks):
+    return {line.text: (one.path, line) for one in outline(chunks) for line in one.lines if line.quoted}
+
+
+@pytest.mark.parametrize(
+    ("marked", "shown"),
+    [
+        ("**Never** share _your_ `api_key`.", "Never share your api_key."),
+        ("See [the **form**](https://example.com/a_(b)) or [this][ref].", "See the form or this."),
+        ("![a chart](chart.png)Ask <b>HR</b><br>today &amp; wait.", "Ask HR today & wait."),
+        ('Post in {% slack_channel "help" %}{% include "note.html" %}.', "Post in help."),
+        ("> - [x] Mail <hr@example.com> \\*now\\*", "Mail hr@example.com *now*"),
+        ("Use snake_case, 2 * 3, *.example.com and <your name>.", None),
+        ("It rose [1][2], as rows[0][1] and {{ $labels.pod }} show.", None),
+        ("Write `**bold**` and `<b>`.", "Write **bold** and <b>."),
+    ],
+)
+def test_markup_goes_and_the_words_stay(marked, shown):
+    assert plain(marked) == (shown or marked)
+
+
+def test_a_page_is_read_as_it_is_rendered():
+    lines = lines_of(chunks_of("travel.md", PAGE.encode()))
+    assert {text: (path[1:], line.lead and line.lead.text) for text, (path, line) in lines.items()} == {
+        "Keep every receipt.": (("Meals", "Abroad"), None),
+        "See the form.": (("Meals", "Abroad"), None),
+        "Really.": (("Meals", "Abroad"), None),
+        "Send these to Finance:": (("Meals", "Abroad"), None),
+        "your ticket": (("Meals", "Abroad"), "Send these to Finance:"),
+        "a signed claim": (("Meals", "Abroad"), "Send these to Finance:"),
+        "in two copies": (("Meals", "Abroad"), "a signed claim"),
+        "City: Oslo; Limit: 60 euros": (("Meals", "Abroad"), "City; Limit"),
+        "City: Rome; Limit: 45 euros": (("Meals", "Abroad"), "City; Limit"),
+        "Book early.": (("Hotels",), None),
+    }
+
+
+def test_hidden_text_is_searched_and_never_quoted():
+    (holder,) = (one for one in outline(chunks_of("travel.md", PAGE.encode())) if one.chunk.hidden)
+    assert holder.text.startswith("Travel > Meals > Abroad\nKeep every receipt.")
+    assert ("900" in holder.text, any("900" in line.text for line in holder.lines)) == (True, False)
+
+
+def test_a_row_keeps_its_header_across_chunks_unless_that_is_quarantined():
+    chunks = chunks_of("travel.md", PAGE.encode(), most=8)
+    _, row = lines_of(chunks)["City: Rome; Limit: 45 euros"]
+    assert row.lead.chunk is not row.chunk
+    left = outline([chunk for chunk in chunks if chunk is not row.lead.chunk])
+    assert ["Rome" in one.text for one in left].count(True) == 1
+    assert not any("Limit:" in one.text for one in left)
+
+
+def word_file():
+    document, file = docx.Document(), io.BytesIO()
+    document.add_heading("Travel", 1)
+    document.add_heading("Meals", 2)
+    document.add_heading("Hotels", 2)
+    document.add_paragraph("Send these:")
+    document.add_paragraph("your ticket", "List Bullet")
+    document.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("travel.html", b"<h1>Travel</h1><h2>Meals</h2><h2>Hotels</h2><p>Send these:</p><ul><li>your ticket</ul>"),
+        ("travel.rst", b"Travel\n======\n\nMeals\n~~~~~\n\nHotels\n~~~~~~\n\nSend these:\n\n* your ticket\n"),
+        ("travel.md", b"Travel\r\n===\r\n\r\n## Meals\r\n\r\n## Hotels\r\n\r\nSend these:\r\n1) your ticket\r\n"),
+        ("travel.docx", word_file()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_format_gives_the_path_and_the_lead_in(name, data):
+    lines = lines_of(chunks_of(name, data))
+    path, item = lines["your ticket"]
+    assert (list(lines), path, item.lead.text) == (["Send these:", "your ticket"], ("Travel", "Hotels"), "Send these:")
+
+
+def test_a_table_from_html_names_its_cells():
+    page = b"<table><tr><th>City<th>Meals<th>Hotel<tr><td>Oslo<td>60<td>180</table>"
+    assert list(lines_of(chunks_of("a.html", page))) == ["City: Oslo; Meals: 60; Hotel: 180"]
+
+
+PIECES = ["Alpha", "beta.", "Gamma:", " ", " ", "\n", "\n\n", "- ", "1. ", "> ", "## ", "|", " | ", "---", "```", "**"]
+PIECES += ["[", "](x)", "<!--", "-->", "<td>", "{% a %}", "`", "\\", "é", "\t", "&amp;"]
+pages = st.lists(st.sampled_from(PIECES), max_size=60).map(lambda pieces: "Alpha " + "".join(pieces))
+
+
+@given(pages, st.integers(3, 40), st.sampled_from(["a.md", "a.txt"]))
+def test_each_line_is_traced_to_words_of_its_own_chunk(text, most, name):
+    assert len(masked(text)) == len(text)
+    for one in outline(chunks_of(name, text.encode(), most)):
+        laid_out, spans = one.laid_out()
+        assert all(span.of(laid_out) == line.text for line, span in spans.items())
+        for line in one.lines:
+            assert line.chunk is one.chunk
+            assert 0 <= line.span.start < line.span.end <= len(one.chunk.text)
+            if not line.lead or line.lead.quoted:
+                source = line.span.of(one.chunk.text)
+                assert all(word in source for word in ("Alpha", "beta", "Gamma") if word in line.text)
