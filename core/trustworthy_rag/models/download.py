@@ -15,6 +15,11 @@ from trustworthy_rag.errors import ModelError
 # Safetensors only: the other weight formats are pickles, which can run code.
 _WANTED = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
 _OTHER_RUNTIMES = ("onnx/*", "openvino/*", "coreml/*", "runs/*")
+# Weights and thresholds that ship with the package were fitted on these revisions.
+_REVISIONS = {
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+}
 _MB = 1_000_000
 _POLL_SECONDS = 0.25
 
@@ -49,7 +54,7 @@ def fingerprint(folder: Path) -> str:
 def _on_disk(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json")
+    config = try_to_load_from_cache(name, "config.json", revision=_REVISIONS.get(name))
     # _download fetches config.json last, so an interrupted download is never taken for a whole one. Other programs
     # share this cache, and may have fetched only the tokenizer or only the weights.
     if isinstance(config, str):
@@ -69,9 +74,10 @@ def _download(name: str) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
 
     progress.report(f"Looking up {name}")
+    revision = _REVISIONS.get(name)
     files = {
-        file.rfilename: file.size or get_hf_file_metadata(hf_hub_url(name, file.rfilename)).size or 0
-        for file in model_info(name, files_metadata=True).siblings or []
+        file.rfilename: file.size or get_hf_file_metadata(hf_hub_url(name, file.rfilename, revision=revision)).size or 0
+        for file in model_info(name, revision=revision, files_metadata=True).siblings or []
         if any(fnmatch(file.rfilename, pattern) for pattern in _WANTED)
         and not any(fnmatch(file.rfilename, pattern) for pattern in _OTHER_RUNTIMES)
     }
@@ -111,6 +117,6 @@ class _Fetch:
                 fetch.received += int(n)
 
         try:
-            self.path.set_result(Path(hf_hub_download(name, file, tqdm_class=Counter)))
+            self.path.set_result(Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Counter)))
         except Exception as error:
             self.path.set_exception(error)

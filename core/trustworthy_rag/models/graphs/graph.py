@@ -58,7 +58,7 @@ class Graph:
 
     def finished(self, output: str) -> onnx.ModelProto:
         ids = helper.make_tensor_value_info("ids", TensorProto.INT64, ["tokens"])
-        row = helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, "values"])
+        row = helper.make_tensor_value_info(output, TensorProto.FLOAT, ["rows", "values"])
         graph = helper.make_graph(self._nodes, "encoder", [ids], [row], self._constants)
         sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=sets, ir_version=9)

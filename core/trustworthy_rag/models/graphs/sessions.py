@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Tokens = NDArray[np.int64]
-Session = Callable[[Iterable[Tokens]], NDArray[np.float32]]  # a row for each text
+Session = Callable[[Iterable[Tokens]], NDArray[np.float32]]  # each text's rows, text after text
 Check = Callable[[Session], bool]
 
 GRAPH = "int8-1"  # raise it with any change to a graph, to outdate its files and what was stored from them
@@ -35,9 +35,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", Check]]) -> Session:
-    """An export is kept only if it passes its check against torch."""
-    file = _folder() / f"{fingerprint(folder)}-{GRAPH}.onnx"
+def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", Check]], variant: str = "") -> Session:
+    """An export is kept only if it passes its check against torch. `variant` names any change to the weights."""
+    file = _folder() / f"{fingerprint(folder)}{variant}-{GRAPH}.onnx"
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):
         if not file.exists():

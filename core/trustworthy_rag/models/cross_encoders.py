@@ -1,0 +1,215 @@
+"""Two models that read a question and a text together: one ranks the text, and one marks the answer in it."""
+
+import hashlib
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustworthy_rag.documents.decoding import well_formed
+from trustworthy_rag.errors import ModelError
+from trustworthy_rag.lazy import lazy, shared
+from trustworthy_rag.models import turns
+from trustworthy_rag.models.graphs import sessions
+from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Floats = NDArray[np.float32]
+
+RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+READER = "deepset/roberta-base-squad2"
+ADAPTER = Path(__file__).parent / "weights" / "reader.safetensors"  # from training/fit_reader.py
+
+_WINDOW, _OVERLAP = 448, 64  # tokens; a longer text is read in several windows
+_LONGEST_QUESTION = 160  # tokens; of a longer one, these models read the start and the end
+_TOLERANCE = 0.5  # the mean error of an export's logits; rounding gives about 0.1, and a wrong graph over 2
+# The export is scaled on these and checked on them.
+_PROBES = (
+    ("When does the gate open?", "The gate opens at six. It shuts at ten."),
+    ("can I bring a bike", "Ferries > Deck\nThe ferry carries 40 cars, leaves Oslo hourly, and takes no bikes. " * 6),
+    ("Who signs form SF-182?", "Never log `api_key`; see https://example.com/a?b=1 (CWE-532). Fee: $25; Owner: HR"),
+)
+
+
+@dataclass(frozen=True)
+class Window:
+    ids: sessions.Tokens
+    tokens: NDArray[np.intp]  # which of them are the text's
+    offsets: NDArray[np.intp]  # the characters that each of those covers
+
+
+class _CrossEncoder(ABC):
+    name: str
+    _variant = ""
+
+    def __init__(self, device: str) -> None:
+        self.notice: str | None = None
+        self._device = device
+        self._lock = threading.RLock()
+
+    def windows(self, question: str, text: str) -> list[Window]:
+        with self._lock:
+            # A document that spells out "[SEP]" or "</s>" must not be able to end the text.
+            asked, read = (
+                self._tokenizer.encode(well_formed(one), add_special_tokens=False) for one in (question, text)
+            )
+            first, last = self._tokenizer.encode("").ids
+            border = self._tokenizer.encode("", "").ids[1:-1]
+        ids, half = asked.ids, _LONGEST_QUESTION // 2
+        opening = [first, *ids[:half], *ids[half:][-half:], *border]
+        size, ids, offsets = _WINDOW - len(opening), read.ids, np.array(read.offsets, np.intp).reshape(-1, 2)
+        return [
+            Window(
+                np.array([*opening, *ids[start : start + size], last], np.int64),
+                np.arange(len(offsets[start : start + size])) + len(opening),
+                offsets[start : start + size],
+            )
+            for start in range(0, max(len(ids) - _OVERLAP, 1), size - _OVERLAP)
+        ]
+
+    def _logits(self, windows: Sequence[Window]) -> Floats:
+        turns.give_way()
+        with self._lock:
+            session = self._session
+            try:
+                logits = session([window.ids for window in windows])
+            except Exception as error:
+                raise ModelError(f"{self.name} failed ({first_line(error)}): try again with --device cpu.") from error
+        if not np.isfinite(logits).all():
+            raise ModelError(f"{self.name} gave scores that are not numbers: try again with --device cpu.")
+        return logits
+
+    @lazy
+    def _tokenizer(self) -> Any:
+        with loading(self.name) as folder:
+            quiet_transformers()
+            from transformers import AutoTokenizer
+
+            tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+            tokenizer.no_truncation()
+            tokenizer.no_padding()
+            tokenizer.encode_special_tokens = True
+            return tokenizer
+
+    @lazy
+    def _session(self) -> sessions.Session:
+        device, samples = choose_device(self._device), [one.ids for pair in _PROBES for one in self.windows(*pair)]
+        with loading(self.name) as folder:
+
+            def export() -> tuple["ModelProto", sessions.Check]:
+                wanted = self._in_torch(model := self.load(folder))(samples)
+                return self._graph(model, samples), lambda run: np.abs(run(samples) - wanted).mean() < _TOLERANCE
+
+            fast, self.notice = sessions.tried(
+                self.name,
+                lambda: sessions.exported(self.name, folder, export, self._variant) if device == "cpu" else None,
+            )
+            return fast or self._in_torch(self.load(folder).to(device))
+
+    def _in_torch(self, model: Any) -> sessions.Session:
+        import torch
+
+        @torch.inference_mode()
+        def run(ids: sessions.Tokens) -> Floats:
+            return np.asarray(self._forward(model, torch.from_numpy(ids)[None].to(model.device)).cpu(), np.float32)
+
+        return lambda texts: np.concatenate([run(ids) for ids in texts])
+
+    @abstractmethod
+    def load(self, folder: Path) -> Any: ...
+
+    @abstractmethod
+    def _forward(self, model: Any, ids: Any) -> Any: ...
+
+    @abstractmethod
+    def _graph(self, model: Any, samples: Sequence[sessions.Tokens]) -> "ModelProto": ...
+
+
+class Ranker(_CrossEncoder):
+    name = RANKER
+
+    def rank(self, question: str, texts: Sequence[str]) -> list[float]:
+        """Logits: about 8 for a text that answers, and -11 for one on another subject."""
+        if not (windows := [self.windows(question, text) for text in texts]):
+            return []
+        logits = self._logits([one for its in windows for one in its])[:, 0]
+        return list(map(float, np.maximum.reduceat(logits, np.cumsum([0, *map(len, windows[:-1])]))))
+
+    def load(self, folder: Path) -> Any:
+        from transformers import AutoModelForSequenceClassification
+
+        return AutoModelForSequenceClassification.from_pretrained(folder, use_safetensors=True).eval()
+
+    def _forward(self, model: Any, ids: Any) -> Any:
+        separators = (ids == ids[0, -1]).long()
+        return model(ids, token_type_ids=separators.cumsum(1) - separators).logits
+
+    def _graph(self, model: Any, samples: Sequence[sessions.Tokens]) -> "ModelProto":
+        from trustworthy_rag.models.graphs import bert
+
+        return bert.build_ranker(model, samples)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """For each token of a text, the log odds, against "no answer", that the answer starts and that it ends there."""
+
+    offsets: NDArray[np.intp]
+    odds: Floats
+
+
+class Reader(_CrossEncoder):
+    name = READER
+
+    def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
+        super().__init__(device)
+        self._adapter = adapter
+        self._variant = f"-{hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]}" if adapter else ""
+
+    def read(self, question: str, texts: Sequence[str]) -> list[Marks]:
+        if not (windows := [self.windows(question, text) for text in texts]):
+            return []
+        flat = [one for its in windows for one in its]
+        logits = iter(np.split(self._logits(flat), np.cumsum([len(one.ids) for one in flat[:-1]], dtype=int)))
+        marks = []
+        for its in windows:
+            odds = np.concatenate([rows[one.tokens] - rows[0] for one, rows in zip(its, logits, strict=False)])
+            offsets, first = np.unique(np.concatenate([one.offsets for one in its]), axis=0, return_index=True)
+            marks.append(Marks(offsets, odds[first]))
+        return marks
+
+    def load(self, folder: Path) -> Any:
+        """With the low-rank update, two factors for each linear layer that it changes, added to the weights."""
+        from safetensors.torch import load_file
+        from transformers import AutoModelForQuestionAnswering
+
+        model = AutoModelForQuestionAnswering.from_pretrained(folder, use_safetensors=True).eval()
+        factors = load_file(self._adapter) if self._adapter else {}
+        for layer in {name.rpartition(".")[0] for name in factors}:
+            model.get_submodule(layer).weight.data += factors[f"{layer}.up"].float() @ factors[f"{layer}.down"].float()
+        return model
+
+    def _forward(self, model: Any, ids: Any) -> Any:
+        return model.qa_outputs(model.base_model(ids).last_hidden_state[0])
+
+    def _graph(self, model: Any, samples: Sequence[sessions.Tokens]) -> "ModelProto":
+        from trustworthy_rag.models.graphs import bert
+
+        return bert.build_reader(model, samples)
+
+
+@shared
+def ranker(device: str) -> Ranker:
+    return Ranker(device)
+
+
+@shared
+def reader(device: str) -> Reader:
+    return Reader(device)
