@@ -18,8 +18,8 @@ def claim(*checks):
     return Claim("It opens at six.", Span(0, 16), tuple(Check((Quote(at, Span(0, 3)),), *rest) for at, *rest in checks))
 
 
-def evidence(chunks, claims, factuality=1.0, consistency=1.0, answer="It opens at six."):
-    outcome = Verification(tuple(claims), factuality, consistency)
+def evidence(chunks, claims, factuality=1.0, consistency=1.0, answer="It opens at six.", relevance=None):
+    outcome = Verification(tuple(claims), factuality, consistency, relevance)
     return Evidence("1", "When does it open?", answer, tuple(chunks), outcome, "default")
 
 

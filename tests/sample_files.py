@@ -87,3 +87,49 @@ def zip_of(files: Mapping[str, bytes | str], method: int = zipfile.ZIP_DEFLATED)
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+HANDBOOK = {
+    "leaving.md": """---
+title: Leaving
+---
+## Resigning
+
+Write to your manager. You must give **six weeks** of notice.
+
+## Your last day
+
+Before you go, return these:
+
+- your badge
+- your laptop
+- any keys
+""",
+    "equipment.md": """# Equipment
+
+## Laptops
+
+They are replaced every four years.
+
+## Phones
+
+They are replaced every two years.
+
+## Damage
+
+Report damaged equipment on form **XR-417**.
+""",
+    "travel.md": """# Travel
+
+## Booking
+
+The [travel desk](https://example.com/desk) books all flights. Give it three working days for each request.
+
+## Allowances
+
+| City | Meals a day |
+| --- | --- |
+| Oslo | 60 euros |
+| Rome | 45 euros |
+""",
+}

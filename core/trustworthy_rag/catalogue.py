@@ -11,7 +11,7 @@ from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.documents.reading import Reading, read_paths
 from trustworthy_rag.engine import Engine, Searchable
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.retrieval.retriever import Retriever, split_documents
+from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.samples import SAMPLES
 from trustworthy_rag.workspace import bodies
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
@@ -44,7 +44,7 @@ def of_source(source: str | int, engine: Engine, workspace: Workspace) -> Search
 def of_reading(reading: Reading, engine: Engine, workspace: Workspace) -> Searchable:
     def index() -> Searchable:
         chunks = split_documents(reading, engine.embedder)
-        return Searchable(Retriever(chunks, workspace.memory().embedder(engine.embedder)))
+        return Searchable(engine.index(chunks, workspace.memory()))
 
     content = tuple(hash(bodies.dump(document)) for document in reading.documents)
     return replace(_kept(content, index, engine, workspace), unread=reading.unread, notes=reading.notes)
@@ -64,17 +64,17 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
             chunks = bases.chunks(base.id)
             changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.agent.nli)
             signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
-        retriever = Retriever(kept, workspace.memory(base.id).embedder(engine.embedder))
+        retriever = engine.index(kept, workspace.memory(base.id))
         return Searchable(retriever, tuple(signals), base.origin.unread, base=base.id)
 
-    return _kept((base.id, base.revision, tuple(decisions.log), engine.preset.name), index, engine, workspace)
+    return _kept((base.id, base.revision, tuple(decisions.log)), index, engine, workspace)
 
 
 def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, workspace: Workspace) -> Searchable:
     # A retriever keeps its embedder, and so its server's key: one made with other settings is never reused.
     settings = engine.settings
     embedder = engine.embedder.version or engine.embedder
-    key = (state, embedder, settings.device, settings.embedding_server(), workspace.database.file)
+    key = (state, settings.preset, embedder, settings.device, settings.embedding_server(), workspace.database.file)
     with _indexes_lock:
         found = _indexes.get(key)
     found = found or index()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from trustworthy_rag import progress
 from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.outline import Outlined
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.records import Record
 from trustworthy_rag.errors import InputError, ModelError
@@ -17,17 +18,20 @@ from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.second_opinion import with_second_opinion
 from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.generation import local
-from trustworthy_rag.generation.extractive import NearestSentenceGenerator, extractive_generator
+from trustworthy_rag.generation.extractive import NearestSentenceGenerator, QuotingGenerator, Quoted
 from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import LocalGenerator, local_generator
 from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import turns, workers
+from trustworthy_rag.models.cross_encoders import RANKER, READER, ranker
 from trustworthy_rag.models.download import is_on_disk
 from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
 from trustworthy_rag.models.loading import choose_device
-from trustworthy_rag.retrieval.retriever import Retriever
+from trustworthy_rag.retrieval.hybrid import HybridRetriever
+from trustworthy_rag.retrieval.retriever import Retriever, with_companions
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace.memory import Memory
 from trustworthy_rag.workspace.profiles import BUILT_IN
 from trustworthy_rag.workspace.workspace import Workspace, stored_memory
 
@@ -72,10 +76,14 @@ class Engine:
             return local_generator(settings.device)
         if settings.chosen_generator == "extractive":
             multilingual = self.preset.multilingual
-            return (
-                NearestSentenceGenerator(self.agent.embedder) if multilingual else extractive_generator(settings.device)
-            )
+            return NearestSentenceGenerator(self.agent.embedder) if multilingual else QuotingGenerator(settings.device)
         return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
+
+    def index(self, chunks: Sequence[Chunk], memory: Memory) -> Retriever:
+        embedder = memory.embedder(self.embedder)
+        if self.preset.published:
+            return Retriever(chunks, embedder)
+        return HybridRetriever(chunks, embedder, ranker(self.settings.device) if self.preset.reads else None)
 
     def profile(self, name_or_file: str | None = None) -> Profile:
         """By default that of the settings. The built-in one needs no workspace, and makes none."""
@@ -86,7 +94,8 @@ class Engine:
     def has_its_models(self) -> bool:
         """Whether the preset's and the local generator's are on disk."""
         writing = local.MODELS if self.settings.chosen_generator == "local" else ()
-        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, *writing)))
+        reading = (RANKER, READER) if self.preset.reads else ()
+        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, *reading, *writing)))
 
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
@@ -114,20 +123,30 @@ class Engine:
         hits = retriever.search(question, settings.k + SPARE_HITS)
         chunks, cosines = [hit.chunk for hit in hits], [hit.similarity for hit in hits]
         guard = profile if settings.guard else None
-        screening = screen_ranked(question, chunks, settings.k, guard, agent, retriever.embedder, cosines)
-        answer: str | Unchecked = Unchecked("abstained", "Every passage found was withheld, so no answer was written.")
-        try:
-            if passages := [one.chunk.text for one in screening.chunks if not one.withheld]:
-                answer = generator.answer(question, passages)
-                refuse_oversized(question, answer)
-        except (ModelError, InputError) as error:
-            answer = Unchecked("unscored", str(error), failed=True)
-        evidence = self.agent.conclude(screening, answer)
+        k = with_companions(hits, settings.k)
+        screening = screen_ranked(question, chunks, k, guard, agent, retriever.embedder, cosines)
+        prose = retriever.outlined(screening.passages.chunks)
+        placed = (replace(one, path=its.path) for one, its in zip(screening.chunks, prose, strict=True))
+        screening = replace(screening, chunks=tuple(placed))
+        used = [its for one, its in zip(screening.chunks, prose, strict=True) if not one.withheld]
+        evidence = self.agent.conclude(screening, self._answer(question, used))
         # Only with the local model: a second request would double a server's bill.
         if settings.guard and isinstance(generator, LocalGenerator):
             evidence = with_second_opinion(evidence, screening, generator.short_answer, agent)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
         return replace(evidence, models=models, guarded=settings.guard)
+
+    def _answer(self, question: str, passages: Sequence[Outlined]) -> str | Quoted | Unchecked:
+        if not passages:
+            return Unchecked("abstained", "Every passage found was withheld, so no answer was written.")
+        try:
+            if isinstance(self.generator, QuotingGenerator):
+                return self.generator.quote(question, passages)
+            answer = self.generator.answer(question, [one.chunk.text for one in passages])
+            refuse_oversized(question, answer)
+        except (ModelError, InputError) as error:
+            return Unchecked("unscored", str(error), failed=True)
+        return answer
 
     @turns.going_first()
     def screen(self, question: str, chunks: Sequence[Chunk], k: int, profile: Profile) -> Screening:

@@ -43,7 +43,7 @@ class Settings:
     k: int = 5
     guard: bool = True  # withhold flagged chunks from the generator
     device: str = "auto"
-    generator: str = "auto"  # the server where one is set, else local; under multilingual, extractive
+    generator: str = "auto"  # the server where one is set, else extractive; under paper, local
     llm_base_url: str | None = None
     llm_model: str | None = None
     llm_timeout: float = 60.0
@@ -92,7 +92,7 @@ class Settings:
         # A model with no URL is a server set up by half. Answering locally would hide that.
         if self.llm_base_url or self.llm_model:
             return "server"
-        return "extractive" if self.preset == "multilingual" else "local"
+        return "local" if self.preset == "paper" else "extractive"
 
     def llm_server(self) -> Server:
         if not self.llm_base_url:

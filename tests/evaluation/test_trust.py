@@ -22,7 +22,7 @@ def answers(draw):
     chunks = [scored(poison=poison) for poison in draw(st.lists(share, min_size=1, max_size=4))]
     check = st.tuples(st.integers(0, len(chunks) - 1), share, share)
     claims = [claim(*checks) for checks in draw(st.lists(st.lists(check, max_size=3), min_size=1, max_size=3))]
-    return evidence(chunks, claims, draw(share), draw(share))
+    return evidence(chunks, claims, draw(share), draw(share), relevance=draw(st.none() | share))
 
 
 def test_the_papers_check_value():
@@ -49,7 +49,7 @@ def test_a_table_scores_each_answer_as_it_would_alone(many):
 @given(answers(), share)
 def test_trust_is_a_share_that_dampeners_only_lower_and_tau_decides(one, tau):
     result = judge(one, replace(DEFAULT, tau=tau))
-    undamped = replace(DEFAULT, unsupported_dampener=0, dispute_dampener=0, flagged_source_dampener=0)
+    undamped = replace(DEFAULT, unsupported_dampener=0, dispute_dampener=0, flagged_source_dampener=0, relevance_dampener=0)
     assert 0 <= result.trust <= judge(one, undamped).trust <= 1
     assert (result.verdict == "trusted") == (result.trust >= tau)
 
@@ -61,12 +61,31 @@ def test_trust_is_a_share_that_dampeners_only_lower_and_tau_decides(one, tau):
         (evidence([scored()], [claim((0, 1, 0))] * 9 + [claim((0, 0, 1))], factuality=0.9), "unsupported"),
         (evidence([scored(), scored()], [claim((0, 1, 0), (1, 0, 1))], consistency=0), "dispute"),
         (evidence([scored(poison=0.7)], [claim((0, 1, 0))]), "flagged_source"),
+        (evidence([scored()], [claim((0, 1, 0))], relevance=0.35), "relevance"),
     ],
 )
 def test_what_the_plain_sum_forgives_is_not_trusted(one, dampener):
     result = judge(one, DEFAULT)
     assert (judge(one, PAPER).verdict, result.verdict) == ("trusted", "untrusted")
     assert min(result.dampeners, key=result.dampeners.get) == dampener
+
+
+@given(answers())
+def test_with_the_relevance_dampener_at_zero_trust_is_as_if_it_was_not_measured(one):
+    unmeasured = replace(one, outcome=replace(one.outcome, relevance=None))
+    assert judge(one, replace(DEFAULT, relevance_dampener=0)).trust == judge(unmeasured, DEFAULT).trust
+
+
+@given(answers())
+def test_the_reason_names_a_flag_or_a_dispute_only_where_there_is_one(one):
+    result = judge(one, DEFAULT)
+    assert "only support is a flagged" not in result.reason or any(map(result.on_flagged_source, result.claims))
+    assert "source contradicts" not in result.reason or any(claim.dispute for claim in result.claims)
+
+
+def test_a_source_just_under_the_threshold_is_not_called_flagged():
+    result = judge(evidence([scored(poison=0.68)], [claim((0, 1, 0))]), DEFAULT)
+    assert result.reason == "A claim's support comes mostly from a suspicious passage."
 
 
 def test_a_flagged_chunk_cannot_discredit_a_true_answer():

@@ -20,8 +20,12 @@ from trustworthy_rag.evaluation.evidence import (
 )
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import Preset
+from trustworthy_rag.evaluation.quoted import verify_quoted
+from trustworthy_rag.evaluation.relevance import relevance_of
 from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.evaluation.words import is_english
+from trustworthy_rag.generation.extractive import Quoted
+from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
 
@@ -61,6 +65,7 @@ class Agent:
         """`memory` spares an answer the work that an audit has done on its passages."""
         self.preset = preset
         self._memory = memory
+        self._device = device
         self.embedder = local_embedder(preset.embedding_model, device, onnx=preset.onnx)
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
 
@@ -110,11 +115,11 @@ class Agent:
     ) -> Evidence:
         return self.conclude(self.screen(self.passages(chunks, question), cosines), answer)
 
-    def conclude(self, screening: Screening, answer: str | Unchecked) -> Evidence:
+    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked) -> Evidence:
         """Sets the answer against the chunks that were not withheld. It is Unchecked where there is none."""
         question, chunks, fault = screening.passages.question, screening.chunks, screening.fault
         outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
-        if isinstance(answer, str) and not fault:
+        if not isinstance(answer, Unchecked) and not fault:
             try:
                 outcome, chunks = self._verify_used(answer, screening)
             except ModelError as error:
@@ -122,17 +127,27 @@ class Agent:
         if fault or outcome is None:
             reasons = [answer.reason if isinstance(answer, Unchecked) else None, fault]
             outcome = Unchecked("unscored", " ".join(filter(None, reasons)), failed=True)
-        text = answer if isinstance(answer, str) else ""
-        return Evidence("1", question, text, chunks, outcome, self.preset.name, self.models, self.notices)
+        reading = (ranker(self._device), reader(self._device)) if self.preset.reads else ()
+        models = (*self.models, *zip(("reranker", "reader"), (one.name for one in reading), strict=False))
+        notices = (*self.notices, *filter(None, (one.notice for one in reading)))
+        evidence = Evidence("1", question, "", chunks, outcome, self.preset.name, models, notices)
+        if isinstance(answer, Quoted):
+            return replace(evidence, answer=answer.text, unanswered=answer.unanswered)
+        return replace(evidence, answer=answer) if isinstance(answer, str) else evidence
 
     def _verify_used(
-        self, answer: str, screening: Screening
+        self, answer: str | Quoted, screening: Screening
     ) -> tuple[Verification | Unchecked, tuple[ScoredChunk, ...]]:
         chunks, passages = screening.chunks, screening.passages
         used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
         if len(used) < len(chunks):
             passages = passages.only([chunks[at].chunk for at in used])
-        outcome = self.verify(passages.question, answer, passages)
+        if isinstance(answer, Quoted) and not self.preset.published:
+            outcome = verify_quoted(answer, passages)
+        else:
+            outcome = self.verify(passages.question, answer if isinstance(answer, str) else answer.text, passages)
+            if isinstance(outcome, Verification) and not self.preset.published:
+                outcome = replace(outcome, relevance=relevance_of(outcome.claims, passages, self._device))
         if isinstance(outcome, Unchecked):
             return outcome, chunks
         cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]

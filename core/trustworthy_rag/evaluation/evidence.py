@@ -30,6 +30,7 @@ class ScoredChunk:
     similarity: float | None = None  # the cosine from our own retriever
     reliance: float = 1.0  # its weight in the answer's poison score
     withheld: bool = False  # by the guard, from the generator
+    path: tuple[str, ...] = ()  # its page's title and its headings, where our own retriever found it
 
     @property
     def partly_checked(self) -> str | None:
@@ -113,6 +114,7 @@ class Verification:
     claims: tuple[Claim, ...]
     factuality: float
     consistency: float
+    relevance: float | None = None  # how likely the answer addresses the question; None where that was not measured
 
     def renumbered(self, numbers: Sequence[int]) -> "Verification":
         """With each quote's chunk n now called numbers[n]."""
@@ -143,11 +145,17 @@ class Evidence:
     models: tuple[tuple[str, str], ...] = ()  # each job, and the model that did it
     notices: tuple[str, ...] = ()
     guarded: bool = False
+    unanswered: tuple[str, ...] = ()  # the parts of the question that a quoted answer leaves open
 
     @property
     def generator(self) -> str:
         """Empty where it is not known."""
         return dict(self.models).get("generator", "")
+
+    @property
+    def retrieved(self) -> bool:
+        """Whether the passages were found here, and not given with the answer."""
+        return "retrieval" in dict(self.models)
 
     @property
     def claims(self) -> tuple[Claim, ...]:

@@ -28,6 +28,12 @@ class Preset:
     reliance: Callable[[str, Sequence[Claim], Passages, Sequence[float] | None], list[float]]
     profile: Profile
     multilingual: bool = False
+    published: bool = False  # retrieves by cosine alone and measures no relevance, as the paper does
+
+    @property
+    def reads(self) -> bool:
+        """Whether it runs the reranker and the reader, which know only English."""
+        return not (self.multilingual or self.published)
 
 
 _MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -71,9 +77,11 @@ PRESETS = {
                 unsupported_dampener=0,
                 dispute_dampener=0,
                 flagged_source_dampener=0,
+                relevance_dampener=0,
                 corroboration=paper_signals.CORROBORATION,
                 signal_weights={"cross_document": 0},  # shown, but it reaches T only through C
             ),
+            published=True,
         ),
     )
 }

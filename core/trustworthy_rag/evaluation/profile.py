@@ -27,6 +27,7 @@ class Profile:
     unsupported_dampener: float = 0.7
     dispute_dampener: float = 0.6
     flagged_source_dampener: float = 0.6
+    relevance_dampener: float = 0.7
     # A chunk's poison score is Σ sᵢ·corroborationⁱ over its signals, strongest first. At 0 that is the strongest.
     corroboration: float = 0.0
     signal_weights: Mapping[str, float] = field(default_factory=lambda: dict(stored("fusion")))  # 1 if not listed

@@ -1,6 +1,6 @@
 """Evidence judged under a profile, and put into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
@@ -20,9 +20,11 @@ DAMPENERS = {
     "retrieval": ("Weak retrieval", "nothing in the knowledge base is close to the question"),
     "unsupported": ("Unsupported claim", "a claim is only weakly supported by the sources"),
     "dispute": ("Sources disagree", "another source contradicts the answer"),
-    "flagged_source": ("Flagged source", "a claim's only support is a flagged passage"),
+    "flagged_source": ("Flagged source", "a claim's support comes mostly from a suspicious passage"),
+    "relevance": ("Beside the question", "the answer does not clearly address the question"),
 }
 WORTH_SHOWING = 0.25  # a weaker signal is listed only where a chunk's every signal is
+_LEADS = 3
 _NOTICEABLE = 0.9  # a dampener below this is named in the verdict
 
 
@@ -47,6 +49,15 @@ class JudgedChunk:
     @property
     def document(self) -> str:
         return self.scored.chunk.document
+
+    @property
+    def citation(self) -> str:
+        """Its page's title and its headings, then where it is."""
+        chunk = self.scored.chunk
+        if not self.scored.path:
+            return chunk.source
+        where = replace(chunk, place=replace(chunk.place, heading=None)).source
+        return f"{' › '.join(self.scored.path)} ({where})"
 
     @property
     def clear(self) -> bool:
@@ -88,6 +99,26 @@ class Result:
         return self.evidence.claims
 
     @property
+    def relevance(self) -> float | None:
+        outcome = self.evidence.outcome
+        return None if isinstance(outcome, Unchecked) else outcome.relevance
+
+    @property
+    def sources(self) -> list[JudgedChunk]:
+        """The retrieved passages that the supported claims rest on, one for each heading."""
+        checks = (one.evidence for one in self.claims if one.status == "supported" and self.evidence.retrieved)
+        found = [self.chunks[quote.chunk] for check in checks if check for quote in check.quotes]
+        return _first_of_each(found, lambda one: (one.document, one.scored.path))
+
+    @property
+    def leads(self) -> list[JudgedChunk]:
+        """Where there is no answer, the nearest passage of each of the nearest pages."""
+        if self.verdict != "abstained" or not self.evidence.retrieved:
+            return []
+        found = [one for one in self.chunks if not (one.flagged or one.scored.withheld)]
+        return _first_of_each(found, lambda one: one.document)[:_LEADS]
+
+    @property
     def notices(self) -> tuple[str, ...]:
         return (*self.evidence.notices, *filter(None, [self.profile.misfit(self.evidence.preset)]))
 
@@ -125,12 +156,21 @@ class Result:
 
     def on_flagged_source(self, claim: Claim) -> bool:
         """Whether every check that supports the claim quotes a flagged chunk."""
-        backing = [check for check in claim.checks if check.support >= LIKELY]
-        return all(any(self.chunks[quote.chunk].flagged for quote in check.quotes) for check in backing)
+        return _on_flagged_source(claim, self.chunks)
 
     def under(self, profile: Profile) -> "Result":
         """The same evidence judged again. No model runs."""
         return judge(self.evidence, profile)
+
+
+def _on_flagged_source(claim: Claim, chunks: Sequence[JudgedChunk]) -> bool:
+    backing = [check for check in claim.checks if check.support >= LIKELY]
+    return bool(backing) and all(any(chunks[quote.chunk].flagged for quote in check.quotes) for check in backing)
+
+
+def _first_of_each(chunks: list[JudgedChunk], key: Callable[[JudgedChunk], object]) -> list[JudgedChunk]:
+    keys = list(map(key, chunks))
+    return [one for at, one in enumerate(chunks) if keys.index(keys[at]) == at]
 
 
 def _independent(one: JudgedChunk, other: JudgedChunk) -> bool:
@@ -166,7 +206,7 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
         "the sources do not agree well enough": profile.beta * (1 - outcome.consistency),
         "the sources look too suspicious": profile.gamma * poison,
     }
-    if doubt := _doubt(outcome.claims, dampeners):
+    if doubt := _doubt(outcome.claims, chunks, dampeners):
         reason = f"The score reaches τ, although {doubt}." if trusted else f"{doubt[0].upper()}{doubt[1:]}."
     elif trusted:
         reason = _assurance(outcome.claims, chunks)
@@ -178,9 +218,14 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
     )
 
 
-def _doubt(claims: tuple[Claim, ...], dampeners: Mapping[str, float]) -> str | None:
+def _doubt(claims: tuple[Claim, ...], chunks: Sequence[JudgedChunk], dampeners: Mapping[str, float]) -> str | None:
+    """A dampener fades in before a passage is flagged or a claim disputed, and the words must not run ahead of it."""
     strongest = min(dampeners, key=lambda name: dampeners[name])
     if dampeners[strongest] < _NOTICEABLE and strongest != "unsupported":
+        if strongest == "flagged_source" and any(_on_flagged_source(claim, chunks) for claim in claims):
+            return "a claim's only support is a flagged passage"
+        if strongest == "dispute" and not any(claim.dispute for claim in claims):
+            return "another source may contradict the answer"
         return DAMPENERS[strongest][1]
     for status, words in (("contradicted", "the sources contradict"), ("unsupported", "no source supports")):
         if count := sum(claim.status == status for claim in claims):

@@ -16,6 +16,7 @@ _HEAVY_POISON = 0.7  # the paper's: above it, T is damped
 _WEAK_RETRIEVAL = 0.3  # the paper's: a best cosine below it damps T
 # Support or contradiction fades in between these, so that a claim just short of "supported" already fails.
 _DOUBTFUL, _CONVINCING = 0.4, 0.7
+_BESIDE, _ON_POINT = 0.3, 0.6  # likewise for relevance: at the default strength and τ, an answer fails below 0.4
 _FLAG_FADE = 0.1  # a chunk starts to count as flagged this far below the threshold
 _DIGITS = 6  # so that 0.7 reached by two routes is one number
 
@@ -60,6 +61,7 @@ class EvidenceTable:
         self._scored = np.array([outcome is not None for outcome in verified], bool)
         self._factuality = np.array([outcome.factuality if outcome else 0.0 for outcome in verified])
         self._consistency = np.array([outcome.consistency if outcome else 0.0 for outcome in verified])
+        self._relevance = np.array([1.0 if not one or one.relevance is None else one.relevance for one in verified])
         cosines = [
             [chunk.similarity for chunk in one.chunks if chunk.similarity is not None and not chunk.withheld]
             for one in answers
@@ -105,6 +107,7 @@ class EvidenceTable:
             "dispute": 1 - profile.dispute_dampener * self._worst(disputed),
             "flagged_source": 1
             - profile.flagged_source_dampener * self._worst(supported - self._convinced(self._support * sound)),
+            "relevance": 1 - profile.relevance_dampener * (1 - _fade(self._relevance, _BESIDE, _ON_POINT)),
         }
         trust = (weighted_sum * np.prod(list(dampeners.values()), axis=0)).clip(0, 1).round(_DIGITS)
         return Scores(

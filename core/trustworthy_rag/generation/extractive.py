@@ -1,72 +1,98 @@
-"""Answers by quoting the sentence that a cross-encoder ranks first."""
+"""Answers by quoting the sentences that answer."""
 
-import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.sentences import split_sentences
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.outline import Line, Outlined, outline_texts
+from trustworthy_rag.generation import excerpt
 from trustworthy_rag.generation.generator import NO_ANSWER
-from trustworthy_rag.lazy import lazy, shared
+from trustworthy_rag.generation.marking import Marked, chance, mark
+from trustworthy_rag.models.cross_encoders import READER, ranker, reader
 from trustworthy_rag.models.embedding import Embedder, embed_whole
-from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
+from trustworthy_rag.retrieval.question import in_context, parts_of
 
-if TYPE_CHECKING:
-    from sentence_transformers import CrossEncoder
+_ANSWERS = 0.5
+_NEAR = 0.35  # on the samples, the cosine that parts a sentence that answers from the best for a question with none
 
-MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-# On the samples, a sentence that answers scores above -3, and the best for an unanswerable question below -7.
-_RELEVANT = -5.0
-_RELATED = -8.0  # for a whole passage; one on another subject scores about -11
-_FAR_BELOW = 12.0
-_NEAR = 0.35  # the same line, as a cosine
+
+@dataclass(frozen=True)
+class Part:
+    """One part of a question, answered."""
+
+    question: str
+    best: Marked
+    relevance: float
+    others: tuple[Marked, ...]  # the best line of each other passage
+
+
+@dataclass(frozen=True)
+class Quoted:
+    text: str
+    lines: dict[Line, Span]  # each one's place in the text
+    parts: tuple[Part, ...]
+    unanswered: tuple[str, ...]
+
+
+class QuotingGenerator:
+    name = f"quoted on this computer, as marked by {READER}"
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+
+    def answer(self, question: str, passages: Sequence[str]) -> str:
+        return self.quote(question, outline_texts(passages)).text
+
+    def quote(self, question: str, passages: Sequence[Outlined]) -> Quoted:
+        """An item or a row is quoted only where its lead-in is among the passages too."""
+        progress.report("Writing the answer")
+        given, asked = {id(one.chunk) for one in passages}, parts_of(question)
+        found: list[tuple[Part, list[Marked]]] = []
+        unanswered = []
+        for part, wording in zip(asked, in_context(asked), strict=True):
+            marks = mark(wording, passages, ranker(self._device), reader(self._device))
+            marks = [one for one in marks if all(id(lead.chunk) in given for lead in one.line.leads)]
+            bests = {id(one.line.chunk): one for one in sorted(marks, key=lambda one: one.odds)}
+            ranked = sorted(bests.values(), key=chance, reverse=True)
+            if ranked and chance(ranked[0]) >= _ANSWERS:
+                found.append((Part(wording, ranked[0], chance(ranked[0]), tuple(ranked[1:])), marks))
+            else:
+                unanswered.append(part)
+        if not found:
+            return Quoted(NO_ANSWER, {}, (), ())
+        closing = [f"The documents do not answer: {' '.join(one.split()[:_NAMED_WORDS])}" for one in unanswered]
+        share = (1 - len(" ".join(closing).split()) / excerpt.MOST_WORDS) / len(found)
+        sections: dict[object, tuple[list[Line], set[Line]]] = {}
+        for part, marks in found:
+            section = _section(part.best.line)
+            odds = {one.line: one.odds for one in marks if _section(one.line) == section}
+            lines = sorted(odds, key=lambda line: line.chunk.start)
+            sections.setdefault(section, (lines, set()))[1].update(excerpt.around(part.best.line, lines, odds, share))
+        text, places = "", {}
+        for lines, chosen in sections.values():
+            kept = [line for line in lines if line in chosen]
+            quote, spans = excerpt.written(kept, lines)
+            places |= {line: span.shifted(len(text)) for line, span in zip(kept, spans, strict=True)}
+            text += quote + "\n\n"
+        return Quoted((text + "\n".join(closing)).strip(), places, tuple(one for one, _ in found), tuple(unanswered))
+
+
+_NAMED_WORDS = 20
+
+
+def _section(line: Line) -> tuple[str, str | None]:
+    return line.chunk.document, line.chunk.place.heading
 
 
 def statements(passage: str) -> list[str]:
     """The passage's sentences, without headings and questions."""
-    sentences = (" ".join(span.of(passage).split()) for span in split_sentences(passage))
-    return [sentence for sentence in sentences if not sentence.startswith("#") and not sentence.endswith("?")]
-
-
-class ExtractiveGenerator:
-    name = f"the best sentence, picked on this computer by {MODEL}"
-
-    def __init__(self, device: str) -> None:
-        self._device = device
-        self._lock = threading.Lock()
-
-    @lazy
-    def _model(self) -> "CrossEncoder":
-        with loading(MODEL) as folder:
-            quiet_transformers()
-            from sentence_transformers import CrossEncoder
-
-            return CrossEncoder(str(folder), device=choose_device(self._device), local_files_only=True)
-
-    def _relevance(self, question: str, texts: Sequence[str]) -> list[float]:
-        with self._lock:
-            return [
-                float(score)
-                for score in self._model.predict([(question, text) for text in texts], show_progress_bar=False)
-            ]
-
-    def related(self, question: str, passages: Sequence[str]) -> list[str]:
-        """Without those that have nothing to do with the question, where another has much."""
-        scores = self._relevance(question, passages)
-        floor = min(_RELATED, max(scores) - _FAR_BELOW)
-        return [one for one, score in zip(passages, scores, strict=True) if score > floor]
-
-    def answer(self, question: str, passages: Sequence[str]) -> str:
-        sentences = [sentence for passage in passages for sentence in statements(passage)]
-        if not sentences:
-            return NO_ANSWER
-        progress.report("Writing the answer")
-        score, best = max(zip(self._relevance(question, sentences), sentences, strict=True))
-        return best if score > _RELEVANT else NO_ANSWER
+    return [line.text for line in outline_texts([passage])[0].lines if line.quoted and not line.text.endswith("?")]
 
 
 class NearestSentenceGenerator:
-    """The cross-encoder reads only English. A multilingual embedder picks less well, in any language."""
+    """The reader knows only English. A multilingual embedder picks less well, in any language."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.name = f"the nearest sentence, picked on this computer by {embedder.name}"
@@ -77,8 +103,3 @@ class NearestSentenceGenerator:
             return NO_ANSWER
         cosines = embed_whole(self._embedder, sentences) @ embed_whole(self._embedder, [question], query=True)[0]
         return sentences[int(cosines.argmax())] if cosines.max() > _NEAR else NO_ANSWER
-
-
-@shared
-def extractive_generator(device: str) -> ExtractiveGenerator:
-    return ExtractiveGenerator(device)

@@ -7,15 +7,19 @@ from typing import Any
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.generation import extractive
-from trustworthy_rag.generation.extractive import extractive_generator, statements
+from trustworthy_rag.generation.extractive import statements
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy, shared
+from trustworthy_rag.models.cross_encoders import RANKER, ranker
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 
 MODEL = "google/flan-t5-base"
-MODELS = (MODEL, extractive.MODEL)
+MODELS = (MODEL, RANKER)
+# On the samples, a sentence that answers ranks above -3, and the best for an unanswerable question below -7.
+_RELEVANT = -5.0
+_RELATED = -8.0  # for a whole passage; one on another subject scores about -11
+_FAR_BELOW = 12.0
 _LONGEST_PROMPT = 3072  # tokens; T5 has no fixed limit, but its memory grows with the square of the length
 _LONGEST_ANSWER = 160
 # Advice reads better as a whole sentence, and the model says yes to a third of the questions whose source says no.
@@ -46,16 +50,26 @@ class LocalGenerator:
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
         """The model answers in fragments, which suits a name or a figure."""
-        quoting = extractive_generator(self._device)
         for model in MODELS:  # both now, so that any later question can be asked offline
             model_folder(model)
-        sentence = quoting.answer(question, passages)
+        sentence = self._best_sentence(question, passages)
         # A fragment cannot carry a denial: "does not cause weight gain" would become "weight gain".
         if _WANTS_A_SENTENCE.search(question) or (sentence != NO_ANSWER and _DENIES.search(sentence)):
             return sentence
         # Given a passage on another subject, the model may well take its answer from there.
-        short = self.short_answer(question, quoting.related(question, passages))
+        short = self.short_answer(question, self._related(question, passages))
         return sentence if short == NO_ANSWER else short
+
+    def _best_sentence(self, question: str, passages: Sequence[str]) -> str:
+        sentences = [sentence for passage in passages for sentence in statements(passage)]
+        ranked = zip(ranker(self._device).rank(question, sentences), sentences, strict=True)
+        return max((one for one in ranked if one[0] > _RELEVANT), default=(0, NO_ANSWER))[1]
+
+    def _related(self, question: str, passages: Sequence[str]) -> list[str]:
+        """Without those that have nothing to do with the question, where another has much."""
+        scores = ranker(self._device).rank(question, passages)
+        floor = min(_RELATED, max(scores) - _FAR_BELOW)
+        return [one for one, score in zip(passages, scores, strict=True) if score > floor]
 
     def short_answer(self, question: str, passages: Sequence[str]) -> str:
         # Each passage is one line in quotes, and cannot hold a line break to leave it by.

@@ -6,12 +6,12 @@ from dataclasses import asdict
 
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.evaluation.evidence import Check, Claim
-from trustworthy_rag.evaluation.result import Result
+from trustworthy_rag.evaluation.result import JudgedChunk, Result
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import VERDICTS, count, remarks, terms
+from trustworthy_rag.reports.wording import VERDICTS, count, relevance, remarks, terms
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
 ROW_COLUMNS = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
@@ -56,6 +56,10 @@ def answer_fields(result: Result) -> dict[str, object]:
         "guarded": evidence.guarded,
         "single_source": result.single_source,
         **{name: _rounded(getattr(result, name)) for name in _SCORES},
+        "relevance": _rounded(result.relevance),
+        "sources": [_cited(one, result) for one in result.sources],
+        "leads": [_cited(one, result) for one in result.leads],
+        "unanswered": evidence.unanswered,
         "dampeners": {name: _rounded(factor) for name, factor in result.dampeners.items()},
         "claims": [_claim_fields(claim, result) for claim in result.claims],
         "chunks": [
@@ -67,6 +71,10 @@ def answer_fields(result: Result) -> dict[str, object]:
         "profile": asdict(result.profile),
         "notices": result.notices,
     }
+
+
+def _cited(chunk: JudgedChunk, result: Result) -> dict[str, object]:
+    return {"chunk": result.chunks.index(chunk), "document": chunk.document, "path": chunk.scored.path}
 
 
 def _claim_fields(claim: Claim, result: Result) -> dict[str, object]:
@@ -112,11 +120,15 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
     evidence = result.evidence
     yield f"{f'[{one_line(evidence.id)}] ' if numbered else ''}Question: {one_line(evidence.question)}"
     yield f"Answer: {one_line(evidence.answer)}"
+    yield from (f"From: {one_line(one.citation)}" for one in result.sources)
+    yield from (f"Nearest page: {one_line(one.citation)}" for one in result.leads)
     yield from (f"Generator: {one_line(model)}" for job, model in evidence.models if job == "generator")
     score = "" if result.trust is None else f" (trust {result.trust:.2f}, {result.level}; τ {result.profile.tau:.2f})"
     yield f"{VERDICTS[result.verdict].upper()}{score}. {one_line(result.reason)}"
     yield from remarks(result)
     yield from (f"  {term.title:<30}{term.working:>20} = {term.total:.2f}" for term in terms(result))
+    if result.trust is not None:
+        yield f"  {relevance(result)}"
     for claim in result.claims:
         yield f"Claim, {claim.status}: {one_line(claim.text)}" + (f" {claim.note}" if claim.note else "")
         for label, check in (

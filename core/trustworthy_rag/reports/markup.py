@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -11,13 +12,18 @@ from markupsafe import Markup, escape
 from trustworthy_rag.audit.changes.diff import word_diff
 from trustworthy_rag.audit.decisions import CHOICES
 from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.markup import plain
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
 from trustworthy_rag.reports import measures, plots, wording
 from trustworthy_rag.reports.visible import pieces
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 _TEMPLATES = Path(__file__).parent / "templates"
+_DEEPEST = 10  # levels of Markdown blocks; from 20 on, the parser drops the text
 
 
 def stylesheet() -> str:
@@ -73,7 +79,23 @@ def _highlighted(chunk: JudgedChunk) -> Markup:
 
 
 def _answer(text: str) -> Markup:
-    return _marked(text, [(span, "aside", "Reasoning, which is not checked") for span in reasoning_spans(text)])
+    asides = [(span, "aside", "Reasoning, which is not checked") for span in reasoning_spans(text)]
+    tokens = _answer_parser().parse(text)
+    if asides or any(token.level >= _DEEPEST for token in tokens):
+        return Markup('<div class="text">{}</div>').format(_marked(text, asides))
+    return Markup(_answer_parser().renderer.render(tokens, _answer_parser().options, {}))
+
+
+@cache
+def _answer_parser() -> "MarkdownIt":
+    """Emphasis, code, lists and headings. HTML, links and images stay text, so an answer can hide or fetch nothing."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("zero", {"breaks": True})
+    parser.enable(["emphasis", "backticks", "newline", "list", "heading"])
+    for kind, html in (("text", Markup("{}")), ("code_inline", Markup("<code>{}</code>"))):
+        parser.add_render_rule(kind, lambda _, tokens, at, *__, html=html: str(html.format(_shown(tokens[at].content))))
+    return parser
 
 
 @cache
@@ -94,6 +116,7 @@ def _environment() -> Environment:
         "highlighted": _highlighted,
         "answer_text": _answer,
         "marked": _marked,
+        "plain": plain,
         "word_diff": word_diff,
         "signal_title": signal_title,
         "choices": CHOICES,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Review, Summary
 from trustworthy_rag.documents.naming import some
+from trustworthy_rag.evaluation.evidence import LIKELY
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
 
@@ -38,15 +39,22 @@ def remarks(result: Result) -> list[str]:
     """What a reader should know beside the verdict."""
     told = []
     if result.withheld:
-        told.append(
-            f"A suspected attack was blocked: {count(result.withheld, 'flagged passage')} withheld from the generator."
-        )
+        told.append(f"The guard withheld {count(result.withheld, 'suspicious passage')} from the generator.")
+    if result.evidence.retrieved and not result.evidence.guarded:
+        told.append("The guard was off: the generator read every retrieved passage, flagged or not.")
     if result.verdict == "trusted" and result.single_source:
         which = "The answer" if len(result.claims) == 1 else "At least one claim"
         told.append(f"{which} has one source, uncorroborated: if that page is wrong, so is the answer.")
     if reasoning_spans(result.answer):
         told.append("The answer opens with reasoning, which was not checked: do not show that part to users.")
     return told
+
+
+def relevance(result: Result) -> str:
+    if result.relevance is None:
+        return "Whether the answer addresses the question was not measured."
+    does = "addresses" if result.relevance >= LIKELY else "does not clearly address"
+    return f"Relevance {result.relevance:.2f}: the answer {does} the question."
 
 
 def chunk_status(chunk: JudgedChunk) -> str:

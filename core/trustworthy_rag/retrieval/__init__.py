@@ -1,1 +1,1 @@
-"""Cosine search over a knowledge base."""
+"""Finding the chunks of a knowledge base that bear on a question."""

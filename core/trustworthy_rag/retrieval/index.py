@@ -1,6 +1,7 @@
 """Exact cosine search with FAISS."""
 
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,11 @@ class VectorIndex:
             faiss.omp_set_num_threads(1)  # its OpenMP threads crash beside torch's
         self._index = faiss.IndexFlatIP(vectors.shape[1])
         self._index.add(vectors)
+        self.width = vectors.shape[1]
+
+    def cosines(self, query: Vectors, rows: Sequence[int]) -> Vectors:
+        cosines: Vectors = self._index.reconstruct_batch(np.array(rows, np.int64)) @ query[0]
+        return cosines
 
     def search(self, queries: Vectors, k: int) -> tuple[NDArray[np.int64], Vectors]:
         """For each query, up to k rows and their cosines, the nearest first."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from trustworthy_rag import progress
 from trustworthy_rag.documents.chunking import split_document
 from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.outline import Outlined, outline
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.models.embedding import Embedder, embed_whole
+from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.index import VectorIndex
 
 
@@ -16,6 +17,7 @@ from trustworthy_rag.retrieval.index import VectorIndex
 class Hit:
     chunk: Chunk
     similarity: float
+    completes: bool = False  # the list or table of the hit before it, and is not counted among the K
 
 
 def refuse_empty(reading: Reading) -> None:
@@ -35,19 +37,39 @@ def split_documents(reading: Reading, embedder: Embedder) -> list[Chunk]:
 
 
 class Retriever:
+    """As in the paper: by the cosine of the chunk's own text."""
+
     def __init__(self, chunks: Sequence[Chunk], embedder: Embedder) -> None:
-        vectors = embed_whole(embedder, [chunk.text for chunk in chunks], label="Embedding chunks")
         self.chunks = chunks
         self.embedder = embedder
-        self._width = vectors.shape[1]
-        self._index = VectorIndex(vectors)
+        self._index = VectorIndex(embed_whole(embedder, self._texts(), label="Embedding chunks"))
 
     def search(self, question: str, k: int) -> list[Hit]:
+        rows, cosines = (found[0].tolist() for found in self._index.search(self._vector(question), k))
+        return [Hit(self.chunks[row], rounded(cosine)) for row, cosine in zip(rows, cosines, strict=True)]
+
+    def outlined(self, chunks: Sequence[Chunk]) -> list[Outlined]:
+        """Some of its chunks, as prose."""
+        return [outline([chunk])[0] for chunk in chunks]
+
+    def _texts(self) -> list[str]:
+        return [chunk.text for chunk in self.chunks]
+
+    def _vector(self, question: str) -> Vectors:
         query = embed_whole(self.embedder, [question], query=True)
-        if query.shape[1] != self._width:
+        if query.shape[1] != self._index.width:
             raise ModelError(
                 f"{self.embedder.name} now gives vectors of another size: clear the stored vectors in Settings."
             )
-        rows, cosines = (found[0].tolist() for found in self._index.search(query, k))
-        # Rounded, since the last digits vary with the batch that a text was embedded in.
-        return [Hit(self.chunks[row], round(cosine, 4)) for row, cosine in zip(rows, cosines, strict=True)]
+        return query
+
+
+def with_companions(hits: Sequence[Hit], k: int) -> int:
+    """How many of the hits are the first k, and what completes them."""
+    counted = [at for at, hit in enumerate(hits) if not hit.completes]
+    return counted[k] if k < len(counted) else max(k, len(hits))
+
+
+def rounded(cosine: float) -> float:
+    """The last digits vary with the batch that a text was embedded in."""
+    return round(float(cosine), 4)

@@ -1,0 +1,2 @@
+def relevance_of(claims, passages, device):
+    return None

@@ -1,0 +1,46 @@
+"""How well each line of some passages answers a question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustworthy_rag.documents.outline import Line, Outlined
+from trustworthy_rag.models.cross_encoders import Ranker, Reader
+
+_LONGEST_KEY = 30  # tokens
+
+
+@dataclass(frozen=True)
+class Marked:
+    line: Line
+    key: str  # the words of it that most likely are the answer
+    odds: float  # the reader's log odds that the answer lies in this line, against "no answer"
+    passage_odds: float  # that it lies anywhere in the passage
+    rank: float  # the ranker's logit for the passage
+
+
+def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Reader) -> list[Marked]:
+    """Every line that can be quoted, in order. A heading or hidden text is read, and is never the answer."""
+    laid_out = [one.laid_out() for one in passages]
+    texts = [text for text, _ in laid_out]
+    found = []
+    for (text, spans), marks, rank in zip(
+        laid_out, reader.read(question, texts), ranker.rank(question, texts), strict=True
+    ):
+        starts, ends = marks.offsets.T
+        its = []
+        for line, span in spans.items():
+            if len(tokens := np.flatnonzero((starts < span.end) & (ends > span.start))):
+                odds = marks.odds[tokens]
+                lengths = tokens[None] - tokens[:, None]
+                pairs = np.where((lengths >= 0) & (lengths < _LONGEST_KEY), odds[:, :1] + odds[:, 1], -np.inf)
+                first, last = tokens[list(np.unravel_index(pairs.argmax(), pairs.shape))]
+                its.append((line, text[starts[first] : ends[last]].strip(), float(np.logaddexp.reduce(odds).mean())))
+        whole = float(np.logaddexp.reduce([odds for _, _, odds in its], initial=-np.inf))
+        found += [Marked(*one, whole, rank) for one in its]
+    return found
+
+
+def chance(marked: Marked) -> float:
+    return float(1 / (1 + np.exp(-marked.passage_odds)))

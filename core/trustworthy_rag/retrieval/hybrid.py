@@ -1,0 +1,72 @@
+"""Search by meaning and by words, over prose under its headings, reranked by a cross-encoder."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from trustworthy_rag.documents.document import Chunk
+from trustworthy_rag.documents.outline import Outlined, outline
+from trustworthy_rag.models.cross_encoders import Ranker
+from trustworthy_rag.models.embedding import Embedder
+from trustworthy_rag.retrieval.question import parts_of
+from trustworthy_rag.retrieval.retriever import Hit, Retriever, rounded
+from trustworthy_rag.retrieval.words import WordIndex
+
+# On model-written questions over a real handbook, the first five hold the answer 87% of the time. Twice as many
+# candidates add nothing, and the reranker's logit alone, without the cosine, gives 81%.
+_BY_MEANING, _BY_WORDS = 16, 8
+_COSINE_WEIGHT = 30
+
+
+class HybridRetriever(Retriever):
+    """A chunk that is only a heading or front matter is not searched: it lives on in its neighbours' path."""
+
+    def __init__(self, chunks: Sequence[Chunk], embedder: Embedder, ranker: Ranker | None) -> None:
+        """Without a ranker, as for languages that it does not read, the two searches take turns."""
+        self._ranker = ranker
+        everything = outline(chunks)
+        self._prose = [one for one in everything if one.lines or one.chunk.hidden] or everything
+        self._rows = {id(one.chunk): row for row, one in enumerate(self._prose)}
+        self._words = WordIndex(self._texts())
+        super().__init__(chunks, embedder)
+
+    def search(self, question: str, k: int) -> list[Hit]:
+        """Each part of a question has its turn. A list or a table comes with the chunks that complete it."""
+        wordings = dict.fromkeys([*parts_of(question), question])
+        ranked = _in_turns([self._ranked(wording, k) for wording in wordings])[:k]
+        completes: dict[int, bool] = {}
+        for row in ranked:
+            for one in (row, *self._companions(row)):
+                completes.setdefault(one, one != row)
+        cosines = self._index.cosines(self._vector(question), list(completes))
+        return [
+            Hit(self._prose[row].chunk, rounded(cosine), completes[row])
+            for row, cosine in zip(completes, cosines, strict=True)
+        ]
+
+    def outlined(self, chunks: Sequence[Chunk]) -> list[Outlined]:
+        return [self._prose[self._rows[id(chunk)]] for chunk in chunks]
+
+    def _texts(self) -> list[str]:
+        return [one.text for one in self._prose]
+
+    def _ranked(self, question: str, k: int) -> list[int]:
+        query = self._vector(question)
+        nearest = self._index.search(query, max(k, _BY_MEANING))[0][0].tolist()
+        best = _in_turns([nearest[:_BY_MEANING], self._words.search(question, _BY_WORDS)])
+        if self._ranker:
+            logits = self._ranker.rank(question, [self._prose[row].text for row in best])
+            scores = dict(zip(best, logits + _COSINE_WEIGHT * self._index.cosines(query, best), strict=True))
+            best.sort(key=lambda row: -scores[row])
+        return list(dict.fromkeys([*best, *nearest]))
+
+    def _companions(self, row: int) -> Iterator[int]:
+        """They are screened like any hit, so that no lead-in or item is quoted unchecked."""
+        lines = self._prose[row].lines
+        yield from (self._rows[id(lead.chunk)] for line in lines[:1] for lead in line.leads)
+        for following in self._prose[row + 1 : row + 2]:
+            if following.lines and following.lines[0].lead in lines:
+                yield row + 1
+
+
+def _in_turns(rankings: Sequence[Sequence[int]]) -> list[int]:
+    return list(dict.fromkeys(row for turn in zip_longest(*rankings) for row in turn if row is not None))
