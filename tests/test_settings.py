@@ -86,3 +86,12 @@ def test_a_key_given_in_code_goes_only_to_the_url_given_with_it():
     settings = Settings(llm_base_url="http://localhost:1/v1", llm_key="sk-mine")
     assert (settings.llm_server().key, "sk-mine" in repr(settings)) == ("sk-mine", False)
     assert replace(settings, llm_base_url="http://localhost:2/v1").llm_server().key is None
+
+
+def test_farmi_alone_has_a_default_model_which_any_chosen_one_outranks(monkeypatch):
+    monkeypatch.setenv("FARMI_API_URL", f"{A}/")
+    monkeypatch.setenv("FARMI_API_KEY", "two")
+    assert Engine(Settings.load()).generator.name == f"llama3.3:70b at {A}"
+    assert (Settings.load(llm_base_url=B).llm_model, Settings.load(llm_base_url=None).llm_model) == (None, None)
+    save_config({"llm_model": "saved"}, config_file())
+    assert Settings.load().llm_model == "saved"

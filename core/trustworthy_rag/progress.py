@@ -26,11 +26,18 @@ class Step:
 
 
 _listener: ContextVar[Callable[[Step], None] | None] = ContextVar("progress", default=None)
+_latest: ContextVar[Step | None] = ContextVar("latest_step", default=None)
 
 
 def report(label: str, done: int = 0, total: int = 0, unit: str = "") -> None:
+    _latest.set(Step(label, done, total, unit))
+    repeat()
+
+
+def repeat() -> None:
+    """Tells the latest step again, so that the listener can stop a long wait."""
     if listener := _listener.get():
-        listener(Step(label, done, total, unit))
+        listener(_latest.get() or Step("Waiting"))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,9 @@ from trustworthy_rag.models.server import Server, checked_url
 PRESET_NAMES = ("default", "multilingual", "paper")  # the presets themselves take a second to import
 GENERATORS = ("auto", "extractive", "local", "server")
 MOST_K = 50
+MOST_TOKENS = 1_000_000
+MOST_SECONDS = 3600
+FARMI_MODEL = "llama3.3:70b"
 DASHBOARD_FLAGS = "TRUSTWORTHY_RAG_DASHBOARD_FLAGS"  # the variable in which the command hands its flags to the pages
 
 _saving = threading.Lock()  # each tab is a thread
@@ -59,8 +62,8 @@ class Settings:
                 raise InputError(f"There is no {name} called {getattr(self, name)}: use {' or '.join(choices)}.")
         for name, kind, most in (
             ("k", int, MOST_K),
-            ("llm_max_tokens", int, 1_000_000),
-            ("llm_timeout", int | float, 3600),
+            ("llm_max_tokens", int, MOST_TOKENS),
+            ("llm_timeout", int | float, MOST_SECONDS),
         ):
             value = getattr(self, name)
             if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value <= most:
@@ -83,7 +86,9 @@ class Settings:
             raise InputError(f"There is no setting called {min(unknown)}: use one of {', '.join(NAMES)}.")
         file = Path(config) if config else config_file()
         stored = read_config(file) if config or file.exists() else {}
-        return cls(**(stored | from_environment() | overrides))
+        loaded = cls(**(stored | from_environment() | overrides))
+        at_farmi = loaded.llm_base_url == environment().get("FARMI_API_URL", "").rstrip("/") != ""
+        return replace(loaded, llm_model=FARMI_MODEL) if at_farmi and not loaded.llm_model else loaded
 
     @property
     def chosen_generator(self) -> str:

@@ -5,18 +5,30 @@ from pathlib import Path
 import pytest
 
 from servers import completion, free_port, serving
-from trustworthy_rag import Settings, ask
+from trustworthy_rag import Settings, ask, progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.generation.prompt import chat_prompt
 from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.server import Server
+from trustworthy_rag.workspace.jobs import Cancelled
 
 KEY = "sk-not-a-real-key"
+PROSE = "The library opens at nine on every working day.  "
 
 
-def answer(url, key=KEY, timeout=10):
-    return RemoteGenerator(Server(url, key, timeout), "m", 100).answer("When?", ["It opens at nine."])
+def answer(url, key=KEY, timeout=10, passage="It opens at nine."):
+    return RemoteGenerator(Server(url, key, timeout), "m", 100).answer("When?", [passage])
+
+
+def counting(count):
+    """A server that reports `count(prompt)` tokens."""
+
+    def reply(body):
+        prompt = " ".join(message["content"] for message in body["messages"])
+        return completion("At nine.") | {"usage": {"prompt_tokens": count(prompt)}}
+
+    return reply
 
 
 @pytest.mark.parametrize(
@@ -55,6 +67,62 @@ def test_a_slow_server(server):
     with pytest.raises(ModelError, match="did not answer within"):
         answer(server.url, timeout=0.05)
     done.set()
+
+
+def test_a_cancel_does_not_wait_for_the_server(server):
+    done = threading.Event()
+    server.reply = lambda body: done.wait(60) and completion("Late.")
+
+    def cancel_once_sent(step):
+        if server.requests:
+            raise Cancelled
+
+    with pytest.raises(Cancelled), progress.listening(cancel_once_sent):
+        answer(server.url)
+    done.set()
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_missing_key_is_named_as_missing(server, status):
+    server.reply = lambda body: (status, {})
+    with pytest.raises(ModelError, match=r"key is missing.*LLM_API_KEY"):
+        answer(server.url, key=None)
+
+
+@pytest.mark.parametrize(
+    ("passage", "window"),
+    [
+        (PROSE * 1000, 4096),
+        (PROSE * 330, 4096),  # only the instructions overflow
+        (PROSE * 330, 2050),
+        (PROSE * 330, 1500),
+        ("图书馆九点开门" * 3000, 4095),
+    ],
+    ids=["far over", "just over", "half a window", "an odd window", "no spaces"],
+)
+def test_a_cut_prompt_gives_no_answer(server, passage, window):
+    server.reply = counting(lambda prompt: min(len(prompt) // 4, window))
+    with pytest.raises(ModelError, match=f"cut the prompt to {window:,} tokens"):
+        answer(server.url, passage=passage)
+
+
+@pytest.mark.parametrize(
+    ("count", "requests"),
+    [
+        (lambda prompt: len(prompt) // 4, 1),
+        (lambda prompt: None, 1),
+        (lambda prompt: 0, 1),
+        (lambda prompt: 10, 1),
+        (lambda prompt: "many", 1),
+        (lambda prompt: len(prompt) // 9, 2),
+        (lambda prompt: 4096 + len(prompt[: prompt.index("Answer")].split()), 2),
+        (lambda prompt: 200 if prompt.startswith("Answer") else len(prompt) // 4, 2),
+    ],
+    ids=["usual", "no count", "zero", "placeholder", "garbled", "long tokens", "round by chance", "cached start"],
+)
+def test_a_whole_prompt_raises_no_alarm(server, count, requests):
+    server.reply = counting(count)
+    assert (answer(server.url, passage=PROSE * 100), len(server.requests)) == ("At nine.", requests)
 
 
 def test_a_reasoning_model_gets_the_parameters_it_takes(server):

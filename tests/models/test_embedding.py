@@ -37,6 +37,21 @@ def test_requests_stay_small_and_hold_no_empty_string(server):
     assert all(len(body["input"]) <= 2048 and all(body["input"]) for _, _, body in server.requests)
 
 
+@pytest.mark.parametrize(("most", "refused"), [(32, [64]), (5, [64, 32, 16, 8]), (1, [64, 32, 16, 8, 4, 2])])
+def test_a_413_halves_the_batch_for_good_and_keeps_the_order(server, most, refused):
+    server.reply = lambda body: letter_counts(body) if len(body["input"]) <= most else (413, {})
+    texts = list("xyzzy" * 27)
+    vectors = RemoteEmbedder(Server(server.url), "m").embed(texts)
+    assert ["xyz"[at] for at in np.argmax(vectors, axis=1)] == texts
+    assert [size for _, _, body in server.requests if (size := len(body["input"])) > most] == refused
+
+
+def test_a_413_for_one_text_is_an_error(server):
+    server.reply = lambda body: (413, {"message": "Too many tokens"})
+    with pytest.raises(ModelError, match=r"too large.*Too many tokens"):
+        RemoteEmbedder(Server(server.url), "m").embed(["x", "y", "z"])
+
+
 @pytest.mark.parametrize("reply", [{"data": []}, {"data": [{"index": 0, "embedding": None}]}, "<html>Sign in</html>"])
 def test_a_garbled_reply_names_the_server(server, reply):
     server.reply = lambda body: reply

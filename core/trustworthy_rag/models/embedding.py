@@ -168,16 +168,36 @@ class RemoteEmbedder(ForeignEmbedder):
         self.name = self.version = f"{model} at {server.url}"
         self._server = server
         self._model = model
+        self._batch = _REMOTE_BATCH
 
     def rows(self, texts: Sequence[str], *, query: bool) -> Vectors:
         inputs = [_known_prefix(self._model, query) + text or " " for text in texts]  # servers refuse ""
         with self._server.faults():
-            reply = self._server.client.embeddings.create(model=self._model, input=inputs, encoding_format="float")
-            given = [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
-            try:
-                return self.one_each(given, texts)
-            except ValueError:
-                raise self._server.fault("did not send one vector for each text: check that the model embeds") from None
+            batches = []
+            while inputs:
+                batches.append(self._first_rows(inputs))
+                inputs = inputs[len(batches[-1]) :]
+            return np.concatenate(batches)
+
+    def _first_rows(self, inputs: list[str]) -> Vectors:
+        """Of as many inputs as the server takes. A 413 halves the batch, for later requests too."""
+        from openai import APIStatusError
+
+        batch = inputs[: self._batch]
+        try:
+            reply = self._server.send(
+                lambda client: client.embeddings.create(model=self._model, input=batch, encoding_format="float")
+            )
+        except APIStatusError as error:
+            if error.status_code != 413 or len(batch) == 1:
+                raise
+            self._batch = len(batch) // 2
+            return self._first_rows(inputs)
+        given = [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
+        try:
+            return self.one_each(given, batch)
+        except ValueError:
+            raise self._server.fault("did not send one vector for each text: check that the model embeds") from None
 
 
 def _unit_rows(batches: Sequence[Vectors]) -> Vectors:

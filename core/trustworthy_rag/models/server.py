@@ -1,19 +1,26 @@
 """An OpenAI-compatible server, with each way it can fail put into plain words."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from threading import Thread
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
+from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.lazy import lazy
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
+T = TypeVar("T")
+
 _LONGEST_QUOTE = 300  # characters of a server's own error message
+_POLL_SECONDS = 0.5
+_WHERE_KEYS_GO = "type it on the Settings page, or set LLM_API_KEY or EMBEDDING_API_KEY beside the URL's own variable"
 
 
 def checked_url(url: str) -> str:
@@ -57,7 +64,22 @@ class Server:
 
     def model_names(self) -> list[str]:
         with self.faults():
-            return sorted(str(model.id) for model in self.client.models.list().data)
+            return sorted(str(model.id) for model in self.send(lambda client: client.models.list()).data)
+
+    def send(self, request: Callable[["OpenAI"], T]) -> T:
+        """The request runs on its own thread, so that a cancel need not wait for a slow server."""
+        client, reply = self.client, Future[T]()
+
+        def run() -> None:
+            try:
+                reply.set_result(request(client))
+            except Exception as error:
+                reply.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        while not wait([reply], _POLL_SECONDS).done:
+            progress.repeat()
+        return reply.result()
 
     @contextmanager
     def faults(self) -> Iterator[None]:
@@ -72,6 +94,10 @@ class Server:
             raise self.fault("cannot be reached: check that it is running and that the URL is right") from None
         except openai.APIStatusError as error:
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            if error.status_code in (401, 403) and not self.key:
+                missing = f"answered HTTP {error.status_code}, and the API key is missing: {_WHERE_KEYS_GO}"
+                # A 401 would only call our placeholder a wrong key.
+                raise self.fault(missing, said if error.status_code == 403 else None) from None
             raise self.fault(_status_advice(error.status_code), said) from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
             raise self.fault("sent a reply that is not in the OpenAI format: check that the URL ends in /v1") from None
@@ -90,6 +116,8 @@ def _status_advice(status: int) -> str:
         return f"refused the key with HTTP {status}: check the API key for this server"
     if status == 404:
         return "answered HTTP 404: check the model's name, and that the URL ends in /v1"
+    if status == 413:
+        return "refused the request as too large, with HTTP 413: raise its size limit, or choose another model"
     if status == 429:
         return "answered HTTP 429: wait a little, or check the account's quota"
     if status >= 500:
