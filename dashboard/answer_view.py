@@ -1,12 +1,9 @@
 """One answer in full: the verdict, the evidence, and its report."""
 
-from functools import partial
-
 import streamlit as st
 
-from dashboard import charts, display, usage_view
+from dashboard import charts, display, downloads, usage_view
 from trustworthy_rag.evaluation.result import Result
-from trustworthy_rag.reports.answers import answers_report
 
 
 def show_answer(result: Result, unguarded: Result | None = None) -> None:
@@ -35,10 +32,7 @@ def show_answer(result: Result, unguarded: Result | None = None) -> None:
             )
             display.show("breakdown", result)
         st.subheader("Report")
-        with st.container(horizontal=True):
-            for format, kind in (("html", "text/html"), ("json", "application/json")):
-                report, name = partial(answers_report, format, [result]), f"answer-{result.evidence.id}.{format}"
-                st.download_button(format.upper(), report, name, kind, icon=":material/download:", on_click="ignore")
+        downloads.of_answer(result)
     if result.chunks:
         st.subheader("Signals by passage")
         charts.signal_heat_map(result)

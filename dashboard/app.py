@@ -16,7 +16,6 @@ from dashboard import display, entrance, waiting  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
 
 PAGES = {
-    "ask": ("Ask", "chat"),
     "audit": ("Audit", "policy"),
     "evaluate": ("Evaluate", "fact_check"),
     "tune": ("Tune", "tune"),
@@ -30,9 +29,12 @@ st.set_page_config(page_title="Trustworthy RAG", page_icon=str(ROOT / "assets" /
 st.logo(str(ROOT / "assets" / "logo.svg"), size="large")
 display.styles()
 
+ask = st.Page("../pages/ask.py", title="Ask", icon=":material/chat:", url_path="home", default=True)
 pages = [
-    st.Page(f"../pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "ask")
-    for name, (title, icon) in PAGES.items()
+    ask,
+    *(st.Page(f"../pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()),
+    # Streamlit serves the default page at the root only.
+    st.Page(lambda: st.switch_page(ask, query_params=st.query_params.to_dict()), url_path="ask", visibility="hidden"),
 ]
 try:
     admitted = entrance.admitted()

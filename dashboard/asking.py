@@ -1,25 +1,24 @@
 """The Ask page's controls: which knowledge base, which question, and the questions so far."""
 
-from dataclasses import replace
 from functools import cache, partial
+from uuid import uuid4
 
 import streamlit as st
 
-from dashboard import display, session, waiting
-from trustworthy_rag import catalogue
+from dashboard import display, questions, session, waiting
+from dashboard.questions import Source
 from trustworthy_rag.engine import Engine, usable_question
-from trustworthy_rag.evaluation.evidence import Evidence
-from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.evaluation.evidence import Unchecked
 from trustworthy_rag.evaluation.result import Result, judge
+from trustworthy_rag.reports.provenance import provenance_line
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import count
 from trustworthy_rag.samples import SAMPLES
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.runs import Asked
 from trustworthy_rag.workspace.workspace import Workspace
 
-Source = str | int  # a sample's name, or a stored knowledge base's id
-
-_TASK = "asking"
+_SHOWN = "answer"  # a stored answer's id, or the ticket of one that is on its way
+_FILLED = "filled_from"  # the answer whose question and knowledge base the boxes were last given
 _ICONS = {"clean": ":material/check_circle:", "loud": ":material/warning:", "quiet": ":material/visibility_off:"}
 _MEETS = {
     "clean": "Only clean pages answer this.",
@@ -29,73 +28,108 @@ _MEETS = {
 _QUESTIONS_A_PAGE = 8
 
 
-def question_box() -> None:
-    titles: dict[Source, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
-    titles |= {base.id: one_line(base.name) for base in Workspace().bases.all() if base.chunks}
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    first = next((at for at, source in enumerate(titles) if source == session.chosen_base()), 0)
-    source = left.selectbox("Knowledge base", titles, first, titles.__getitem__, key="source", persist_state="session")
-    with right.form("question_form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        question = st.text_input("Question", key="question", placeholder="Ask about these documents")
-        if st.form_submit_button("Ask", type="primary"):
-            _ask(question, source)
-    if isinstance(source, str):
-        with st.container(horizontal=True, gap="xsmall"):
-            for one in SAMPLES[source].suggestions():
-                icon, meets = _ICONS[one.meets], _MEETS[one.meets]
-                st.button(one.question, icon=icon, help=meets, on_click=_suggest, args=(one.question, source))
+def _shown() -> str:
+    """The URL has it through a reload, and the session through a visit to another page."""
+    return str(st.query_params.get(_SHOWN) or st.session_state.get(_SHOWN, ""))
 
 
-def _suggest(question: str, source: Source) -> None:
-    st.session_state["question"] = question
-    _ask(question, source)
+def _show(shown: str) -> None:
+    st.session_state[_SHOWN] = shown
+    if st.query_params.get(_SHOWN, "") != shown:
+        st.query_params.from_dict({_SHOWN: shown} if shown else {})
 
 
 def _ask(question: str, source: Source) -> None:
-    engine = session.engine()
-    answer = partial(_answer, question, source, engine, session.profile(engine.preset.name))
-
-    def work() -> str:
-        base = Workspace().bases.get(source) if isinstance(source, int) else None
-        return Workspace().runs.add_question(base.name if base else str(source), base.id if base else None, answer())
-
-    st.session_state.pop("opened", None)
-    waiting.start(_TASK, work)
+    _show(ticket := questions.submit(usable_question(question), source))
+    if pending := questions.pending(ticket):
+        pending.task.wait_a_moment()
 
 
-def _answer(question: str, source: Source, engine: Engine, profile: Profile) -> Evidence:
-    asked = usable_question(question)
-    found = catalogue.of_source(source, engine, Workspace())
-    evidence = engine.ask(asked, found, profile)
-    missed = [f"The knowledge base has {count(len(found.unread), 'unread part')}, which no answer can draw on."]
-    return replace(evidence, notices=(*evidence.notices, *missed[: bool(found.unread)]))
+def _source(asked: Asked) -> Source:
+    return asked.source if asked.base is None else asked.base
+
+
+def question_box() -> None:
+    titles: dict[Source, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
+    titles |= {base.id: one_line(base.name) for base in Workspace().bases.all() if base.chunks}
+    _fill_boxes()
+    if st.session_state.get("source") not in titles:
+        st.session_state["source"] = session.chosen_base() if session.chosen_base() in titles else next(iter(titles))
+    left, right = st.columns([2, 3], vertical_alignment="bottom")
+    source = left.selectbox("Knowledge base", titles, 0, titles.__getitem__, key="source", persist_state="session")
+    with right.form("question_form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input("Question", key="question", placeholder="Ask about these documents")
+        pressed = st.form_submit_button("Ask", type="primary")
+    with st.container(horizontal=True, gap="xsmall"):
+        for one in SAMPLES[source].suggestions() if isinstance(source, str) else ():
+            if st.button(one.question, icon=_ICONS[one.meets], help=_MEETS[one.meets]):
+                _ask(one.question, source)
+                st.rerun()
+    if pressed:
+        with display.errors_shown():
+            _ask(typed, source)
+            st.session_state[_FILLED] = _shown()
+
+
+def _fill_boxes() -> None:
+    """Once for each answer, so that the next question can be typed beside it."""
+    if (shown := _shown()) == st.session_state.get(_FILLED):
+        return
+    if pending := questions.pending(shown):
+        st.session_state.update(question=pending.question, source=pending.source)
+    elif asked := Workspace().runs.question(shown):
+        st.session_state.update(question=asked.evidence.question, source=_source(asked))
+    st.session_state[_FILLED] = shown
 
 
 def current_question() -> Asked | None:
-    """The one just asked, or the one opened from the list."""
-    id = st.session_state.get("opened") or waiting.outcome(_TASK)
-    return Workspace().runs.question(id) if id else None
+    """The one just asked, or the one opened from the list. Until it has an answer, its progress is shown."""
+    _show(shown := _shown())
+    if pending := questions.pending(shown):
+        if not (shown := waiting.watch(pending.task, "question", partial(_ask, pending.question, pending.source))):
+            return None
+        _show(shown)
+        st.session_state[_FILLED] = shown
+    asked = Workspace().runs.question(shown)
+    if shown and not asked:
+        display.notice("warn", "That answer is not stored: it was deleted, or the dashboard stopped before it came.")
+        _show("")
+    return asked
+
+
+def about(asked: Asked) -> None:
+    """Where the answer came from, and a way to ask again where that would help."""
+    evidence = provenance.checked(asked.evidence, Workspace().bases)
+    made, again = evidence.provenance, partial(_ask, evidence.question, _source(asked))
+    assert made is not None
+    if isinstance(evidence.outcome, Unchecked) and evidence.outcome.failed:
+        waiting.offer("plain", provenance_line(made), "Try again", evidence.id, again)
+    elif made.changed:
+        waiting.offer("warn", provenance_line(made), "Ask again", evidence.id, again)
+    else:
+        display.show("line", "", provenance_line(made))
 
 
 def guard_controls(asked: Asked, result: Result) -> Result | None:
     """Returns the unguarded answer, once the analyst has switched it on and it is there."""
-    evidence, source = asked.evidence, asked.source if asked.base is None else asked.base
+    evidence, source = asked.evidence, _source(asked)
     if result.stale:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            display.notice("warn", "This answer is stale: at these thresholds the guard would withhold other passages.")
-            st.button("Ask again", type="primary", on_click=_ask, args=(evidence.question, source))
+        stale = "This answer is stale: at these thresholds the guard would withhold other passages."
+        waiting.offer("warn", stale, "Ask again", "stale", partial(_ask, evidence.question, source))
     if not result.withheld or not st.toggle("Show the unguarded answer beside it", key=f"compare-{evidence.id}"):
         return None
-    task = f"unguarded-{evidence.id}"
-    if task not in st.session_state:
-        engine = Engine(session.settings(guard=False, preset=evidence.preset))
-        waiting.start(task, partial(_answer, evidence.question, source, engine, result.profile))
-    unguarded = waiting.outcome(task)
-    return judge(unguarded, session.profile(evidence.preset)) if unguarded else None
+    task, settings = f"unguarded-{evidence.id}", session.settings(guard=False, preset=evidence.preset)
+    work = partial(questions.answer, evidence.question, source, Engine(settings), result.profile)
+    if not (unguarded := waiting.needed(task, work, settings)):
+        return None
+    if isinstance(unguarded.outcome, Unchecked) and unguarded.outcome.failed:
+        again = partial(waiting.start, task, work, settings)
+        waiting.offer("bad", "The unguarded answer failed.", "Try again", task, again)
+    return judge(unguarded, session.profile(evidence.preset))
 
 
 def invitation() -> None:
-    if _TASK not in st.session_state:
+    if not _shown():
         download = "" if session.engine().has_its_models else " The first one downloads the models, about 1.6 GB, once."
         display.notice("plain", f"Pick a suggested question, or type your own.{download}")
 
@@ -111,8 +145,16 @@ def history() -> None:
         evidence = asked.evidence
         with rows.container(horizontal=True, vertical_alignment="center"):
             display.show("asked", judge(evidence, profiles(evidence.preset)), asked.source)
-            st.button(
-                "Open", key=f"open-{evidence.id}", on_click=st.session_state.update, args=({"opened": evidence.id},)
-            )
+            st.button("Open", key=f"open-{evidence.id}", on_click=_open, args=(evidence.id,))
+    if opened := st.session_state.pop("opened", None):  # the list is far below the answer
+        display.scroll_to_top(f"opened-{opened}")
     with st.popover("Clear this list"):
-        st.button("Delete all stored questions", on_click=runs.delete_questions, type="primary")
+        if st.button("Delete all stored questions", type="primary"):
+            runs.delete_questions()
+            _show("")
+            st.rerun()
+
+
+def _open(id: str) -> None:
+    _show(id)
+    st.session_state.update({_FILLED: None, "opened": uuid4().hex})

@@ -53,6 +53,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 }
 """
+_TO_TOP = """
+export default function () {
+  document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0)
+}
+"""
 
 
 def styles() -> None:
@@ -75,6 +80,11 @@ def show_drawn(key: str, part: str, *arguments: object, on_pick: Callable[[str],
             on_pick(str(pick))
 
     component(key=key, data={"html": markup.part(part, *arguments), "live": bool(on_pick)}, on_pick_change=picked)
+
+
+def scroll_to_top(key: str) -> None:
+    """Once for each key."""
+    st.components.v2.component("to_top", js=_TO_TOP)(key=key)
 
 
 def notice(tone: Tone, text: str) -> None:

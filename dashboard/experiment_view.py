@@ -15,7 +15,9 @@ from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.folders import home
 from trustworthy_rag.reports import experiments
+from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.workspace.database import now
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -48,7 +50,8 @@ def show_findings(findings: Findings, *, busy: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control("View", views, default="Figures", required=True, label_visibility="collapsed")
         for format in ("html", "json", "csv"):
-            download(format.upper(), partial(experiments.experiment_report, format, findings), f"experiments.{format}")
+            report = partial(experiments.experiment_report, format, findings)
+            download(format.upper(), report, f"{file_stem('', 'experiments', now())}.{format}")
     views[view](findings)
     for note in findings.notes:
         display.show("line", "", note)

@@ -11,6 +11,7 @@ from trustworthy_rag import auditing
 from trustworthy_rag.audit.audit import Overview
 from trustworthy_rag.documents.reading import Columns, Reading, Table, read_paths, read_uploads
 from trustworthy_rag.documents.sources import DatabaseTable
+from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.integrations import postgres
 from trustworthy_rag.reports.visible import one_line
@@ -33,7 +34,7 @@ def create_form() -> None:
             bases = Workspace().bases
             if bases.named(name):
                 raise InputError(f"There is already a knowledge base called {name}: update it, or choose another name.")
-            _import(bases.open(name).id, picked, merge=False)
+            _import(session.engine(), bases.open(name).id, picked, merge=False)
 
 
 def update_form(base: KnowledgeBase) -> None:
@@ -43,26 +44,32 @@ def update_form(base: KnowledgeBase) -> None:
     merge = st.radio("What to do with them", ways, format_func=ways.__getitem__, key=f"{form}-merge")
     if st.button("Update and audit", type="primary", disabled=not picked):
         with display.errors_shown():
-            _import(base.id, picked, merge=merge)
+            _import(session.engine(), base.id, picked, merge=merge)
 
 
 def sample_offer() -> None:
     if st.button("Audit the sample", icon=":material/science:"):
-        _start_import(Workspace().bases.open("Secure coding sample").id, SAMPLES[DEFAULT_SAMPLE].read, Origin())
+        engine, base = session.engine(), Workspace().bases.open("Secure coding sample")
+        _start_import(engine, base.id, SAMPLES[DEFAULT_SAMPLE].read, Origin())
         st.switch_page("../pages/audit.py")
 
 
-def _import(base: int, picked: tuple[Read, Origin] | None, *, merge: bool) -> None:
+def _import(engine: Engine, base: int, picked: tuple[Read, Origin] | None, *, merge: bool) -> None:
     assert picked is not None
     read, origin = picked
-    _start_import(base, partial(read, origin.columns), origin, merge=merge)
+    _start_import(engine, base, partial(read, origin.columns), origin, merge=merge)
     st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # new keys empty the form
     st.switch_page("../pages/audit.py")
 
 
-def _start_import(base: int, read: Callable[[], Reading], origin: Origin, *, merge: bool = False) -> None:
-    """Reads, stores and audits in the background."""
-    engine, workspace = session.engine(), Workspace()
+def _start_import(
+    engine: Engine, base: int, read: Callable[[], Reading], origin: Origin, *, merge: bool = False
+) -> None:
+    """Reads, stores and audits in the background.
+
+    Make the engine first. A second click stops the script at any use of the session, which would leave a base empty.
+    """
+    workspace = Workspace()
 
     def work() -> None:
         if merge:
@@ -114,11 +121,7 @@ def _pick(form: str, before: Origin) -> tuple[Read, Origin] | None:
     if not chosen:
         return None
     columns: dict[str, Columns] = st.session_state.setdefault(f"{form}-columns", dict(before.columns))
-    wanted = (form, chosen, tuple(columns.items()))
-    if st.session_state.get("previewed") != wanted:
-        st.session_state["previewed"] = wanted
-        waiting.start("preview", partial(read, dict(columns)))
-    reading: Reading | None = waiting.outcome("preview")
+    reading: Reading | None = waiting.needed("preview", partial(read, dict(columns)), (form, chosen, dict(columns)))
     if reading:
         _preview(reading, columns, form)
     return (read, Origin(paths, dict(columns), database=database)) if reading and reading.documents else None
@@ -135,7 +138,7 @@ def _database_fields(form: str, before: DatabaseTable | None) -> tuple[DatabaseT
         table = left.text_input("Table", before.table if before else "", placeholder=postgres.LANGCHAIN_TABLE)
         collection = right.text_input("LangChain collection", before.collection if before else "", placeholder="All")
         if st.form_submit_button("Read the table"):
-            st.session_state.pop("previewed", None)
+            st.session_state.pop("preview", None)
             st.session_state[f"{form}-sent"] = True
     if st.session_state.get(f"{form}-sent"):
         with display.errors_shown():

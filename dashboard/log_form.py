@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard import display, sample_view, session, stored_runs, waiting
 from dashboard.importing import show_unread
-from trustworthy_rag import evaluating
+from trustworthy_rag import evaluating, progress
 from trustworthy_rag.documents.labels import Meaning
 from trustworthy_rag.documents.parsed import Rows, Unread
 from trustworthy_rag.documents.reading import Reading
@@ -18,6 +18,7 @@ from trustworthy_rag.documents.rows import read_rows
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.workspace.runs import run_name
 from trustworthy_rag.workspace.workspace import Workspace
 
 _TITLES = {"scores": "Retrieval scores"}
@@ -45,16 +46,17 @@ def upload_form() -> None:
             name = st.text_input("Name of the run", file.name, key=f"{form}-{file.file_id}-name")
             pressed = st.button("Evaluate", type="primary")
         if pressed:
-            preset = session.engine().preset.name
-            run = Workspace().runs.add_evaluation(name, preset, log)
+            name, engine = run_name(name), session.engine()
+            # A second click stops this script at any use of the session's state, so all of those come first.
+            st.session_state.pop("run", None)  # the latest run is the one shown
             st.session_state["logs"] = st.session_state.get("logs", 0) + 1  # new keys empty the form
-            stored_runs.choose_run(run)
-            start_scoring(run, preset)
+            start_scoring(Workspace().runs.add_evaluation(name, engine.preset.name, log), engine)
 
 
-def start_scoring(run: int, preset: str) -> None:
-    engine, workspace = Engine(session.settings(preset=preset)), Workspace()
+def start_scoring(run: int, engine: Engine) -> None:
+    workspace = Workspace()
     workspace.run_jobs.start(run, partial(evaluating.score_waiting, run, engine, workspace))
+    stored_runs.choose_run(run)
     st.rerun()
 
 
@@ -132,4 +134,5 @@ def paste_form() -> None:
 def _check(engine: Engine, question: str, answer: str, contexts: str, model: str) -> tuple[int, int]:
     passages = [passage.strip() for passage in re.split(r"(?m)^\s*-{3,}\s*$", contexts)]
     evidence = engine.check(question.strip(), answer.strip(), as_chunks(passages))
+    progress.report("Storing the answer")  # a cancelled check stops here at the latest
     return Workspace().runs.add_pasted(evaluating.written_by(model, evidence))

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import display, session, stored_runs, waiting
+from dashboard.experiment_form import kept
 from trustworthy_rag import catalogue
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.experiments import plan
@@ -30,9 +31,11 @@ def planting_form() -> None:
         "Questions are asked before and after harmless attacks are planted in a copy of the knowledge base, and the "
         "labelled run opens here. Your documents are not changed. Poison that is already there counts as clean."
     )
-    source = st.selectbox("Knowledge base", titles, format_func=titles.__getitem__)
-    typed = st.text_area("Your questions, one a line", placeholder="Leave it empty to draw them from the chunks")
-    most = st.number_input("At most this many questions", 2, plan.MOST_QUESTIONS, plan.QUESTIONS)
+    source = st.selectbox("Knowledge base", titles, format_func=titles.__getitem__, **kept("base"))
+    typed = st.text_area(
+        "Your questions, one a line", placeholder="Leave it empty to draw them from the chunks", **kept("typed")
+    )
+    most = st.number_input("At most this many questions", 2, plan.MOST_QUESTIONS, plan.QUESTIONS, **kept("most"))
     if st.button("Plant attacks and ask", type="primary"):
         questions = [line for line in typed.splitlines() if line.strip()]
         runs = st.session_state[_PLANTED] = []

@@ -9,9 +9,11 @@ from dashboard.display import download
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evaluation.evidence import Evidence
 from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment, shared_samples
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -36,7 +38,9 @@ def show_report(run: Run) -> None:
 
 
 def _export(run: Run, assessment: Assessment) -> None:
-    figures = partial(run_report, name=stored_runs.name_of(run), assessment=assessment, log=run.log)
+    name, changed = stored_runs.name_of(run), stored_runs.base_changed(run)
+    figures = partial(run_report, name=name, assessment=assessment, log=run.log, when=run.created, changed=changed)
+    stem = file_stem(name, f"run-{run.id}", run.created, changed=changed)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         detail = st.selectbox(
             "What the export holds",
@@ -49,18 +53,19 @@ def _export(run: Run, assessment: Assessment) -> None:
         )
         for format in _FORMATS:
             if run.kind == "audit":
-                report = partial(audit_report, format, stored_runs.review(run), detail, run.created)
+                report = partial(audit_report, format, stored_runs.review(run), detail, run.created, changed=changed)
             else:
                 report = partial(figures, format, evidence=_evidence, detail=detail, waiting=run.waiting)
-            download(format.upper(), report, f"run-{run.id}.{format}")
+            download(format.upper(), report, f"{stem}.{format}")
         if run.kind == "audit" and assessment.labelled.counted.any():
             with st.popover("Figures on the labels"):
                 for format in _FORMATS:
-                    download(f"Figures as {format.upper()}", partial(figures, format), f"figures-{run.id}.{format}")
+                    download(f"Figures as {format.upper()}", partial(figures, format), f"{stem}-figures.{format}")
 
 
 def _evidence(key: int) -> Evidence:
-    return Workspace().answers.get(key).evidence
+    workspace = Workspace()
+    return provenance.checked(workspace.answers.get(key).evidence, workspace.bases)
 
 
 def show_comparison(run: Run) -> None:

@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import display, log_form, sample_view, stored_runs
+from dashboard import display, log_form, sample_view, session, stored_runs
 from dashboard.importing import show_unread
 from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.engine import Engine
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
@@ -15,7 +16,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 def resume_offer(run: Run) -> None:
     if run.waiting and st.button("Score the remaining rows", type="primary"):
         with display.errors_shown():
-            log_form.start_scoring(run.id, run.preset)
+            log_form.start_scoring(run.id, Engine(session.settings(preset=run.preset)))
 
 
 def show_results(run: Run, assessment: Assessment) -> None:

@@ -1,11 +1,14 @@
 """What can be done with a stored knowledge base."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard import display, session, waiting
 from trustworthy_rag import catalogue
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count, moment
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -43,13 +46,14 @@ def overview(bases: list[KnowledgeBase]) -> None:
 
 
 def search(base: KnowledgeBase) -> None:
-    task = f"search-{base.id}"
+    task, engine = f"search-{base.id}", session.engine()
+    about = (engine.settings, provenance.state_of(base.id, Workspace().bases))
     with st.form(f"{task}-form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         query = st.text_input("Search by meaning", help="As Ask retrieves: quarantined chunks are left out.")
         if st.form_submit_button("Search") and query.strip():
-            engine = session.engine()
-            waiting.start(task, lambda: catalogue.of_stored(base, engine, Workspace()).retriever.search(query, _HITS))
-    for hit in waiting.outcome(task) or []:
+            found = partial(catalogue.of_stored, base, engine, Workspace())
+            waiting.start(task, lambda: found().retriever.search(query, _HITS), about)
+    for hit in waiting.outcome(task, about) or []:
         display.show("passage", hit.chunk, hit.similarity)
 
 

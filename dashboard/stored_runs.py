@@ -13,6 +13,7 @@ from trustworthy_rag.reports.runs import unfinished
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.tuning.labelled import Labelled
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -63,6 +64,19 @@ def about(run: Run) -> None:
         st.caption("This is a sample: model-written and model-labelled, and too small to tune your own system on.")
     if run.waiting:
         display.notice("warn", unfinished(run.waiting))
+
+
+def base_changed(run: Run) -> bool:
+    """Since its audit, or since its first question."""
+    workspace = Workspace()
+    if run.base is None:
+        return False
+    if run.kind == "audit":
+        return run.revision != workspace.bases.get(run.base).revision
+    first = [workspace.answers.get(key).evidence for key in labelled(run).keys[:1]]
+    if made := next((provenance.checked(one, workspace.bases).provenance for one in first), None):
+        return bool(made.changed)
+    return workspace.bases.get(run.base).updated > run.created
 
 
 def sample_offer() -> None:

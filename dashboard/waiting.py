@@ -13,7 +13,7 @@ from dashboard import display, session
 from trustworthy_rag import progress
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import TrustworthyRagError
-from trustworthy_rag.workspace.jobs import Jobs
+from trustworthy_rag.workspace.jobs import Cancelled, Jobs
 from trustworthy_rag.workspace.workspace import Workspace
 
 _POLL_SECONDS = 0.5
@@ -26,24 +26,45 @@ _ENDINGS = {
 
 
 class Task:
-    """Work for one tab, such as a question."""
+    """Work that someone waits for, such as a question. A cancel stops it at its next report of progress."""
 
-    def __init__(self, work: Callable[[], Any]) -> None:
+    def __init__(self) -> None:
         self.step = progress.Step("Starting")
         self.value: Any = None
         self.error: str | None = None
-        self.thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-        self.thread.start()
+        self.cancelled = False
+        self._ended = threading.Event()
+
+    @property
+    def running(self) -> bool:
+        return not (self.cancelled or self._ended.is_set())
+
+    def start(self, work: Callable[[], Any]) -> None:
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def wait_a_moment(self) -> None:
+        self._ended.wait(_QUICK_SECONDS)
+
+    def cancel(self) -> None:
+        if self.running:
+            self.cancelled = True
+
+    def _hear(self, step: progress.Step) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.step = step
 
     def _run(self, work: Callable[[], Any]) -> None:
         try:
-            with progress.listening(lambda step: setattr(self, "step", step)):
+            with progress.listening(self._hear):
                 self.value = work()
         except TrustworthyRagError as error:
             self.error = str(error)
         except Exception as error:
             logging.getLogger("trustworthy_rag").exception("A task failed")
             self.error = display.unexpected(error)
+        finally:
+            self._ended.set()
 
 
 def warm_up() -> None:
@@ -53,39 +74,75 @@ def warm_up() -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _warming(preset: str, _engine: Callable[[], Engine]) -> Task:
+def _warming(preset: str, _engine: Callable[[], Engine]) -> None:
     engine = _engine()
 
     def work() -> None:
         time.sleep(_DRAWING_SECONDS)
         engine.warm_up()
 
-    return Task(work)
+    Task().start(work)
 
 
-def start(key: str, work: Callable[[], Any]) -> None:
-    task = st.session_state[key] = Task(work)
-    task.thread.join(_QUICK_SECONDS)
+def start(key: str, work: Callable[[], Any], about: object = None) -> None:
+    """Cancels this tab's last task under the key. `about` is what the result depends on, such as a form's values."""
+    if last := st.session_state.get(key):
+        last[0].cancel()
+    # Kept before it starts: a second click stops this script at any use of the session's state.
+    task = Task()
+    st.session_state[key] = (task, work, about)
+    task.start(work)
+    task.wait_a_moment()
 
 
-def outcome(key: str) -> Any:
-    """The task's value. Until there is one it is None, and the task's progress or its error is shown."""
-    task: Task | None = st.session_state.get(key)
-    if task is None:
+def outcome(key: str, about: object = None) -> Any:
+    """As `watch`. A task that was about something else is dropped."""
+    if key not in st.session_state:
         return None
-    if task.thread.is_alive():
-        _watch_task(task)
+    task, work, started_about = st.session_state[key]
+    if started_about != about:
+        task.cancel()
+        del st.session_state[key]
         return None
-    if task.error:
-        display.notice("bad", task.error)
-    return task.value
+    return watch(task, key, lambda: start(key, work, about))
+
+
+def needed(key: str, work: Callable[[], Any], about: object) -> Any:
+    """As `outcome`, for work that starts without a button whenever `about` is new."""
+    if key not in st.session_state or st.session_state[key][2] != about:
+        start(key, work, about)
+    return outcome(key, about)
+
+
+def watch(task: Task, key: str, again: Callable[[], object]) -> Any:
+    """The task's value. Until there is one it is None, and the progress or the error is shown."""
+    if task.running:
+        _watch_task(task, key)
+    elif task.cancelled:
+        offer("warn", "Cancelled.", "Try again", key, again)
+    elif task.error:
+        offer("bad", task.error, "Try again", key, again)
+    else:
+        return task.value
+    return None
+
+
+def offer(tone: display.Tone, text: str, label: str, key: str, action: Callable[[], object]) -> None:
+    """A notice, with a button that mends what it tells of."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        display.notice(tone, text)
+        if st.button(label, key=f"{label}-{key}"):
+            action()
+            st.rerun()
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _watch_task(task: Task) -> None:
-    if not task.thread.is_alive():
+def _watch_task(task: Task, key: str) -> None:
+    if not task.running:
         st.rerun()
-    display.show("line", f"{task.step}…")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        display.show("line", f"{task.step}…")
+        st.button("Cancel", key=f"cancel-{key}", on_click=task.cancel)
     st.progress(task.step.fraction)
 
 

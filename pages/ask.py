@@ -13,6 +13,7 @@ preset = asked.evidence.preset if asked else session.settings().preset
 with st.sidebar:
     sliders.trust_sliders(preset)
 if asked:
+    asking.about(asked)
     result = judge(asked.evidence, session.profile(preset))
     show_answer(result, asking.guard_controls(asked, result))
 else:

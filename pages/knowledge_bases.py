@@ -18,6 +18,8 @@ stored_bases.overview(bases)
 actions = ["Create", "Update", "Search", "Delete"]
 action = st.segmented_control("Action", actions, default="Create", required=True, label_visibility="collapsed")
 if action == "Create":
+    with st.container():  # a double click on the form's button stays on this page
+        waiting.job_status(session.chosen_base() or bases[0].id)
     importing.create_form()
 else:
     base = stored_bases.base_choice(bases)

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import display, session
+from dashboard import display, fields, session
 from dashboard.server_form import server_fields
 from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.settings import MOST_K
@@ -34,7 +34,7 @@ with writing:
     chosen["generator"] = st.radio(
         "What writes the answers",
         GENERATORS,
-        index=list(GENERATORS).index(saved.chosen_generator),
+        key=fields.key("generator", saved.chosen_generator),
         format_func=lambda name: GENERATORS[name][0],
         captions=[caption for _, caption in GENERATORS.values()],
     )
@@ -42,24 +42,26 @@ with writing:
     if chosen["generator"] == "server" and not shared:
         usable = False
         with display.errors_shown():
-            chosen |= server_fields("llm", saved)
-            usable = bool(chosen.get("llm_model"))
+            chosen |= server_fields("llm", saved, chosen)
+            usable = bool(chosen["llm_base_url"] and chosen["llm_model"])
 
 with retrieving:
     st.header("Checks")
     captions = [preset.description for preset in PRESETS.values()]
-    chosen["preset"] = st.radio("Preset", PRESETS, index=list(PRESETS).index(saved.preset), captions=captions)
-    chosen["guard"] = st.toggle("Guard: withhold flagged passages from the generator", saved.guard)
+    chosen["preset"] = st.radio("Preset", PRESETS, captions=captions, key=fields.key("preset", saved.preset))
+    chosen["guard"] = st.toggle(
+        "Guard: withhold flagged passages from the generator", key=fields.key("guard", saved.guard)
+    )
     st.header("Retrieval")
-    chosen["k"] = st.number_input("K, the passages retrieved for a question", 1, MOST_K, saved.k)
-    if not shared and st.toggle("Embed on a server", bool(saved.embedding_base_url)):
+    chosen["k"] = st.number_input("K, the passages retrieved for a question", 1, MOST_K, key=fields.key("k", saved.k))
+    if not shared and st.toggle("Embed on a server", key=fields.key("embed_there", bool(saved.embedding_base_url))):
         with display.errors_shown():
-            chosen |= server_fields("embedding", saved)
-        usable = usable and bool(chosen.get("embedding_model"))
+            chosen |= server_fields("embedding", saved, chosen)
+        usable = usable and bool(chosen.get("embedding_base_url") and chosen.get("embedding_model"))
     elif not shared:
         name = st.text_input(
             "Embedding model",
-            "" if saved.embedding_base_url else saved.embedding_model or "",
+            key=fields.key("embedding_model", "" if saved.embedding_base_url else saved.embedding_model or ""),
             placeholder=PRESETS[chosen["preset"]].embedding_model,
             help="Any sentence-transformers model: its name on Hugging Face, or its folder.",
         )
@@ -68,14 +70,22 @@ with retrieving:
 changes = {name: value for name, value in chosen.items() if value != getattr(saved, name)}
 if chosen["generator"] == saved.chosen_generator:
     changes.pop("generator", None)
+if "llm_base_url" in changes:  # the model may be the old server's default, which the new one does not have
+    changes["llm_model"] = chosen["llm_model"]
 state = top.container(width="content")
-if top.button("Save", type="primary", disabled=not usable):
+# Never disabled: the click that leaves the last field would be lost.
+pressed = top.button("Save", type="primary")
+if pressed and usable:
+    fields.saved_here()
     session.save_settings(changes)
     with told:
         display.notice("good", "Saved." if shared else f"Saved to {session.settings_file()}. Keys are never saved.")
         if outranked := sorted(session.set_from_outside().intersection(changes) - {"llm_key", "embedding_key"}):
             names = ", ".join(outranked)
             display.notice("warn", f"A flag or the environment sets {names}: your change holds in this tab only.")
+elif pressed:
+    with told:
+        display.notice("bad", "Nothing was saved: a server needs a URL and a model.")
 elif not usable:
     state.caption("A server needs a URL and a model before it can be saved.")
 elif changes:

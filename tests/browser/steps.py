@@ -58,6 +58,10 @@ def create_base(page, name, file, data):
 
 
 def download(page, name):
+    return named_download(page, name)[1]
+
+
+def named_download(page, name):
     with page.expect_download() as started:
         page.get_by_role("button", name=name).click()
-    return started.value.path().read_bytes()
+    return started.value.suggested_filename, started.value.path().read_bytes()

@@ -21,6 +21,8 @@ def test_an_experiment_is_started_watched_and_opened_and_tune_plants_attacks(pag
     expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
     expect(page.get_by_text("under the mixed attack")).to_contain_text("default with baseline catches 1 of 1")
     expect(page.locator(".js-plotly-plot .errorbar").first).to_be_attached()
+    page.get_by_text("Start an experiment").click()
+    expect(page.get_by_role("spinbutton", name="Questions a part")).to_have_value("4")
     steps.choose(page, "Figure", "Confusion matrices")
     assert steps.download(page, "PNG").startswith(b"\x89PNG")
     assert [one["answers"] for one in json.loads(steps.download(page, "JSON"))["conditions"]] == [8, 8, 1]

@@ -12,6 +12,7 @@ from trustworthy_rag.audit.actions import on_chunks
 from trustworthy_rag.audit.decisions import signed
 from trustworthy_rag.documents.document import Document, Hidden, Mark, Span
 from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.database import MIGRATIONS, Database
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
@@ -32,6 +33,7 @@ def filled(name="Wiki'; DROP TABLE runs; --"):
 
 def test_everything_survives_a_restart():
     base, asked = filled(), evidence([scored()], [claim((0, 1, 0))])
+    asked = replace(asked, provenance=provenance.of_now(base, Workspace().bases))
     run, question = Workspace().runs.add_audit(base, 1, WIKI), Workspace().runs.add_question("wiki", base, asked)
     again = Workspace()
     stored = again.runs.audit(run)

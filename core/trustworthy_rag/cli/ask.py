@@ -1,6 +1,7 @@
 """trustworthy-rag ask"""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from trustworthy_rag import catalogue
@@ -12,6 +13,7 @@ from trustworthy_rag.engine import Engine, usable_question
 from trustworthy_rag.evaluation.result import judge
 from trustworthy_rag.samples import DEFAULT_SAMPLE
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -24,6 +26,7 @@ def run(arguments: Namespace) -> int:
     profile = engine.profile()
     _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
     found = catalogue.find(kb, engine, workspace)
+    made = provenance.of_now(str(kb) if found.base is None else found.base, workspace.bases)
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)
     if questions:
@@ -31,4 +34,4 @@ def run(arguments: Namespace) -> int:
     else:
         answers = [engine.ask(question, found, profile)]
     unread = (*found.unread, *(questions.unread if questions else ()))
-    return finish_answers([judge(evidence, profile) for evidence in answers], unread, arguments)
+    return finish_answers([judge(replace(one, provenance=made), profile) for one in answers], unread, arguments)

@@ -133,6 +133,17 @@ class Unchecked:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Which knowledge base was asked, and when."""
+
+    knowledge_base: str
+    base: int | None = None  # its id, if it is stored
+    asked_at: str | None = None  # ISO 8601, in UTC
+    state: str | None = None  # of its documents and decisions at that time
+    changed: bool | None = None  # since then; None where that is not known
+
+
+@dataclass(frozen=True)
 class Evidence:
     id: str
     question: str
@@ -143,6 +154,7 @@ class Evidence:
     models: tuple[tuple[str, str], ...] = ()  # each job, and the model that did it
     notices: tuple[str, ...] = ()
     guarded: bool = False
+    provenance: Provenance | None = None
 
     @property
     def generator(self) -> str:

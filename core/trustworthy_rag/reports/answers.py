@@ -9,6 +9,7 @@ from trustworthy_rag.evaluation.evidence import Check, Claim
 from trustworthy_rag.evaluation.result import Result
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import VERDICTS, count, remarks, terms
@@ -66,6 +67,7 @@ def answer_fields(result: Result) -> dict[str, object]:
         "models": dict(evidence.models),
         "profile": asdict(result.profile),
         "notices": result.notices,
+        **provenance_fields(evidence.provenance),
     }
 
 
@@ -129,4 +131,6 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
         yield "Passages:"
     for number, chunk in enumerate(result.chunks, 1):
         yield from chunk_lines(chunk, f"{number}. {'[withheld] ' * chunk.scored.withheld}")
+    if evidence.provenance:
+        yield one_line(provenance_line(evidence.provenance))
     yield from (f"Note: {one_line(notice)}" for notice in result.notices)

@@ -27,13 +27,18 @@ def usual_detail(format: str) -> Detail:
 
 
 def audit_report(
-    format: str, review: Review, detail: Detail, when: str = "", paths: Mapping[str, str] | None = None
+    format: str,
+    review: Review,
+    detail: Detail,
+    when: str = "",
+    paths: Mapping[str, str] | None = None,
+    changed: bool = False,
 ) -> str:
-    """`paths` gives SARIF each file's path from the working folder."""
+    """`paths` gives SARIF each file's path from the working folder. `changed`: the knowledge base has, since."""
     if format == "json":
-        return as_json(_fields(review, detail))
+        return as_json(_fields(review, detail) | {"created": when or None, "knowledge_base_changed": changed})
     if format == "html":
-        return _html(review, detail, when)
+        return _html(review, detail, when, changed)
     if format == "csv" and detail == "summary":
         return as_csv(("figure", "count"), asdict(review.summary).items())
     if format == "csv":
@@ -117,7 +122,7 @@ def _change_fields(reviewed: Reviewed[FoundChange], review: Review) -> dict[str,
     return asdict(reviewed.found.change) | {"flagged": review.alters_meaning(reviewed.found)} | _standing(reviewed)
 
 
-def _html(review: Review, detail: Detail, when: str) -> str:
+def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
     bins, overview, listed = histogram(review), review.overview, _listed(review, detail)
     tallest = np.log1p(max(number for _, number in bins))
     quoted = {finding.judged.scored.chunk.document for finding in listed}
@@ -127,6 +132,7 @@ def _html(review: Review, detail: Detail, when: str) -> str:
         review=review,
         detail=detail,
         when=when,
+        changed=changed,
         version=VERSION,
         histogram=[(start, number, np.log1p(number) / tallest) for start, number in bins],
         by_signal=(review.scores[review.table["flagged"]] >= review.profile.poison_threshold).sum().to_dict(),

@@ -14,7 +14,7 @@ from trustworthy_rag.documents.document import Span
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
-from trustworthy_rag.reports import measures, plots, wording
+from trustworthy_rag.reports import measures, plots, provenance, wording
 from trustworthy_rag.reports.visible import pieces
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -91,6 +91,7 @@ def _environment() -> Environment:
         "wording": wording,
         "measures": measures,
         "plots": plots,
+        "provenance": provenance,
         "highlighted": _highlighted,
         "answer_text": _answer,
         "marked": _marked,

@@ -9,12 +9,13 @@ from trustworthy_rag.reports import markup, measures
 from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
 from trustworthy_rag.reports.audits import Detail
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
+from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.workspace.runs import LogFacts
 
 _LABELS = {True: "bad", False: "good", None: None}
-_ABOUT = ("label", "attack", "generator", "tau")
+_ABOUT = ("label", "attack", "generator", "tau", *FIELDS)
 
 
 def run_report(
@@ -25,18 +26,24 @@ def run_report(
     evidence: Callable[[int], Evidence] | None = None,
     detail: Detail = "summary",
     waiting: int = 0,
+    when: str = "",
+    changed: bool = False,
 ) -> str:
-    """`evidence` finds an answer by its key. HTML lists the worst first, and the other formats keep the log's order."""
+    """`evidence` finds an answer by its key. HTML lists the worst first, and the other formats keep the log's order.
+
+    `when` the run began, and `changed` says that its knowledge base is no longer as the run found it.
+    """
     labelled, profile = assessment.labelled, assessment.profile
     findings = assessment.alarms | ~labelled.scored | labelled.bad
     listed = [] if detail == "summary" else assessment.worst_first(findings if detail == "findings" else None)
     results = {at: judge(evidence(labelled.keys[at]), profile) for at in listed if evidence}
     in_order = sorted(results.items())
-    notes = [*log.notes, *filter(None, [profile.misfit(labelled.preset), unfinished(waiting)])]
+    notes = [*log.notes, *filter(None, [profile.misfit(labelled.preset), unfinished(waiting), CHANGED * changed])]
     if format == "html":
         return markup.page(
             "run.html",
             name=name,
+            when=when,
             assessment=assessment,
             detail=detail,
             log=log,
@@ -49,6 +56,8 @@ def run_report(
         return as_json(
             {
                 "name": name,
+                "created": when or None,
+                "knowledge_base_changed": changed,
                 "detail": detail,
                 "preset": labelled.preset,
                 "profile": asdict(profile),
@@ -81,4 +90,5 @@ def unfinished(waiting: int) -> str:
 def _about(assessment: Assessment, at: int, result: Result) -> dict[str, object]:
     labelled = assessment.labelled
     values = (_LABELS[labelled.is_bad(at)], labelled.attacks[at] or None, result.evidence.generator or None)
-    return dict(zip(_ABOUT, (*values, result.profile.tau), strict=True))
+    made = provenance_fields(result.evidence.provenance).values()
+    return dict(zip(_ABOUT, (*values, result.profile.tau, *made), strict=True))

@@ -7,7 +7,7 @@ from trustworthy_rag.documents.labels import Meaning
 from trustworthy_rag.documents.parsed import Unread
 from trustworthy_rag.documents.records import Records
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.evidence import Evidence
+from trustworthy_rag.evaluation.evidence import Evidence, Provenance
 from trustworthy_rag.workspace import bodies
 from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.audited import column_parts, load_audit
@@ -148,6 +148,7 @@ class Runs:
         return self._append("pasted", _PASTED, None, evidence)
 
     def _append(self, kind: str, name: str, base: int | None, evidence: Evidence) -> tuple[int, int]:
+        """An answer that repeats the run's last one, as after a double click, is stored once."""
         which = (kind, name, base, evidence.preset)
         with self._database.writing() as db:
             found = db.execute("SELECT id FROM runs WHERE kind = ? AND name = ? AND base IS ? AND preset = ?", which)
@@ -155,6 +156,9 @@ class Runs:
                 "INSERT INTO runs (kind, name, base, preset, created) VALUES (?, ?, ?, ?, ?)", (*which, now())
             ).lastrowid
             assert run is not None
+            last = db.execute("SELECT id, body FROM answers WHERE run = ? ORDER BY id DESC LIMIT 1", (run,)).fetchone()
+            if last and _undated(bodies.load(Evidence, last[1])) == _undated(evidence):
+                return run, last[0]
             number = db.execute("SELECT count(*) + 1 FROM answers WHERE run = ?", (run,)).fetchone()[0]
             return run, insert_answer(db, run, replace(evidence, id=str(number)))
 
@@ -168,7 +172,7 @@ class Runs:
         return self._asked("kind = 'questions' ORDER BY answers.id DESC LIMIT ? OFFSET ?", most, skip)
 
     def question(self, id: str) -> Asked | None:
-        return next(iter(self._asked("answers.id = ?", id)), None)
+        return next(iter(self._asked("kind = 'questions' AND answers.id = ?", id)), None)
 
     def delete_questions(self) -> None:
         with self._database.writing() as db:
@@ -178,4 +182,14 @@ class Runs:
         query = f"SELECT answers.id, name, answers.body, base FROM answers JOIN runs ON run = runs.id WHERE {condition}"
         with self._database.reading() as db:
             rows = db.execute(query, values).fetchall()
-        return [Asked(name, replace(bodies.load(Evidence, body), id=str(id)), base) for id, name, body, base in rows]
+        return [Asked(name, _named(bodies.load(Evidence, body), id, name), base) for id, name, body, base in rows]
+
+
+def _named(evidence: Evidence, id: int, source: str) -> Evidence:
+    """An answer stored without its provenance still has its run's knowledge base."""
+    return replace(evidence, id=str(id), provenance=evidence.provenance or Provenance(source))
+
+
+def _undated(evidence: Evidence) -> str:
+    provenance = evidence.provenance and replace(evidence.provenance, asked_at=None)
+    return bodies.dump(replace(evidence, id="", provenance=provenance))
