@@ -72,8 +72,8 @@ def question_box() -> None:
 
 
 def _fill_boxes() -> None:
-    """Once for each answer, so that the next question can be typed beside it."""
-    if (shown := _shown()) == st.session_state.get(_FILLED):
+    """Once for each answer and each visit to the page, so that the next question can be typed beside it."""
+    if (shown := _shown()) == st.session_state.get(_FILLED) and "question" in st.session_state:
         return
     if pending := questions.pending(shown):
         st.session_state.update(question=pending.question, source=pending.source)

@@ -18,5 +18,6 @@ def key(name: str, saved: object) -> str:
 
 
 def saved_here() -> None:
-    """The fields already show what was saved, or an edit made since."""
-    st.session_state.pop(_SEEN, None)
+    """The edited fields already show what is being saved, so the change must not count as made elsewhere."""
+    seen = st.session_state[_SEEN]
+    st.session_state[_SEEN] = {widget: old for widget, old in seen.items() if st.session_state.get(widget) == old}

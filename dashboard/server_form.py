@@ -54,12 +54,12 @@ def server_fields(job: Literal["llm", "embedding"], saved: Settings, others: dic
     listing, test, tested = f"{job}_models", f"{job}_test", (server, chosen)
     with st.container(horizontal=True):
         if st.button("List its models", key=f"{listing}_button"):
-            waiting.start(listing, server.model_names, server)
+            waiting.start(listing, server.model_names, url)
         if st.button("Test the connection", key=f"{test}_button"):
             engine = Engine(trial)
             waiting.start(test, engine.try_generator if job == "llm" else engine.try_embedder, tested)
     with st.container():
-        if (names := waiting.outcome(listing, server)) is not None:
+        if (names := waiting.outcome(listing, url, server.model_names)) is not None:
             _model_list(names, model_key)
     if said := waiting.outcome(test, tested):
         display.notice("good", said)

@@ -95,8 +95,8 @@ def start(key: str, work: Callable[[], Any], about: object = None) -> None:
     task.wait_a_moment()
 
 
-def outcome(key: str, about: object = None) -> Any:
-    """As `watch`. A task that was about something else is dropped."""
+def outcome(key: str, about: object = None, again: Callable[[], Any] | None = None) -> Any:
+    """As `watch`. A task that was about something else is dropped. Try again runs `again`, or else the same work."""
     if key not in st.session_state:
         return None
     task, work, started_about = st.session_state[key]
@@ -104,7 +104,7 @@ def outcome(key: str, about: object = None) -> Any:
         task.cancel()
         del st.session_state[key]
         return None
-    return watch(task, key, lambda: start(key, work, about))
+    return watch(task, key, lambda: start(key, again or work, about))
 
 
 def needed(key: str, work: Callable[[], Any], about: object) -> Any:

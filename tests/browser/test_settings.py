@@ -55,9 +55,11 @@ def test_a_servers_fields(page, url, server):
     steps.press(page, "List its models")
     expect(page.get_by_role("alert")).to_contain_text("API key is missing")
     server.reply = working
+    page.get_by_label("API key", exact=True).fill("typed-key")
     steps.press(page, "Try again")
     expect(page.get_by_text("Models on this server: 1")).to_be_visible()
     expect(model).to_have_value("typed")
+    assert server.requests[-1][1]["Authorization"] == "Bearer typed-key"
 
     released = threading.Event()
     server.reply = lambda body: released.wait(120) and working(body)
@@ -81,6 +83,7 @@ def test_a_servers_fields(page, url, server):
     assert (saved.llm_model, saved.llm_timeout, saved.llm_max_tokens) == ("listed", 120, 300)
 
     page.get_by_text("Embed on a server").click()
+    expect(page.get_by_role("textbox", name="Server URL")).to_have_count(2)
     page.get_by_role("textbox", name="Server URL").last.fill(server.url)
     page.keyboard.press("Tab")
     expect(page.get_by_role("button", name="List its models")).to_have_count(2)
