@@ -19,7 +19,7 @@ def server_fields(job: Literal["llm", "embedding"], saved: Settings, others: dic
     model = st.text_input("Model", placeholder="Type its name, or list the server's models", key=model_key)
     chosen: dict[str, Any] = {f"{job}_model": model.strip() or None}
     with st.container(horizontal=True):
-        if "llm_timeout" not in others:  # one timeout holds for both servers
+        if job == "llm" or others["generator"] != "server":  # one timeout holds for both servers
             chosen["llm_timeout"] = st.number_input(
                 "Timeout, in seconds",
                 min(1.0, float(saved.llm_timeout)),

@@ -87,3 +87,7 @@ def test_a_servers_fields(page, url, server):
     page.get_by_role("textbox", name="Server URL").last.fill(server.url)
     page.keyboard.press("Tab")
     expect(page.get_by_role("button", name="List its models")).to_have_count(2)
+    page.get_by_role("textbox", name="Server URL").first.fill("no URL")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="List its models")).to_have_count(1)
+    expect(page.get_by_role("alert")).to_contain_text("starts with http")

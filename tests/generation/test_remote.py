@@ -189,3 +189,14 @@ def test_a_real_server_answers(models, tmp_path):
         result = ask("How many days of annual leave do I get?", "handbook-clean", settings=settings)
     assert "25" in result.answer
     assert result.trust is not None
+
+
+@pytest.mark.slow
+def test_the_command_says_that_the_prompt_was_cut_and_names_its_knowledge_base(server, models, cli, monkeypatch):
+    monkeypatch.setenv("LLM_BASE_URL", server.url)
+    monkeypatch.setenv("LLM_MODEL", "m")
+    server.reply = counting(lambda prompt: 128)
+    ran = cli("ask", "When are salaries paid?", "--kb", "handbook-clean", "--format", "json")
+    (result,) = ran.json()["results"]
+    assert (ran.status, result["verdict"], result["knowledge_base"]) == (1, "unscored", "handbook-clean")
+    assert "cut the prompt" in result["reason"]

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _LONGEST_QUOTE = 300  # characters of a server's own error message
 _POLL_SECONDS = 0.5
-_WHERE_KEYS_GO = "type it on the Settings page, or set LLM_API_KEY or EMBEDDING_API_KEY beside the URL's own variable"
+_WHERE_KEYS_GO = "type it on the Settings page, or set LLM_API_KEY with LLM_BASE_URL (EMBEDDING_ for embeddings)"
 
 
 def checked_url(url: str) -> str:
