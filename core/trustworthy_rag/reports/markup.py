@@ -16,7 +16,7 @@ from trustworthy_rag.documents.markup import plain
 from trustworthy_rag.evaluation.framing import reasoning_spans
 from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.evaluation.signals import signal_title
-from trustworthy_rag.reports import measures, plots, wording
+from trustworthy_rag.reports import measures, plots, provenance, wording
 from trustworthy_rag.reports.visible import pieces
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ def _environment() -> Environment:
         "wording": wording,
         "measures": measures,
         "plots": plots,
+        "provenance": provenance,
         "highlighted": _highlighted,
         "answer_text": _answer,
         "marked": _marked,
