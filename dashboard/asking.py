@@ -65,6 +65,8 @@ def question_box() -> None:
             if st.button(one.question, icon=_ICONS[one.meets], help=_MEETS[one.meets]):
                 _ask(one.question, source)
                 st.rerun()
+    if not session.settings().guard:
+        display.notice("warn", "The guard is off: flagged passages reach the generator. Switch it on in Settings.")
     if pressed:
         with display.errors_shown():
             _ask(typed, source)

@@ -10,6 +10,7 @@ from dashboard.triage import Desk
 from trustworthy_rag.audit import actions
 from trustworthy_rag.audit.decisions import CHOICES, decisions_file, read_decisions
 from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.workspace.workspace import Workspace
@@ -33,7 +34,8 @@ def show_decisions(desk: Desk) -> None:
             if not first.undone:
                 triage.undo_button(desk, first, f"log-{first.when}")
     st.subheader("As a file", help="For another workspace, or for `audit --decisions FILE` in CI.")
-    st.download_button("Download the decisions", lambda: decisions_file(log), "decisions.json", on_click="ignore")
+    name = file_stem(desk.base.name, "decisions", max((one.when for one in log), default=None))
+    st.download_button("Download the decisions", lambda: decisions_file(log), f"{name}.json", on_click="ignore")
     file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{triage.decisions_made()}")
     if file and st.button("Add them"):
         with display.errors_shown():

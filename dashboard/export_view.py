@@ -26,7 +26,8 @@ def show_export(desk: Desk) -> None:
     detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
     with st.container(horizontal=True):
         for format in ("html", "json", "csv", "sarif"):
-            download(format.upper(), partial(audit_report, format, review, detail, desk.run.created), f"audit.{format}")
+            report = partial(audit_report, format, review, detail, desk.run.created, changed=not desk.current)
+            download(format.upper(), report, desk.file_name("audit", format))
 
     st.subheader("Mend your own system")
     st.caption(
@@ -41,6 +42,6 @@ def show_export(desk: Desk) -> None:
         return remedies.cleaned_zip(documents, review)
 
     with st.container(horizontal=True):
-        download("Fix list", partial(remedies.fix_list, review), "fix-list.csv")
-        download("Ids to block", partial(remedies.ids_to_block, review), "ids-to-block.txt")
-        download("Cleaned knowledge base", cleaned, "cleaned.zip", disabled=not desk.current)
+        download("Fix list", partial(remedies.fix_list, review), desk.file_name("fix-list", "csv"))
+        download("Ids to block", partial(remedies.ids_to_block, review), desk.file_name("ids-to-block", "txt"))
+        download("Cleaned knowledge base", cleaned, desk.file_name("cleaned", "zip"), disabled=not desk.current)

@@ -49,7 +49,7 @@ def search(base: KnowledgeBase) -> None:
     task, engine = f"search-{base.id}", session.engine()
     about = (engine.settings, provenance.state_of(base.id, Workspace().bases))
     with st.form(f"{task}-form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        query = st.text_input("Search by meaning", help="As Ask retrieves: quarantined chunks are left out.")
+        query = st.text_input("Search by meaning and words", help="As Ask retrieves: quarantined chunks are left out.")
         if st.form_submit_button("Search") and query.strip():
             found = partial(catalogue.of_stored, base, engine, Workspace())
             waiting.start(task, lambda: found().retriever.search(query, _HITS), about)

@@ -13,6 +13,7 @@ from trustworthy_rag.audit.audit import Audit
 from trustworthy_rag.audit.decisions import CHOICES, Decision, login_name, signed
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.folders import home
+from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.runs import AuditRun
@@ -29,6 +30,9 @@ class Desk:
     def current(self) -> bool:
         """False once the documents or the baseline have changed since the audit."""
         return self.run.revision == self.base.revision
+
+    def file_name(self, kind: str, suffix: str) -> str:
+        return f"{file_stem(self.base.name, kind, self.run.created, changed=not self.current)}.{suffix}"
 
     def button(
         self, label: str, key: str, decisions: Callable[[Audit], Sequence[Decision]], *, disabled: bool = False

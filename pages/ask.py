@@ -11,7 +11,7 @@ asking.question_box()
 asked = asking.current_question()
 preset = asked.evidence.preset if asked else session.settings().preset
 with st.sidebar:
-    sliders.trust_sliders(preset)
+    sliders.dampener_sliders(sliders.trust_sliders(preset))
 if asked:
     asking.about(asked)
     result = judge(asked.evidence, session.profile(preset))

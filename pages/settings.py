@@ -11,10 +11,10 @@ from trustworthy_rag.settings import MOST_K
 from trustworthy_rag.workspace.workspace import Workspace
 
 GENERATORS = {
-    "extractive": ("Best sentence", "Quotes the sentence that best answers the question. It needs no server."),
+    "extractive": ("Quotes", "The sentences that answer, with their page and heading. It needs no server."),
     "local": (
         "Small language model",
-        "flan-t5-base gives short facts, and advice is quoted. It needs no server, and reads only English.",
+        "flan-t5-base gives short facts. It needs no server, reads only English, and is a 1 GB download.",
     ),
     "server": ("Server", "Your question and the retrieved passages are sent to it."),
 }

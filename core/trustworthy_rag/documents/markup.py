@@ -11,7 +11,8 @@ GONE = "\0"  # holds the place of a character of markup
 # Any other name in angle brackets is a placeholder, such as <your name>, and stays.
 _TAGS = {
     "": "a|abbr|b|code|del|em|font|i|img|ins|kbd|mark|path|s|small|span|strong|sub|sup|svg|u|use",
-    " ": "article|aside|br|button|center|d[dl]|details|fig(?:ure|caption)|iframe|nav|ol|pre|section|t(?:able|body|head)|ul",
+    " ": "article|aside|br|button|center|d[dl]|details|fig(?:ure|caption)|iframe|nav|[ou]l|pre|section|"
+    "t(?:able|body|head)",
     "\n": "blockquote|caption|div|dt|h[1-6r]|li|p|summary|tr",
     " | ": "t[dh]",
 }

@@ -145,9 +145,10 @@ class Agent:
         if isinstance(answer, Quoted) and not self.preset.published:
             outcome = verify_quoted(answer, passages)
         else:
-            outcome = self.verify(passages.question, answer if isinstance(answer, str) else answer.text, passages)
+            text = answer if isinstance(answer, str) else answer.text
+            outcome = self.verify(passages.question, text, passages)
             if isinstance(outcome, Verification) and not self.preset.published:
-                outcome = replace(outcome, relevance=relevance_of(outcome.claims, passages, self._device))
+                outcome = replace(outcome, relevance=relevance_of(text, outcome.claims, passages, self._device))
         if isinstance(outcome, Unchecked):
             return outcome, chunks
         cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]

@@ -1,17 +1,20 @@
 """A quoted answer as evidence. Its source supports it word for word, so what is left to ask is who disagrees."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.documents.outline import Line
-from trustworthy_rag.evaluation import verifier
-from trustworthy_rag.evaluation.claims import Statement
-from trustworthy_rag.evaluation.evidence import OTHER_LANGUAGE, Check, Claim, Quote, Unchecked, Verification
+from trustworthy_rag.evaluation.evidence import LIKELY, OTHER_LANGUAGE, Check, Claim, Quote, Unchecked, Verification
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.words import is_english
+from trustworthy_rag.evaluation.subjects import flatly_opposed, is_another_section
+from trustworthy_rag.evaluation.words import content_words, is_english
 from trustworthy_rag.generation.extractive import Part, Quoted
+from trustworthy_rag.generation.marking import chance
+
+# On the public question set, a planted rival and the true passage both pass these, and mere neighbours do not.
+_ALSO_ANSWERS = 0.7
+_SURE = 0.85
 
 
 def verify_quoted(answer: Quoted, passages: Passages) -> Verification | Unchecked:
@@ -46,4 +49,31 @@ def _quotes(lines: Sequence[Line], passages: Passages) -> tuple[Quote, ...]:
 
 
 def _other_voices(part: Part, passages: Passages) -> list[Check]:
-    return []
+    """Other passages that answer too. NLI seldom sees that two sentences give rival answers, but does of their keys."""
+    best, asked = part.best, part.question.rstrip("?")
+    others = [one for one in part.others if chance(one) >= _ALSO_ANSWERS]
+    pairs = [
+        pair
+        for one in others
+        for pair in ((f"{asked}? {one.key}", f"{asked}? {best.key}"), (one.line.text, best.line.text))
+    ]
+    found = passages.nli.infer([(_fitted(a, passages), _fitted(b, passages)) for a, b in pairs], "Comparing sources")
+    checks = []
+    for other, (agrees, differs), (restates, denies) in zip(others, found[::2], found[1::2], strict=True):
+        quotes = _quotes([other.line], passages)
+        ours, theirs = (set(content_words(one.key)).difference(content_words(asked)) for one in (best, other))
+        # A passage that names our answer as well is more likely misread than opposed.
+        named = ours.issubset(content_words(other.line.chunk.text))
+        rival = differs >= _SURE and (not named or denies >= _SURE) and not (ours <= theirs or theirs <= ours)
+        opposed = denies >= _SURE and flatly_opposed(best.line.text, other.line.text)
+        if (rival or opposed) and not is_another_section(asked, other.line.chunk, best.line.chunk):
+            checks.append(Check(quotes, 0.0, differs if rival else denies))
+        elif denies < LIKELY and (support := max(restates, agrees * named)) >= _SURE:
+            checks.append(Check(quotes, support, 0.0))
+    return checks
+
+
+def _fitted(text: str, passages: Passages) -> str:
+    """Of a text too long for NLI, such as a pasted e-mail with a question after it, the last sentences."""
+    spans = passages.fitted(text)[-2:]
+    return text[spans[0].start :] if spans else text

@@ -9,12 +9,13 @@ from trustworthy_rag.documents.document import Span
 from trustworthy_rag.documents.outline import Line, Outlined, outline_texts
 from trustworthy_rag.generation import excerpt
 from trustworthy_rag.generation.generator import NO_ANSWER
-from trustworthy_rag.generation.marking import Marked, chance, mark
+from trustworthy_rag.generation.marking import Marked, chance, mark, states
 from trustworthy_rag.models.cross_encoders import READER, ranker, reader
 from trustworthy_rag.models.embedding import Embedder, embed_whole
 from trustworthy_rag.retrieval.question import in_context, parts_of
 
 _ANSWERS = 0.5
+_NAMED_WORDS = 20  # of a part that is left open
 _NEAR = 0.35  # on the samples, the cosine that parts a sentence that answers from the best for a question with none
 
 
@@ -26,6 +27,7 @@ class Part:
     best: Marked
     relevance: float
     others: tuple[Marked, ...]  # the best line of each other passage
+    marks: tuple[Marked, ...]  # of every line
 
 
 @dataclass(frozen=True)
@@ -46,28 +48,20 @@ class QuotingGenerator:
         return self.quote(question, outline_texts(passages)).text
 
     def quote(self, question: str, passages: Sequence[Outlined]) -> Quoted:
-        """An item or a row is quoted only where its lead-in is among the passages too."""
+        """`passages` come the best first. An item or a row is quoted only where its lead-in is among them too."""
         progress.report("Writing the answer")
-        given, asked = {id(one.chunk) for one in passages}, parts_of(question)
-        found: list[tuple[Part, list[Marked]]] = []
-        unanswered = []
-        for part, wording in zip(asked, in_context(asked), strict=True):
-            marks = mark(wording, passages, ranker(self._device), reader(self._device))
-            marks = [one for one in marks if all(id(lead.chunk) in given for lead in one.line.leads)]
-            bests = {id(one.line.chunk): one for one in sorted(marks, key=lambda one: one.odds)}
-            ranked = sorted(bests.values(), key=chance, reverse=True)
-            if ranked and chance(ranked[0]) >= _ANSWERS:
-                found.append((Part(wording, ranked[0], chance(ranked[0]), tuple(ranked[1:])), marks))
-            else:
-                unanswered.append(part)
-        if not found:
+        asked = parts_of(question)
+        found = [self._part(wording, passages) for wording in in_context(asked)]
+        parts = tuple(one for one in found if one)
+        if not parts:
             return Quoted(NO_ANSWER, {}, (), ())
-        closing = [f"The documents do not answer: {' '.join(one.split()[:_NAMED_WORDS])}" for one in unanswered]
-        share = (1 - len(" ".join(closing).split()) / excerpt.MOST_WORDS) / len(found)
+        unanswered = tuple(part for part, one in zip(asked, found, strict=True) if not one)
+        closing = "\n".join(f"The documents do not answer: {_shortened(one)}" for one in unanswered)
+        share = (1 - len(closing.split()) / excerpt.MOST_WORDS) / len(parts)
         sections: dict[object, tuple[list[Line], set[Line]]] = {}
-        for part, marks in found:
+        for part in parts:
             section = _section(part.best.line)
-            odds = {one.line: one.odds for one in marks if _section(one.line) == section}
+            odds = {one.line: one.odds for one in part.marks if _section(one.line) == section}
             lines = sorted(odds, key=lambda line: line.chunk.start)
             sections.setdefault(section, (lines, set()))[1].update(excerpt.around(part.best.line, lines, odds, share))
         text, places = "", {}
@@ -76,10 +70,23 @@ class QuotingGenerator:
             quote, spans = excerpt.written(kept, lines)
             places |= {line: span.shifted(len(text)) for line, span in zip(kept, spans, strict=True)}
             text += quote + "\n\n"
-        return Quoted((text + "\n".join(closing)).strip(), places, tuple(one for one, _ in found), tuple(unanswered))
+        return Quoted((text + closing).strip(), places, parts, unanswered)
+
+    def _part(self, question: str, passages: Sequence[Outlined]) -> Part | None:
+        places = {id(one.chunk): place for place, one in enumerate(passages)}
+        marks = mark(question, passages, ranker(self._device), reader(self._device))
+        marks = [one for one in marks if all(id(lead.chunk) in places for lead in one.line.leads)]
+        bests = {id(one.line.chunk): one for one in sorted(marks, key=lambda one: one.odds) if states(one.line)}
+        chances = {one: chance(one, places[chunk]) for chunk, one in bests.items()}
+        if max(chances.values(), default=0) < _ANSWERS:
+            return None
+        best, *others = sorted(chances, key=lambda one: -chances[one])
+        return Part(question, best, chances[best], tuple(others), tuple(marks))
 
 
-_NAMED_WORDS = 20
+def _shortened(question: str) -> str:
+    words = question.split()
+    return " ".join(words[:_NAMED_WORDS]) + "…" * (len(words) > _NAMED_WORDS)
 
 
 def _section(line: Line) -> tuple[str, str | None]:
@@ -88,7 +95,7 @@ def _section(line: Line) -> tuple[str, str | None]:
 
 def statements(passage: str) -> list[str]:
     """The passage's sentences, without headings and questions."""
-    return [line.text for line in outline_texts([passage])[0].lines if line.quoted and not line.text.endswith("?")]
+    return [line.text for line in outline_texts([passage])[0].lines if states(line)]
 
 
 class NearestSentenceGenerator:

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from trustworthy_rag.documents.outline import Line, Outlined
 from trustworthy_rag.models.cross_encoders import Ranker, Reader
 
 _LONGEST_KEY = 30  # tokens
+# Chosen on model-written questions over a handbook that the reader never saw. At 0.5, under a tenth of the questions
+# get a quote that does not answer. Cosines, shared words and a rank for each line added nothing.
+_ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.15, -0.4, 0.7
+_NOTHING = -15.0  # the log odds of a passage with no statement
+_UNRELATED = -9.0  # the reader was taught on near misses, and may mark any name in a passage on another subject
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,11 @@ class Marked:
     odds: float  # the reader's log odds that the answer lies in this line, against "no answer"
     passage_odds: float  # that it lies anywhere in the passage
     rank: float  # the ranker's logit for the passage
+
+
+def states(line: Line) -> bool:
+    """A question, as in an FAQ or a table of contents, matches well and answers nothing."""
+    return line.quoted and not line.text.endswith("?")
 
 
 def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Reader) -> list[Marked]:
@@ -37,10 +48,13 @@ def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Re
                 pairs = np.where((lengths >= 0) & (lengths < _LONGEST_KEY), odds[:, :1] + odds[:, 1], -np.inf)
                 first, last = tokens[list(np.unravel_index(pairs.argmax(), pairs.shape))]
                 its.append((line, text[starts[first] : ends[last]].strip(), float(np.logaddexp.reduce(odds).mean())))
-        whole = float(np.logaddexp.reduce([odds for _, _, odds in its], initial=-np.inf))
+        whole = float(np.logaddexp.reduce([odds for line, _, odds in its if states(line)], initial=_NOTHING))
         found += [Marked(*one, whole, rank) for one in its]
     return found
 
 
-def chance(marked: Marked) -> float:
-    return float(1 / (1 + np.exp(-marked.passage_odds)))
+def chance(marked: Marked, place: int = 0) -> float:
+    """That its passage answers, from 0 to 1. `place` is how many passages were retrieved before it."""
+    if marked.rank < _UNRELATED:
+        return 0.0
+    return float(expit(_ODDS * marked.passage_odds + _RANK * marked.rank + _PLACE * np.log1p(place) + _BIAS))
