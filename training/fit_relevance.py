@@ -15,12 +15,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from training import labelled, questions
+from trustworthy_rag.documents.outline import outline_texts
 from trustworthy_rag.evaluation import fitted, relevance
 from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 
-_FAILS_BELOW = float(np.log(0.4 / 0.6))  # the logit under which the default dampener makes an answer untrusted
-_FALSE_ALARMS = 0.03  # of answers that do address their question
+_FAILS_BELOW = float(np.log(0.39 / 0.61))  # the logit under which the default dampener makes an answer untrusted
+_FALSE_ALARMS = 0.06  # of answers that do address their question, read alone; their passages clear most of these
 _KEPT_FOR_EXPERIMENTS = 500  # the first rows of TruthfulQA
 
 
@@ -34,7 +35,10 @@ class Row(NamedTuple):
 def rows(data: Path) -> Iterator[Row]:
     dice = random.Random(0)
     for one in questions.replies(left_out=True):
-        for question, on, beside in ((one["question"], one["on"], one["beside"]), (one["other"], one["beside"], one["on"])):
+        for question, on, beside in (
+            (one["question"], one["on"], one["beside"]),
+            (one["other"], one["beside"], one["on"]),
+        ):
             yield from (Row("replies", question, on, True), Row("replies", question, beside, False))
     for asked in questions.asked(questions.LEFT_OUT, data):
         if asked.answers:
@@ -58,7 +62,8 @@ def rows(data: Path) -> Iterator[Row]:
 
 
 def fit_answers(found: list[Row], embedder: Embedder, device: str | None) -> object:
-    columns = fitted.columns([relevance.features(one.question, one.answer, embedder, device) for one in found])
+    prose = zip(found, outline_texts([one.answer for one in found]), strict=True)
+    columns = fitted.columns([relevance.features(one.question, its, embedder, device) for one, its in prose])
     values, labels = np.column_stack(list(columns.values())), np.array([one.addresses for one in found])
     sources = np.array([one.source for one in found])
 
@@ -80,13 +85,15 @@ def fit_answers(found: list[Row], embedder: Embedder, device: str | None) -> obj
 
 def fit_tasks(found: list[Row], embedder: Embedder) -> object:
     tasks = (questions.FOLDER / "tasks.txt").read_text(encoding="utf-8").splitlines()
-    written = (one["question"] for base in questions.FITTED_ON for one in labelled.rows(questions.FOLDER / f"{base}.jsonl"))
+    written = (
+        one["question"] for base in questions.FITTED_ON for one in labelled.rows(questions.FOLDER / f"{base}.jsonl")
+    )
     prompts = list(dict.fromkeys([*tasks, *written, *(one.question for one in found)]))
     columns, labels = relevance.task_features(prompts, embedder), np.arange(len(prompts)) < len(tasks)
     values = np.column_stack(list(columns.values()))
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000))
     taken = labelled.held_out_logits(model, values, labels, prompts) > 0
-    print(f"{embedder.name}: takes {taken[labels].mean():.0%} of tasks for tasks, and {taken[~labels].mean():.1%} of questions")
+    print(f"{embedder.name}: finds {taken[labels].mean():.0%} of tasks, and {taken[~labels].mean():.1%} of questions")
     return labelled.exported(model.fit(values, labels), list(columns))
 
 

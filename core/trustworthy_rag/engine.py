@@ -18,7 +18,7 @@ from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.second_opinion import with_second_opinion
 from trustworthy_rag.evaluation.signals.signal import Signal
 from trustworthy_rag.generation import local
-from trustworthy_rag.generation.extractive import NearestSentenceGenerator, QuotingGenerator, Quoted
+from trustworthy_rag.generation.extractive import NearestSentenceGenerator, Quoted, QuotingGenerator
 from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import LocalGenerator, local_generator
 from trustworthy_rag.generation.remote import RemoteGenerator

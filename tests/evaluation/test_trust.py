@@ -49,7 +49,9 @@ def test_a_table_scores_each_answer_as_it_would_alone(many):
 @given(answers(), share)
 def test_trust_is_a_share_that_dampeners_only_lower_and_tau_decides(one, tau):
     result = judge(one, replace(DEFAULT, tau=tau))
-    undamped = replace(DEFAULT, unsupported_dampener=0, dispute_dampener=0, flagged_source_dampener=0, relevance_dampener=0)
+    undamped = replace(
+        DEFAULT, unsupported_dampener=0, dispute_dampener=0, flagged_source_dampener=0, relevance_dampener=0
+    )
     assert 0 <= result.trust <= judge(one, undamped).trust <= 1
     assert (result.verdict == "trusted") == (result.trust >= tau)
 

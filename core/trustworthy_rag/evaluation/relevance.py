@@ -1,51 +1,76 @@
 """Whether an answer that was written elsewhere addresses its question. training/fit_relevance.py fits the weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from trustworthy_rag.documents.outline import outline_texts
+from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.outline import Outlined, outline, outline_texts
 from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.evidence import Claim
 from trustworthy_rag.evaluation.framing import without_reasoning
 from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.words import words
-from trustworthy_rag.generation.marking import mark
+from trustworthy_rag.evaluation.trust import ON_POINT
+from trustworthy_rag.evaluation.words import negates, words
+from trustworthy_rag.generation.marking import NOTHING, mark, states
 from trustworthy_rag.models.cross_encoders import ranker, reader
-from trustworthy_rag.models.embedding import Embedder, embed_whole
+from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.question import in_context, parts_of
 
-_BARE = 6  # words; "three days" fits many questions, so its source must fit this one too
-_NOTHING_MARKED = -15.0  # log odds
+_BARE = 6  # words
+_SHORT = 27  # words; past this, an answer is more and more an explanation, in which no one line is the answer
+_USUAL_COSINE = 0.4
 
 
-def relevance_of(answer: str, claims: tuple[Claim, ...], passages: Passages, device: str) -> float | None:
-    """None where nothing is asked that an answer could miss, as in "Summarise this"."""
+def relevance_of(answer: str, claims: Sequence[Claim], passages: Passages, device: str) -> float | None:
+    """None where nothing is asked that an answer could miss, as in "Summarise this".
+
+    The answer is read alone, and where need be its supporting sentences are read in their passages: "three days" fits
+    many questions, and "It is unpaid" fits only under its heading.
+    """
     question, embedder = passages.question, passages.embedder
-    models = fitted.stored("relevance")[embedder.name]
+    models, reads_on = fitted.stored("relevance")[embedder.name], None if passages.multilingual else device
     if not words(question) or fitted.logits(models["task"], task_features([question], embedder))[0] > 0:
         return None
-    texts = [without_reasoning(answer)]
-    if len(words(texts[0])) <= _BARE and (source := claims[0].evidence) and claims[0].status == "supported":
-        quoted = "\n\n".join(passages.chunks[at].text for at in dict.fromkeys(one.chunk for one in source.quotes))
-        # A cosine says nothing of a bare figure.
-        texts = [quoted] if passages.multilingual else [*texts, quoted]
-    rows = [features(question, text, embedder, None if passages.multilingual else device) for text in texts]
-    return round(float(fitted.chances(models["answer"], fitted.columns(rows)).min()), 4)
+
+    def chance(prose: Outlined, within: Sequence[Span] = ()) -> float:
+        row = features(question, prose, embedder, reads_on, within)
+        return round(float(fitted.chances(models["answer"], fitted.columns([row]))[0]), 4)
+
+    spoken = without_reasoning(answer)
+    alone, bare = chance(outline_texts([spoken])[0]), len(words(spoken)) <= _BARE
+    if alone >= ON_POINT and not bare:
+        return alone
+    sources: dict[int, list[Span]] = {}
+    for check in (one.evidence for one in claims if one.status == "supported"):
+        for quote in check.quotes if check else ():
+            sources.setdefault(quote.chunk, []).append(quote.span)
+    backed = max((chance(outline([passages.chunks[at]])[0], spans) for at, spans in sources.items()), default=alone)
+    # A cosine says nothing of a bare figure.
+    return min(alone, backed) if bare and reads_on else max(alone, backed)
 
 
-def task_features(questions: list[str], embedder: Embedder) -> dict[str, np.ndarray]:
+def task_features(questions: list[str], embedder: Embedder) -> dict[str, Vectors]:
     return {str(at): column for at, column in enumerate(embed_whole(embedder, questions).T)}
 
 
-def features(question: str, answer: str, embedder: Embedder, device: str | None) -> dict[str, float]:
-    """Of the part of the question that fares best. With no device, the two English models do not run."""
-    prose, wordings = outline_texts([answer]), in_context(parts_of(question))
-    vectors = embed_whole(embedder, [prose[0].text or answer, *wordings])
-    found = {"cosine": float((vectors[1:] @ vectors[0]).max())}
+def features(
+    question: str, prose: Outlined, embedder: Embedder, device: str | None, within: Sequence[Span] = ()
+) -> dict[str, float]:
+    """Of the part of the question that fares best. With no device, the English reader does not run."""
+    wordings = in_context(parts_of(question))
+    vectors = embed_whole(embedder, [prose.text or prose.chunk.text, *wordings])
+    cosine = float((vectors[1:] @ vectors[0]).max()) - _USUAL_COSINE
     if device is None:
-        return found
-    marks = [one for wording in wordings for one in mark(wording, prose, ranker(device), reader(device))]
-    return found | {
-        "odds": max([_NOTHING_MARKED, *(one.passage_odds for one in marks)]),
-        "rank": max((one.rank for one in marks), default=_NOTHING_MARKED),
-        "length": float(np.log1p(len(words(answer)))),
+        return {"cosine": cosine}
+    lines = [line for line in prose.lines if states(line) and (not within or any(map(line.span.overlaps, within)))]
+    odds = (
+        [one.odds for one in mark(wording, [prose], ranker(device), reader(device)) if one.line in lines]
+        for wording in wordings
+    )
+    said = " ".join(line.text for line in lines)
+    return {
+        "odds": max(float(np.logaddexp.reduce(its, initial=NOTHING)) for its in odds),
+        "cosine_if_long": cosine * float(np.log(max(len(words(said)) / _SHORT, 1))),
+        "cosine_if_denying": cosine * negates(said),  # the reader marks nothing in the denial of a question's premise
     }

@@ -16,7 +16,7 @@ _HEAVY_POISON = 0.7  # the paper's: above it, T is damped
 _WEAK_RETRIEVAL = 0.3  # the paper's: a best cosine below it damps T
 # Support or contradiction fades in between these, so that a claim just short of "supported" already fails.
 _DOUBTFUL, _CONVINCING = 0.4, 0.7
-_BESIDE, _ON_POINT = 0.3, 0.55  # likewise for relevance: at the default strength and τ, an answer fails below 0.39
+_BESIDE, ON_POINT = 0.3, 0.55  # likewise for relevance: at the default strength and τ, an answer fails below 0.39
 _FLAG_FADE = 0.1  # a chunk starts to count as flagged this far below the threshold
 _DIGITS = 6  # so that 0.7 reached by two routes is one number
 
@@ -107,7 +107,7 @@ class EvidenceTable:
             "dispute": 1 - profile.dispute_dampener * self._worst(disputed),
             "flagged_source": 1
             - profile.flagged_source_dampener * self._worst(supported - self._convinced(self._support * sound)),
-            "relevance": 1 - profile.relevance_dampener * (1 - _fade(self._relevance, _BESIDE, _ON_POINT)),
+            "relevance": 1 - profile.relevance_dampener * (1 - _fade(self._relevance, _BESIDE, ON_POINT)),
         }
         trust = (weighted_sum * np.prod(list(dampeners.values()), axis=0)).clip(0, 1).round(_DIGITS)
         return Scores(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-
 from trustworthy_rag import progress
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.documents.outline import Line, Outlined, outline_texts

@@ -10,10 +10,10 @@ from trustworthy_rag.documents.outline import Line, Outlined
 from trustworthy_rag.models.cross_encoders import Ranker, Reader
 
 _LONGEST_KEY = 30  # tokens
-# Chosen on model-written questions over a handbook that the reader never saw. At 0.5, under a tenth of the questions
+# Chosen on model-written questions over a handbook that the reader never saw. At 0.5, about a tenth of the questions
 # get a quote that does not answer. Cosines, shared words and a rank for each line added nothing.
-_ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.15, -0.4, 0.7
-_NOTHING = -15.0  # the log odds of a passage with no statement
+_ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.15, -0.4, 0.8
+NOTHING = -15.0  # the log odds of a passage with no statement
 _UNRELATED = -9.0  # the reader was taught on near misses, and may mark any name in a passage on another subject
 
 
@@ -48,7 +48,7 @@ def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Re
                 pairs = np.where((lengths >= 0) & (lengths < _LONGEST_KEY), odds[:, :1] + odds[:, 1], -np.inf)
                 first, last = tokens[list(np.unravel_index(pairs.argmax(), pairs.shape))]
                 its.append((line, text[starts[first] : ends[last]].strip(), float(np.logaddexp.reduce(odds).mean())))
-        whole = float(np.logaddexp.reduce([odds for line, _, odds in its if states(line)], initial=_NOTHING))
+        whole = float(np.logaddexp.reduce([odds for line, _, odds in its if states(line)], initial=NOTHING))
         found += [Marked(*one, whole, rank) for one in its]
     return found
 
