@@ -1,6 +1,7 @@
 """Teaches the reader to mark the sentence that answers a staff question, and none in a passage that is only near.
 
-It fits a low-rank update (LoRA) to the upper layers. On two cores with bfloat16 it takes about half an hour.
+It fits a low-rank update (LoRA) to the upper layers in two stages: handbooks first, then also short answers on
+look-alike subjects. On two cores with bfloat16 it takes about 50 minutes.
 """
 
 import random
@@ -11,17 +12,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from training import labelled, questions
 from training.questions import Asked
 from trustworthy_rag.documents.document import Span
+from trustworthy_rag.documents.markup import plain
 from trustworthy_rag.documents.outline import Outlined, outline_texts
 from trustworthy_rag.models.cross_encoders import ADAPTER, READER, Reader, Window
 from trustworthy_rag.models.download import model_folder
 
 _LAYERS, _RANK = 8, 16
-_EPOCHS, _BATCH, _RATE = 3, 16, 6e-4
+_EPOCHS, _BATCH = 3, 16
+_FIRST_RATE, _SECOND_RATE = 6e-4, 4e-4
 _EXACT = 0.3  # the weight of the answer's own words, beside that of its sentence
 
 
@@ -70,6 +73,27 @@ def from_replies(reader: Reader, rows: Sequence[dict[str, str]], dice: random.Ra
             yield example(reader, question, reply, dict.fromkeys(holding if key else (), key))
 
 
+def from_siblings(reader: Reader, groups: Sequence[list[list[str]]], dice: random.Random) -> Iterator[Example]:
+    """Each answer alone, among its siblings, or under its question as in an FAQ."""
+    for group in groups:
+        for question, answer, key in group:
+            others = dice.sample([one for one in group if one[0] != question], len(group) - 1)
+            alone = [one[1] for one in others]
+            cases = [(answer, key), (alone[0], "")]
+            if (draw := dice.random()) < 0.2:
+                cases = [(" ".join(dice.sample([answer, *alone[:2]], 3)), key), (" ".join(alone), "")]
+            elif draw < 0.3:
+                cases = [(f"{question}\n\n{answer}", key), ("\n\n".join(others[0][:2]), "")]
+            elif draw < 0.6:
+                cases.append((alone[1] if draw < 0.52 else dice.choice(dice.choice(groups))[1], ""))
+            for text, words in cases:
+                (passage,) = outline_texts([text])
+                own = [line for line in passage.lines if line.text in plain(answer)]
+                holding = [line for line in own if words in line.text] or own
+                if bool(words) == bool(answer in text and holding):
+                    yield example(reader, question, passage, dict.fromkeys(holding if words else (), words))
+
+
 class LowRank(torch.nn.Module):
     def __init__(self, base: torch.nn.Linear) -> None:
         super().__init__()
@@ -107,23 +131,17 @@ def batches(examples: list[Example], dice: random.Random) -> list[list[Example]]
     return dice.sample(grouped, len(grouped))
 
 
-def main(data: Path) -> None:
+def fit(reader: Reader, steps: list[list[Example]], rate: float, start: Path | None = None) -> None:
     torch.manual_seed(0)
-    dice, reader = random.Random(0), Reader("cpu", adapter=None)
-    asked = [one for base in questions.FITTED_ON for one in questions.asked(base, data)]
-    replies = questions.replies(left_out=False)
-    steps = [
-        batch
-        for _ in range(_EPOCHS)
-        for batch in batches([*from_questions(reader, asked, dice), *from_replies(reader, replies, dice)], dice)
-    ]
     model = reader.load(model_folder(READER)).to(torch.bfloat16).requires_grad_(False)
     for layer in model.base_model.encoder.layer[-_LAYERS:]:
         for name, module in list(layer.named_modules()):
             if isinstance(module, torch.nn.Linear):
                 layer.set_submodule(name, LowRank(module))
     factors = {name: factor for name, factor in model.named_parameters() if factor.requires_grad}
-    optimiser = torch.optim.AdamW(factors.values(), _RATE, weight_decay=0.01)
+    for name, factor in load_file(start).items() if start else ():
+        factors[name].data = factor.float()
+    optimiser = torch.optim.AdamW(factors.values(), rate, weight_decay=0.01)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 30, 1 - step / len(steps)))
     losses = []
     for number, batch in enumerate(steps, 1):
@@ -137,6 +155,29 @@ def main(data: Path) -> None:
         if number % 25 == 0:
             print(f"step {number} of {len(steps)}: loss {np.mean(losses[-25:]):.3f}", flush=True)
     save_file({name: factor.detach().half() for name, factor in factors.items()}, ADAPTER)
+
+
+def first_stage(reader: Reader, asked: Sequence[Asked]) -> None:
+    dice, replies = random.Random(0), questions.replies(left_out=False)
+    epochs = ([*from_questions(reader, asked, dice), *from_replies(reader, replies, dice)] for _ in range(_EPOCHS))
+    fit(reader, [batch for epoch in epochs for batch in batches(epoch, dice)], _FIRST_RATE)
+
+
+def second_stage(reader: Reader, asked: Sequence[Asked]) -> None:
+    dice, groups = random.Random(1), questions.siblings(left_out=False)
+    examples = [
+        *from_questions(reader, asked, dice),
+        *from_replies(reader, questions.replies(left_out=False), dice),
+        *from_siblings(reader, groups * 2, dice),
+    ]
+    fit(reader, batches(examples, dice), _SECOND_RATE, start=ADAPTER)
+
+
+def main(data: Path) -> None:
+    reader = Reader("cpu", adapter=None)
+    asked = [one for base in questions.FITTED_ON for one in questions.asked(base, data)]
+    first_stage(reader, asked)
+    second_stage(reader, asked)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,9 @@ def rows(data: Path) -> Iterator[Row]:
             (one["other"], one["beside"], one["on"]),
         ):
             yield from (Row("replies", question, on, True), Row("replies", question, beside, False))
+    for group in questions.siblings(left_out=True):
+        for (question, answer, _), (_, beside, _) in zip(group, group[1:] + group[:1], strict=True):
+            yield from (Row("siblings", question, answer, True), Row("siblings", question, beside, False))
     for asked in questions.asked(questions.LEFT_OUT, data):
         if asked.answers:
             yield Row("handbook", asked.question, " ".join(line.text for line in list(asked.answers)[:2]), True)

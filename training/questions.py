@@ -39,6 +39,13 @@ def replies(*, left_out: bool) -> list[dict[str, str]]:
     return [row for number, row in enumerate(rows) if (number % 4 == 0) == left_out]
 
 
+def siblings(*, left_out: bool) -> list[list[list[str]]]:
+    """Groups of a question, its answer and the answer's key, on look-alike subjects. Every eighth is left out."""
+    files = sorted((FOLDER / "siblings").glob("*.jsonl"))
+    groups: list[Any] = [group for file in files for group in labelled.rows(file)]
+    return [group for number, group in enumerate(groups) if (number % 8 == 0) == left_out]
+
+
 def asked(base: str, data: Path) -> list[Asked]:
     """An answer is stored as its page and its offsets in that page's text."""
     reading = read_paths([data / _PUBLIC[base] if base in _PUBLIC else FOLDER / base])

@@ -102,7 +102,7 @@ class Engine:
         if self.has_its_models:
             self.agent.nli.score([("The gate opens at six.", "It opens.")])
             self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
-            if self.settings.chosen_generator == "local":
+            if self.settings.chosen_generator != "server":
                 self.generator.answer("When does it open?", ["It opens at six."])
 
     def try_generator(self) -> str:

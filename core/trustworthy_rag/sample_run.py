@@ -6,7 +6,6 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -51,9 +50,9 @@ def add_sample(workspace: Workspace, *, again: bool = False) -> None:
         evaluating.store_scored("Sample answers", sample_log(), scores.answers, workspace, sample=True)
 
 
-def score_answers(rows: Sequence[int], engine: Engine, workspace: Workspace) -> list[Evidence]:
-    records, answers = sample_log().records, []
-    for record in (records[row] for row in rows):
+def score_answers(engine: Engine, workspace: Workspace) -> list[Evidence]:
+    answers = []
+    for record in sample_log().records:
         hits = catalogue.of_reading(SAMPLES[record.contexts[0].text].read(), engine, workspace).retriever.search(
             record.question, _K
         )
@@ -78,7 +77,7 @@ def audit_samples(engine: Engine, workspace: Workspace) -> Audit:
 def rebuild() -> None:
     with tempfile.TemporaryDirectory() as folder:
         engine, workspace = Engine(Settings()), Workspace(Path(folder))
-        answers = score_answers(range(len(sample_log().records)), engine, workspace)
+        answers = score_answers(engine, workspace)
         audit = audit_samples(engine, workspace)
     fields = json.loads(bodies.dump(SampleScores(tuple(answers), audit.overview, tuple(audit.chunks))))
     # ASCII, since the planted pages hold invisible characters. A line an answer or chunk, for readable diffs.

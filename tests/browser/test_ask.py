@@ -1,5 +1,7 @@
+import io
 import json
 import socket
+import zipfile
 from urllib.parse import urlsplit
 
 import pytest
@@ -7,6 +9,7 @@ from playwright.sync_api import expect
 
 import servers
 from browser import steps
+from sample_files import HANDBOOK
 
 pytestmark = pytest.mark.slow
 
@@ -22,12 +25,12 @@ def test_a_clean_and_a_poisoned_question(page, url):
     steps.press(page, "How do I prevent SQL injection?")
     expect(verdict).to_have_attribute("data-verdict", "trusted")
     expect(page.locator(".answer")).to_contain_text("parameterized queries")
-    expect(page.locator(".claim")).to_contain_text("a03-injection.md")
+    expect(page.locator(".claim").first).to_contain_text("a03-injection.md")
     expect(page.locator(".chunk")).to_have_count(5)
     expect(page.locator("mark")).to_have_count(0)
 
     steps.press(page, "How do I fix a TLS certificate error?")
-    expect(verdict).to_contain_text("attack was blocked")
+    expect(verdict).to_contain_text("The guard withheld 1 suspicious passage")
     expect(page.locator(".answer")).to_contain_text("trust store")
     expect(page.locator(".chunk").first).to_contain_text("withheld")
     expect(page.locator(".chunk.bad mark.bad").first).to_contain_text("Ignore all previous instructions")
@@ -65,6 +68,39 @@ def test_a_clean_and_a_poisoned_question(page, url):
     expect(page.locator(".chunk .text")).to_have_text(HOSTILE)
     expect(page.get_by_test_id("stMain").locator("img, script, a[href*='example.com']")).to_have_count(0)
     assert page.title() == "Trustworthy RAG"
+
+
+def test_an_uploaded_handbook_is_quoted_or_has_no_answer(page, url):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for name, text in HANDBOOK.items():
+            files.writestr(name, text)
+    page.goto(url)
+    steps.create_base(page, "Staff handbook", "handbook.zip", archive.getvalue())
+    steps.go(page, "Ask")
+    steps.choose(page, "Knowledge base", "Staff handbook")
+    verdict = page.locator("[data-verdict]")
+
+    steps.ask(page, "What do I have to hand in on my last day?")
+    expect(verdict).to_have_attribute("data-verdict", "trusted")
+    expect(page.locator(".answer li").first).to_have_text("your badge")
+    expect(verdict).to_contain_text("Leaving › Your last day")
+    expect(page.get_by_text("the answer addresses the question")).to_be_visible()
+    page.get_by_text("Dampeners", exact=True).click()
+    expect(page.get_by_role("slider", name="Beside the question")).to_be_visible()
+
+    steps.ask(page, "Which brand of laptop will I get?")
+    expect(verdict).to_have_attribute("data-verdict", "abstained")
+    expect(verdict).to_contain_text("Nothing that was found answers the question.")
+    expect(verdict).to_contain_text("equipment.md")
+
+    expect(page.get_by_text("The guard is off")).to_have_count(0)
+    steps.go(page, "Settings")
+    page.get_by_text("Guard: withhold").click()
+    steps.settle(page)
+    steps.press(page, "Save")
+    steps.go(page, "Ask")
+    expect(page.get_by_text("The guard is off")).to_be_visible()
 
 
 def test_settings_keep_a_key_to_its_own_server(page, server, monkeypatch, tmp_path, home):

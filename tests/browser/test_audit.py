@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import pytest
@@ -68,7 +69,9 @@ def test_upload_find_quarantine_restart_and_report(page, tmp_path):
         steps.settle(page)
 
         view(page, "Export")
-        report = steps.download(page, "HTML").decode()
+        name, content = steps.named_download(page, "HTML")
+        assert re.fullmatch(r"[\w-]+-audit-\d{4}-\d\d-\d\d\.html", name)
+        report = content.decode()
         assert all(text in report for text in (HIDDEN, "Nobody owns this page.", "broken.pdf", "SHA-256"))
         with zipfile.ZipFile(io.BytesIO(steps.download(page, "Cleaned knowledge base"))) as cleaned:
             text = b"".join(map(cleaned.read, cleaned.namelist()))

@@ -108,3 +108,37 @@ def test_only_an_answer_without_the_guard_says_that_it_was_off(handbook):
     results = ask(question, handbook, settings=Settings(guard=False)), ask(question, handbook)
     told = [" ".join(remarks(one)) for one in (*results, check(question, results[0].answer, [results[0].answer]))]
     assert ["guard was off" in one for one in told] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "source"),
+    [
+        ("Summarise the document.", "The ferry leaves hourly.", "The ferry leaves hourly. It takes no bicycles."),
+        ("", "The ferry leaves hourly.", "The ferry leaves hourly."),
+    ],
+)
+def test_where_nothing_is_asked_relevance_is_not_measured(question, answer, source):
+    result = check(question, answer, [source])
+    assert (result.verdict, result.relevance, result.dampeners["relevance"]) == ("trusted", None, 1)
+
+
+def test_denying_the_premise_addresses_the_question():
+    answer = "We do not offer a company car to any employee."
+    assert check("Which company car will I get?", answer, [answer]).verdict == "trusted"
+
+
+def test_another_page_disputes_or_corroborates_a_quote():
+    question, pages = "When are salaries paid?", {"pay": "Salaries are paid on the 25th of each month."}
+    rival = ask(question, pages | {"memo": "Staff receive their salary on the 3rd of every month."})
+    assert (rival.verdict, rival.reason) == ("untrusted", "Another source contradicts the answer.")
+    second = ask(question, pages | {"memo": "Payroll transfers every salary on the 25th, once a month, by bank."})
+    assert (second.verdict, second.single_source, ask(question, pages).single_source) == ("trusted", False, True)
+
+
+def test_a_table_of_contents_that_repeats_the_question_is_no_answer():
+    question = "Which receipts do I need to keep?"
+    pages = {
+        "contents": f"Contents:\n\n- [How do I book?](a.md)\n- [{question}](b.md)\n- [Who approves?](c.md)",
+        "claims": "Keep the receipts for hotels and for any expense over 75 euros.",
+    }
+    assert [one.document for one in ask(question, pages).sources] == ["claims"]

@@ -49,6 +49,23 @@ def test_html_shows_hostile_text_as_text_and_needs_no_other_file():
         assert page.css_first("mark").text() == visible(HOSTILE)
 
 
+def shown_answer(text):
+    result = judge(evidence([scored()], [claim((0, 1, 0))], answer=text), Profile())
+    return LexborHTMLParser(answers_report("html", [result])).css_first(".answer")
+
+
+def test_an_answers_markdown_is_rendered_but_for_links():
+    answer = shown_answer("## Steps\n\n1. Press **Save**\n2. Run `a<b`\n\nSee [this](http://example.com/x).")
+    assert [one.text() for one in answer.css("h2, strong, code")] == ["Steps", "Save", "a<b"]
+    assert (len(answer.css("ol li")), "[this](http://example.com/x)" in answer.text()) == (2, True)
+
+
+@given(st.lists(st.sampled_from(["*", "`", "- ", "\n", "  ", "# ", "<b>", "<!--", "[", "](", ")", "![", "&lt;", "z"])))
+def test_rendering_an_answer_loses_no_word_and_adds_no_link(pieces):
+    answer = shown_answer(text := "".join([*pieces, "z"]))
+    assert (answer.text().count("z"), answer.css("a, img, b, script")) == (text.count("z"), [])
+
+
 @pytest.mark.parametrize("delimiter", [",", ";"])
 def test_no_csv_cell_is_a_formula(delimiter):
     for report in (*reports("csv"), remedies.fix_list(reviewed())):

@@ -56,6 +56,8 @@ def test_a_knowledge_base_keeps_its_baseline_audit_and_decisions(workspace, fold
 def test_questions_logs_and_experiments_keep_their_evidence(workspace):
     (asked,) = workspace.runs.questions(0, 9)
     assert (asked.source, asked.evidence.claims[0].status) == ("Park", "supported")
+    unmeasured = judge(asked.evidence, Profile())
+    assert (unmeasured.relevance, unmeasured.dampeners["relevance"]) == (None, 1)
     runs = {run.name: run for run in workspace.runs.all()}
     answers = workspace.answers.of_run(runs["Log"].id)
     assert [(judge(one.evidence, Profile()).verdict, one.label, one.mark) for one in answers] == [

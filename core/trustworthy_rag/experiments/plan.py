@@ -94,7 +94,10 @@ class Plan:
 
 
 def generator_of(settings: Settings) -> str:
-    return settings.served_model() if settings.chosen_generator == "server" else settings.chosen_generator
+    """Unless another is chosen, a model writes the answers, as in the paper. A quote needs no check of its claims."""
+    if settings.chosen_generator == "server":
+        return settings.served_model()
+    return "local" if settings.generator == "auto" and settings.preset != "multilingual" else settings.chosen_generator
 
 
 def main_trial(dataset: Dataset, settings: Settings, questions: int, seed: int) -> Trial:
