@@ -121,8 +121,10 @@ def loss_of(model: Any, batch: Sequence[Example]) -> torch.Tensor:
         in_line[row, 0], exact[row, 0] = not in_line[row].any(), not exact[row].any()
     output = model(torch.from_numpy(ids), attention_mask=torch.from_numpy(ids != model.config.pad_token_id))
     logits = torch.stack([output.start_logits, output.end_logits], 2).float()
-    every, line, word = (logits.masked_fill(~torch.from_numpy(m), -1e4).logsumexp(1) for m in (allowed, in_line, exact))
-    return ((every - line) + _EXACT * (every - word)).mean()
+    every, loose, tight = (
+        logits.masked_fill(~torch.from_numpy(mask), -1e4).logsumexp(1) for mask in (allowed, in_line, exact)
+    )
+    return ((every - loose) + _EXACT * (every - tight)).mean()
 
 
 def batches(examples: list[Example], dice: random.Random) -> list[list[Example]]:

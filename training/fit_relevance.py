@@ -93,7 +93,7 @@ def fit_tasks(found: list[Row], embedder: Embedder) -> object:
     )
     prompts = list(dict.fromkeys([*tasks, *written, *(one.question for one in found)]))
     columns, labels = relevance.task_features(prompts, embedder), np.arange(len(prompts)) < len(tasks)
-    values = np.column_stack(list(columns.values()))
+    values = np.column_stack(list(columns.values())).astype(float)
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000))
     taken = labelled.held_out_logits(model, values, labels, prompts) > 0
     print(f"{embedder.name}: finds {taken[labels].mean():.0%} of tasks, and {taken[~labels].mean():.1%} of questions")

@@ -63,7 +63,8 @@ class QuotingGenerator:
             odds = {one.line: one.odds for one in part.marks if _section(one.line) == section}
             lines = sorted(odds, key=lambda line: line.chunk.start)
             sections.setdefault(section, (lines, set()))[1].update(excerpt.around(part.best.line, lines, odds, share))
-        text, places = "", {}
+        places: dict[Line, Span] = {}
+        text = ""
         for lines, chosen in sections.values():
             kept = [line for line in lines if line in chosen]
             quote, spans = excerpt.written(kept, lines)

@@ -17,7 +17,8 @@ _MOST_PARTS = 4  # the last takes the rest
 
 def parts_of(question: str) -> list[str]:
     """Split only where "and" or a question mark joins two whole questions."""
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     for joint in _JOINT.finditer(question):
         before, after = question[start : joint.start()].strip(), question[joint.end() :]
         if _IS_A_QUESTION.search(before) and len(after.split()) > 1 and len(parts) + 1 < _MOST_PARTS:
