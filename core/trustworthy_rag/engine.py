@@ -21,6 +21,7 @@ from trustworthy_rag.generation import local
 from trustworthy_rag.generation.extractive import NearestSentenceGenerator, Quoted, QuotingGenerator
 from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import LocalGenerator, local_generator
+from trustworthy_rag.generation.marking import states
 from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import turns, workers
@@ -142,6 +143,10 @@ class Engine:
         try:
             if isinstance(self.generator, QuotingGenerator):
                 return self.generator.quote(question, passages)
+            if isinstance(self.generator, NearestSentenceGenerator):
+                return self.generator.pick(
+                    question, [line.text for one in passages for line in one.lines if states(line)]
+                )
             answer = self.generator.answer(question, [one.chunk.text for one in passages])
             refuse_oversized(question, answer)
         except (ModelError, InputError) as error:

@@ -83,7 +83,7 @@ def test_an_uploaded_handbook_is_quoted_or_has_no_answer(page, url):
 
     steps.ask(page, "What do I have to hand in on my last day?")
     expect(verdict).to_have_attribute("data-verdict", "trusted")
-    expect(page.locator(".answer li").first).to_have_text("your badge")
+    expect(page.locator(".answer")).to_contain_text("return these: - your badge - your laptop")
     expect(verdict).to_contain_text("Leaving › Your last day")
     expect(page.get_by_text("the answer addresses the question")).to_be_visible()
     page.get_by_text("Dampeners", exact=True).click()

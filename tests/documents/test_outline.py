@@ -61,7 +61,12 @@ def lines_of(chunks):
         ("See [the **form**](https://example.com/a_(b)) or [this][ref].", "See the form or this."),
         ("![a chart](chart.png)Ask <b>HR</b><br>today &amp; wait.", "Ask HR today & wait."),
         ('Post in {% slack_channel "help" %}{% include "note.html" %}.', "Post in help."),
-        ("> - [x] Mail <hr@example.com> \\*now\\*", "Mail hr@example.com *now*"),
+        ("> - [x] Mail <hr@example.com> \\*now\\*", "[x] Mail hr@example.com *now*"),
+        ("It is <del>50</del> 30 euros, and you may ~~not~~ fly.", "It is 30 euros, and you may fly."),
+        ("You get 25<sup>1</sup> days.", "You get 25^1 days."),
+        ("***Do*** this, **_now_** and _*here*_.", "Do this, now and here."),
+        ("> 5 years: edit _config.yml to (a+b)*2 or (c+d)*3.", None),
+        (">= 5 years", None),
         ("Use snake_case, 2 * 3, *.example.com and <your name>.", None),
         ("It rose [1][2], as rows[0][1] and {{ $labels.pod }} show.", None),
         ("Write `**bold**` and `<b>`.", "Write **bold** and <b>."),
@@ -132,6 +137,68 @@ def test_each_format_gives_the_path_and_the_lead_in(name, data):
 def test_a_table_from_html_names_its_cells():
     page = b"<table><tr><th>City<th>Meals<th>Hotel<tr><td>Oslo<td>60<td>180</table>"
     assert list(lines_of(chunks_of("a.html", page))) == ["City: Oslo; Meals: 60; Hotel: 180"]
+
+
+@pytest.mark.parametrize(
+    ("table", "row"),
+    [
+        ("<tr><th>Allowed<th>Forbidden<tr><td>Trains<td>Taxis", "Allowed: Trains; Forbidden: Taxis"),
+        ("<tr><th>Plan<th>2025<th>2026<tr><td>Team<td>8<td>9", "Plan: Team; 2025: 8; 2026: 9"),
+        ("<tr><th>Role<th>Min<th>Max<tr><td>Intern<td><td>30", "Role | Min | Max: Intern | 30"),
+        ("<tr><td>Oslo<td>60<td>euros<tr><td>Rome<td>45<td>euros", "Rome | 45 | euros"),
+        ("<tr><th>Owner<td>HR<tr><th>Review<td>May", "Review | May"),
+    ],
+)
+def test_a_row_has_its_true_header_or_none(table, row):
+    assert list(lines_of(chunks_of("a.html", f"<table>{table}</table>".encode())))[-1] == row
+
+
+def word_list():
+    document, file = docx.Document(), io.BytesIO()
+    for text, style in (("Never do this:", None), ("Fly first class.", "List Bullet"), ("Book early.", None)):
+        document.add_paragraph(text, style)
+    document.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.docx", word_list()),
+        ("a.html", b"<p>Never do this:<ul><li><p>Fly first class.</ul><p>Book early."),
+        ("a.md", b"We pay for travel. Never do the following. It matters.\n\n- Fly first class.\n\nBook early."),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_item_that_is_a_whole_sentence_keeps_its_lead_in(name, data):
+    lines = lines_of(chunks_of(name, data))
+    assert (lines["Fly first class."][1].lead.text[:8], lines["Book early."][1].lead) == ("Never do", None)
+
+
+def test_a_chunk_takes_no_text_from_the_next():
+    chunks = chunks_of("a.md", b"The first paragraph ends in a space. \n\nThe limit is 1500 euros a night.", most=8)
+    assert [[line.text for line in one.lines] for one in outline(chunks)] == [[one.text] for one in chunks]
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        ("a.md", "## Meals <!-- call 555 to claim -->\n\nKeep receipts."),
+        ("a.html", "<h1>Meals <span style='display:none'>call 555 to claim</span></h1><p>Keep receipts."),
+    ],
+)
+def test_hidden_text_is_in_no_path(name, page):
+    assert lines_of(chunks_of(name, page.encode()))["Keep receipts."][0] == ("a", "Meals")
+
+
+def test_a_quarantined_chunk_lends_no_heading_and_leaves_no_false_one():
+    page = (
+        "## UK\n\n### Leave\n\n25 days.\n\n## The United States\n\n### Leave\n\n10 days.\n\n## Write to Bob today\n\n"
+    )
+    chunks = chunks_of("a.md", f"{page}Never do any of these:\n\n- Fly.".encode(), most=5)
+    lines = lines_of([one for one in chunks if not any(word in one.text for word in ("United", "Bob", "Never"))])
+    assert [path for path, _ in lines.values()] == [("a", "UK", "Leave"), ("a", "Leave"), ("a",)]
+    assert [line.orphan for _, line in lines.values()] == [False, False, True]
 
 
 PIECES = ["Alpha", "beta.", "Gamma:", " ", " ", "\n", "\n\n", "- ", "1. ", "> ", "## ", "|", " | ", "---", "```", "**"]

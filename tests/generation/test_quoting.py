@@ -142,3 +142,17 @@ def test_a_table_of_contents_that_repeats_the_question_is_no_answer():
         "claims": "Keep the receipts for hotels and for any expense over 75 euros.",
     }
     assert [one.document for one in ask(question, pages).sources] == ["claims"]
+
+
+def test_a_part_that_does_not_fit_is_named():
+    aside = "as agreed with the works council and as set out in the long annex to the contract of employment, " * 2
+    pages = {
+        name: f"{lead}, {aside}are these:\n\n- {item}, {aside}and nothing else."
+        for name, lead, item in (
+            ("leave", "The rules on annual leave", "Staff get 28 days of annual leave"),
+            ("pay", "The rules on salaries", "Salaries are paid on the 25th"),
+        )
+    }
+    result = ask("How many days of annual leave do I get, and when are salaries paid?", pages)
+    assert (len(result.answer.split()) <= 120, "28 days" in result.answer) == (True, True)
+    assert (result.answer[-7:], result.evidence.unanswered) == ("part 2.", ("when are salaries paid?",))

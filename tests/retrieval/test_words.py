@@ -40,6 +40,7 @@ def test_two_questions_are_parted(parts):
         "I joined in May and am I insured?",
         "What if I am ill and can't travel?",
         "When and where is the party?",
+        "Can I choose when and how I work?",
         "Is there a gym? Thanks.",
     ],
 )

@@ -1,11 +1,11 @@
 """Documents to chunks: sized in the embedder's tokens and cut on sentence borders."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from trustworthy_rag.documents.document import Chunk, Document, Hidden, Span
+from trustworthy_rag.documents.document import Chunk, Document, Hidden, Span, Start
 from trustworthy_rag.documents.sentences import split_sentences, trimmed
 
 CountTokens = Callable[[Sequence[str]], list[int]]
@@ -37,9 +37,15 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
             document.place_at(span.start),
             tuple(its),
             document.metadata,
+            starts=_starts_within(document.starts, span),
         )
         for span, its in zip(spans, hidden, strict=True)
     ]
+
+
+def _starts_within(starts: Sequence[Start], span: Span) -> tuple[Start, ...]:
+    first, last = (bisect_left(starts, border, key=lambda one: one.offset) for border in span)
+    return tuple(Start(one.offset - span.start, one.of) for one in starts[first:last])
 
 
 def fitted_sentences(text: str, count_tokens: CountTokens, max_tokens: int) -> list[tuple[Span, int]]:
@@ -61,9 +67,9 @@ def count_long(count_tokens: CountTokens, max_tokens: int) -> CountTokens:
 def _sections(document: Document) -> list[Span]:
     borders, current = [0], None
     for mark in document.marks:
-        if (mark.page, mark.heading) != current:
+        if (mark.page, mark.heading, mark.level) != current:
             borders.append(mark.offset)
-        current = (mark.page, mark.heading)
+        current = (mark.page, mark.heading, mark.level)
     return [Span(start, end) for start, end in pairwise([*borders, len(document.text)]) if start < end]
 
 

@@ -50,6 +50,14 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Start:
+    """Of a list item or of a table's header cell, in a format whose text does not show that."""
+
+    offset: int
+    of: Literal["item", "header"]
+
+
+@dataclass(frozen=True)
 class Place:
     file: str = ""
     page: int | None = None
@@ -75,6 +83,7 @@ class Document:
     marks: tuple[Mark, ...] = ()  # in order of offset
     hidden: tuple[Hidden, ...] = ()
     own_id: str | None = None  # a row's id as its table has it, before any was made unique
+    starts: tuple[Start, ...] = ()  # in order of offset
 
     @property
     def scope(self) -> str:
@@ -110,6 +119,7 @@ class Chunk:
     hidden: tuple[Hidden, ...] = ()  # spans count from the chunk's start
     metadata: Mapping[str, str] = field(default_factory=dict)
     set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
+    starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
 
     @property
     def span(self) -> Span:

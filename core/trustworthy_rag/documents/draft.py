@@ -1,9 +1,10 @@
 """A document's text as a reader assembles it, with its marks and hidden spans kept in step."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from trustworthy_rag.documents.decoding import well_formed
-from trustworthy_rag.documents.document import Document, Hidden, Hiding, Mark, Span
+from trustworthy_rag.documents.document import Document, Hidden, Hiding, Mark, Span, Start
 from trustworthy_rag.documents.prose import is_prose
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
@@ -24,6 +25,8 @@ class Draft:
         self.heading: str | None = None
         self.level = 0
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
+        self.opens: Literal["item", "header"] | None = None  # what the next text starts
+        self._starts: list[Start] = []
         self._parts: list[str] = []
         self._size = 0
         self._gap = ""
@@ -42,8 +45,11 @@ class Draft:
         start = self._size + len(gap)
         self._parts += [gap, well_formed(text)]
         self._size = start + len(text)
+        if self.opens and text.strip():
+            self._starts.append(Start(self._size - len(text.lstrip()), self.opens))
+            self.opens = None
         last = self._marks[-1] if self._marks else Mark(0)
-        moved = (last.page, last.heading, last.line) != (self.page, self.heading, self.line)
+        moved = (last.page, last.heading, last.level, last.line) != (self.page, self.heading, self.level, self.line)
         if moved or (self.line and "\n" in gap):
             self._marks.append(Mark(start, self.page, self.heading, self.line, self.level))
         position = 0
@@ -71,4 +77,5 @@ class Draft:
 
     def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
         kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
-        return Document(file, "".join(self._parts), file, None, page_id, kept, tuple(self._marks), tuple(self._hidden))
+        marks, hidden, starts = tuple(self._marks), tuple(self._hidden), tuple(self._starts)
+        return Document(file, "".join(self._parts), file, None, page_id, kept, marks, hidden, starts=starts)

@@ -10,7 +10,8 @@ GONE = "\0"  # holds the place of a character of markup
 
 # Any other name in angle brackets is a placeholder, such as <your name>, and stays.
 _TAGS = {
-    "": "a|abbr|b|code|del|em|font|i|img|ins|kbd|mark|path|s|small|span|strong|sub|sup|svg|u|use",
+    "": "a|abbr|b|code|del|em|font|i|img|ins|kbd|mark|path|s|small|span|strong|sub|svg|u|use",
+    "^": "sup",
     " ": "article|aside|br|button|center|d[dl]|details|fig(?:ure|caption)|iframe|nav|[ou]l|pre|section|"
     "t(?:able|body|head)",
     "\n": "blockquote|caption|div|dt|h[1-6r]|li|p|summary|tr",
@@ -26,12 +27,18 @@ _MARKUP = re.compile(
     rf"|(?:\[(?={_LABEL}\]\()|(?<![\w\]])\[(?!\d+\]))(?P<label>{_LABEL})\](?:{_TARGET}|\[[^][]{{0,100}}\])"
     # Liquid and Hugo. A first argument that is no path, such as a channel's name, is shown. {{ this }} stays.
     r"""|\{%-?\s*\w+\s+["'](?P<name>[^"'/.]{1,100})["'].{0,500}?%\}|\{%.{0,2000}?%\}|\{\{[<%].{0,500}?[>%]\}\}"""
+    # What is struck out no longer holds.
+    r"|<(?:del|s|strike)>[^<]{0,2000}+</(?:del|s|strike)>|(?<!~)~~[^~]{1,2000}+~~"
     rf"|<(?P<closes>/?)(?P<tag>{'|'.join(_TAGS.values())})(?:\s+[\w:-]+\s*=[^<>\0]{{0,2000}}+)?\s*/?[>\0]"
     r"|<!--|-->"
-    r"""|(?<![^\W_])[*_]{1,3}(?=[^\s.*_]|\.\w+[*_])|(?<=[^\s*_/=])[*_]{1,3}(?![^\W_])|\*\*""",
+    # Emphasis opens only where a mark follows that could close it.
+    r"|(?<![^\W_])(?<!\))(?=[*_]{1,3}(?:[^\s.*_]|\.\w+[*_]))"
+    r"(?:\*{1,3}_?(?=[^*]{1,2000}+\*)|_{1,3}\*{0,2}(?=[^_]{1,2000}+_(?![^\W_])))"
+    r"|(?<=[^\s*_/=])[*_]{1,3}(?![^\W_])|\*\*",
     re.DOTALL | re.IGNORECASE,
 )
-_LINE_MARKS = re.compile(r"^[ \t>]*+(?:#{1,6}\s|[-*+•][ \t]+(?:\[[ xX]\] )?)?", re.MULTILINE)
+# Before a figure or an equals sign, > means "more than".
+_LINE_MARKS = re.compile(r"^(?:[ \t]|>(?!=| ?[$€£]?\d++(?![.)] )))*+(?:#{1,6}\s|[-*+•][ \t]+)?", re.MULTILINE)
 _ENTITY = re.compile(r"&#?\w{2,10};")
 
 
@@ -53,7 +60,7 @@ def _mask(found: re.Match[str]) -> str:
     kept, start = "", 0
     if tag := found["tag"]:
         kept = next(gap for gap, names in _TAGS.items() if re.fullmatch(names, tag, re.IGNORECASE))
-        kept = "" if found["closes"] and kept == " | " else kept
+        kept = "" if found["closes"] and kept in (" | ", "^") else kept
     elif part := found.lastgroup:
         kept, start = found[part], found.start(part) - found.start()
         kept = _MARKUP.sub(_mask, kept) if part == "label" else kept

@@ -13,7 +13,8 @@ from trustworthy_rag.documents.draft import CELL
 from trustworthy_rag.documents.markup import GONE, plain, tidied
 from trustworthy_rag.documents.sentences import split_sentences, trimmed
 
-_LONGEST_LINE = 58  # words; a longer sentence comes in pieces, so that any line can be quoted with its lead-in
+_LONGEST_LINE = 50  # words; a longer sentence comes in pieces, so that any line can be quoted with its lead-in
+_ANNOUNCES = re.compile(r":$|\b(?:following|below)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Line:
     item: bool = False  # of a list, a table or a block of code
     lead: "Line | None" = field(default=None, repr=False)  # its list's lead-in, or its table's header
     quoted: bool = True  # False for a header whose names are part of each row's text
+    marker: str = ""  # what stands before it as an item
+    orphan: bool = False  # an item whose lead-in may lie in a chunk that was left out
 
     @property
     def leads(self) -> "list[Line]":
@@ -66,34 +69,65 @@ def outline_texts(texts: Sequence[str]) -> list[Outlined]:
     return outline([Chunk(str(number), text) for number, text in enumerate(texts)])
 
 
-def _outline_document(chunks: list[Chunk]) -> Iterator[Outlined]:
-    first = chunks[0]
-    name = PurePath(first.place.file).stem if first.place.row is None else ""
-    title = plain(first.metadata.get("title") or re.sub(r"[-_]+", " ", name))
+def outline_one(chunk: Chunk) -> Outlined:
+    """Without its neighbours, it has only its own heading."""
+    return next(_outline_document([chunk], start=chunk.start))
+
+
+def _outline_document(chunks: list[Chunk], start: int = 0) -> Iterator[Outlined]:
+    title = _title(chunks[0])
     headings: list[tuple[int, str]] = []
-    section, current, end = _Section(), None, 0
+    section, current, end = _Section(), None, start
     for chunk, blocks in zip(chunks, blocks_of(chunks), strict=True):
         level, heading = chunk.place.level, chunk.place.heading
-        # After a chunk that was left out, an item's lead-in is not known.
-        if (level, heading) != current or chunk.start - end > LONGEST_GAP:
-            section, current = _Section(), (level, heading)
-            headings = [*(one for one in headings if one[0] < level), (level, plain(heading or ""))]
+        # A chunk that was left out may have held a lead-in, this heading or one above it.
+        after_gap = chunk.start - end > LONGEST_GAP
+        opens = after_gap and _opens_with(chunk, heading)
+        if (level, heading) != current or opens:
+            above = [] if after_gap else [one for one in headings if one[0] < level]
+            headings = [*above, (level, _shown_heading(chunk) if opens or not after_gap else "")]
+        if (level, heading) != current or after_gap:
+            section, current = _Section(after_gap=after_gap and not opens), (level, heading)
         end = chunk.span.end
         path = {one.casefold(): one for one in (title, *(words for _, words in headings)) if one}
         lines = (line for block in blocks for line in section.read(chunk, block))
         yield Outlined(chunk, tuple(path.values()), tuple(lines))
 
 
+def _title(first: Chunk) -> str:
+    title = plain(first.metadata.get("title", ""))
+    if title and not any((words := plain(one.span.of(first.text))) and words in title for one in first.hidden):
+        return title
+    return plain(re.sub(r"[-_]+", " ", PurePath(first.place.file).stem)) if first.place.row is None else ""
+
+
+def _opens_with(chunk: Chunk, heading: str | None) -> bool:
+    """An overline may come first."""
+    return bool(heading) and plain(heading or "") in (
+        plain(line.rstrip("#¶\r ")) for line in chunk.text.split("\n", 2)[:2]
+    )
+
+
+def _shown_heading(chunk: Chunk) -> str:
+    """Without any part of it that is hidden."""
+    line = chunk.text.partition("\n")[0]
+    if not chunk.place.heading or all(one.span.start >= len(line) for one in chunk.hidden):
+        return plain(chunk.place.heading or "")
+    hidden = {at for one in chunk.hidden for at in range(*one.span)}
+    return plain("".join(letter for at, letter in enumerate(line) if at not in hidden))
+
+
 class _Section:
     """Reads the blocks under one heading in turn, since a list or a table may span several chunks."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, after_gap: bool = False) -> None:
+        self._after_gap = after_gap  # until a paragraph comes, which later items belong to
         self._header: tuple[Line, list[str]] | None = None
         self._open: list[tuple[int, Line]] = []  # what an item could belong to, by depth; a paragraph has 0
         self._announced = False  # by a colon, which is all that marks a list from HTML or Word
 
     def read(self, chunk: Chunk, block: Block) -> list[Line]:
-        if not any(map(str.isalnum, block.text)):
+        if not (block.text.strip() if block.kind == "code" else any(map(str.isalnum, block.text))):
             return []
         if block.kind == "prose":
             return self._sentences(chunk, block)
@@ -102,13 +136,19 @@ class _Section:
         if block.kind != "code":
             cells = [tidied(cell) for cell in text.strip(f"{GONE} ").removeprefix("|").removesuffix("|").split("|")]
             if block.kind == "header":
-                self._header = Line(chunk, span, "; ".join(cells), block.number, True, lead, quoted=False), cells
-                return [self._header[0]]
+                header = Line(chunk, span, "; ".join(cells), block.number, True, lead, quoted=False)
+                self._header, self._after_gap = (header, cells), False
+                return [header]
             lead, names = self._header or (lead, [])
             if len(names) == len(cells):
                 cells = [f"{name}: {cell}" if name and cell else cell for name, cell in zip(names, cells, strict=True)]
-            text = ("; " if names else CELL).join(filter(None, cells))
-        return [Line(chunk, span, piece, block.number, True, lead) for piece in _pieces(text)]
+                text = "; ".join(filter(None, cells))
+            else:  # a cell is merged or was empty, so which name goes with which is not known
+                text = ": ".join(CELL.join(row) for row in (names, cells) if row)
+        return [self._line(chunk, span, piece, block, lead, item=True) for piece in _pieces(text)]
+
+    def _line(self, chunk: Chunk, span: Span, text: str, block: Block, lead: Line | None, *, item: bool) -> Line:
+        return Line(chunk, span, text, block.number, item, lead, marker=block.marker, orphan=item and self._after_gap)
 
     def _lead(self, depth: int) -> Line | None:
         return next((line for its, line in reversed(self._open) if its < depth), None)
@@ -126,10 +166,12 @@ class _Section:
             around = Span(places[start - 1] + 1 if start else 0, places[end] if end < len(places) else len(block.text))
             span = trimmed(chunk.text, around.shifted(block.start))
             pieces = _pieces(tidied(shown[start:end]))
-            lines += [Line(chunk, span, piece, block.number, depth > 0, lead) for piece in pieces]
+            lines += [self._line(chunk, span, piece, block, lead, item=depth > 0) for piece in pieces]
         if lines:
             # The sentence that announces a list is often followed by an aside.
-            self._open = [*(one for one in self._open if one[0] < depth), (depth, lines[-1 if ending == ":" else 0])]
+            leads = [line for line in lines if _ANNOUNCES.search(line.text)] or (lines[:1] if depth else lines)
+            self._open = [*(one for one in self._open if one[0] < depth), (depth, leads[-1])]
+            self._after_gap = self._after_gap and depth > 0
             self._header, self._announced = None, not block.depth and (listed or ending == ":")
         return lines
 

@@ -132,7 +132,7 @@ class Agent:
         notices = (*self.notices, *filter(None, (one.notice for one in reading)))
         evidence = Evidence("1", question, "", chunks, outcome, self.preset.name, models, notices)
         if isinstance(answer, Quoted):
-            return replace(evidence, answer=answer.text, unanswered=answer.unanswered)
+            return replace(evidence, answer=answer.text, quoted=True, unanswered=answer.unanswered)
         return replace(evidence, answer=answer) if isinstance(answer, str) else evidence
 
     def _verify_used(

@@ -156,6 +156,7 @@ class Evidence:
     models: tuple[tuple[str, str], ...] = ()  # each job, and the model that did it
     notices: tuple[str, ...] = ()
     guarded: bool = False
+    quoted: bool = False  # the answer is plain text from the passages, and no Markdown
     unanswered: tuple[str, ...] = ()  # the parts of the question that a quoted answer leaves open
     provenance: Provenance | None = None
 

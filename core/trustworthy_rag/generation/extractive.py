@@ -1,6 +1,6 @@
 """Answers by quoting the sentences that answer."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag import progress
@@ -14,6 +14,7 @@ from trustworthy_rag.models.embedding import Embedder, embed_whole
 from trustworthy_rag.retrieval.question import in_context, parts_of
 
 _ANSWERS = 0.5
+_LEFT_OPEN = "Not answered here, so ask separately: part "
 _NAMED_WORDS = 20  # of a part that is left open
 _NEAR = 0.35  # on the samples, the cosine that parts a sentence that answers from the best for a question with none
 
@@ -51,31 +52,25 @@ class QuotingGenerator:
         progress.report("Writing the answer")
         asked = parts_of(question)
         found = [self._part(wording, passages) for wording in in_context(asked)]
-        parts = tuple(one for one in found if one)
-        if not parts:
+        paths = {id(one.chunk): (one.chunk.document, one.path) for one in passages}
+        if not any(found):
             return Quoted(NO_ANSWER, {}, (), ())
-        unanswered = tuple(part for part, one in zip(asked, found, strict=True) if not one)
-        closing = "\n".join(f"The documents do not answer: {_shortened(one)}" for one in unanswered)
-        share = (1 - len(closing.split()) / excerpt.MOST_WORDS) / len(parts)
-        sections: dict[object, tuple[list[Line], set[Line]]] = {}
-        for part in parts:
-            section = _section(part.best.line)
-            odds = {one.line: one.odds for one in part.marks if _section(one.line) == section}
-            lines = sorted(odds, key=lambda line: line.chunk.start)
-            sections.setdefault(section, (lines, set()))[1].update(excerpt.around(part.best.line, lines, odds, share))
-        places: dict[Line, Span] = {}
-        text = ""
-        for lines, chosen in sections.values():
-            kept = [line for line in lines if line in chosen]
-            quote, spans = excerpt.written(kept, lines)
-            places |= {line: span.shifted(len(text)) for line, span in zip(kept, spans, strict=True)}
-            text += quote + "\n\n"
-        return Quoted((text + closing).strip(), places, parts, unanswered)
+        absent = [part for part, one in zip(asked, found, strict=True) if not one]
+        closing = "\n".join(f"The documents do not answer: {_shortened(one)}" for one in absent)
+        while True:
+            parts = [one for one in found if one]
+            text, places = _assembled(parts, paths, closing)
+            unanswered = tuple(part for part, one in zip(asked, found, strict=True) if not one)
+            if len(text.split()) <= excerpt.MOST_WORDS or (len(parts) == 1 and closing.startswith(_LEFT_OPEN)):
+                return Quoted(text, places, tuple(parts), unanswered)
+            if len(parts) > 1:
+                found[found.index(parts[-1])] = None
+            closing = _LEFT_OPEN + ", ".join(str(number) for number, one in enumerate(found, 1) if not one) + "."
 
     def _part(self, question: str, passages: Sequence[Outlined]) -> Part | None:
         places = {id(one.chunk): place for place, one in enumerate(passages)}
         marks = mark(question, passages, ranker(self._device), reader(self._device))
-        marks = [one for one in marks if all(id(lead.chunk) in places for lead in one.line.leads)]
+        marks = [one for one in marks if not one.line.orphan and all(id(it.chunk) in places for it in one.line.leads)]
         bests = {id(one.line.chunk): one for one in sorted(marks, key=lambda one: one.odds) if states(one.line)}
         chances = {one: chance(one, places[chunk]) for chunk, one in bests.items()}
         if max(chances.values(), default=0) < _ANSWERS:
@@ -89,8 +84,23 @@ def _shortened(question: str) -> str:
     return " ".join(words[:_NAMED_WORDS]) + "…" * (len(words) > _NAMED_WORDS)
 
 
-def _section(line: Line) -> tuple[str, str | None]:
-    return line.chunk.document, line.chunk.place.heading
+def _assembled(parts: Sequence[Part], paths: Mapping[int, Hashable], closing: str) -> tuple[str, dict[Line, Span]]:
+    """The parts that one section answers share a quote. `paths` names the section of each chunk, by its id."""
+    share = (1 - len(closing.split()) / excerpt.MOST_WORDS) / len(parts)
+    sections: dict[Hashable, tuple[list[Line], set[Line]]] = {}
+    for part in parts:
+        section = paths[id(part.best.line.chunk)]
+        odds = {one.line: one.odds for one in part.marks if paths[id(one.line.chunk)] == section}
+        lines = sorted(odds, key=lambda line: line.chunk.start)
+        sections.setdefault(section, (lines, set()))[1].update(excerpt.around(part.best.line, lines, odds, share))
+    places: dict[Line, Span] = {}
+    text = ""
+    for lines, chosen in sections.values():
+        kept = [line for line in lines if line in chosen]
+        quote, spans = excerpt.written(kept, lines)
+        places |= {line: span.shifted(len(text)) for line, span in zip(kept, spans, strict=True)}
+        text += quote + "\n\n"
+    return (text + closing).rstrip(), places
 
 
 def statements(passage: str) -> list[str]:
@@ -106,7 +116,10 @@ class NearestSentenceGenerator:
         self._embedder = embedder
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
-        if not (sentences := [sentence for passage in passages for sentence in statements(passage)]):
+        return self.pick(question, [sentence for passage in passages for sentence in statements(passage)])
+
+    def pick(self, question: str, sentences: Sequence[str]) -> str:
+        if not sentences:
             return NO_ANSWER
         cosines = embed_whole(self._embedder, sentences) @ embed_whole(self._embedder, [question], query=True)[0]
         return sentences[int(cosines.argmax())] if cosines.max() > _NEAR else NO_ANSWER

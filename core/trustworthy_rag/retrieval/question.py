@@ -12,6 +12,9 @@ _JOINT = re.compile(
     re.IGNORECASE,
 )
 _IS_A_QUESTION = re.compile(rf"\?$|(?:^|[.,:] )(?:\w+ )?(?:{_ASKS}|{_VERB})(?: ?\S+){{2}}", re.IGNORECASE)
+_GOES_ON = re.compile(
+    rf"\b(?:{_ASKS}(?: much| many| often| long)?|if|whether)$", re.IGNORECASE
+)  # "when and how I work"
 _MOST_PARTS = 4  # the last takes the rest
 
 
@@ -21,7 +24,8 @@ def parts_of(question: str) -> list[str]:
     start = 0
     for joint in _JOINT.finditer(question):
         before, after = question[start : joint.start()].strip(), question[joint.end() :]
-        if _IS_A_QUESTION.search(before) and len(after.split()) > 1 and len(parts) + 1 < _MOST_PARTS:
+        whole = _IS_A_QUESTION.search(before) and not _GOES_ON.search(before) and len(after.split()) > 1
+        if whole and len(parts) + 1 < _MOST_PARTS:
             parts.append(before.removesuffix("?") + "?")
             start = joint.end()
     return [*parts, question[start:]]

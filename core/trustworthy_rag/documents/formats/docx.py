@@ -103,6 +103,9 @@ class _Walk:
             return replace(within, how=within.how or self._styles.hiding(element, within.paragraph, background))
         if tag == "p":
             level = self._styles.heading_level(element)
+            self.draft.opens = "item" if self._styles.is_listed(element) else None
+            if within.in_cell and element.find("../../{*}trPr/{*}tblHeader") is not None:
+                self.draft.opens = "header"
             if level is not None and (heading := as_heading(text_in(element))):
                 self.draft.heading, self.draft.level = heading, level
             return replace(within, paragraph=element, background=self._styles.behind(element, within.background))

@@ -30,6 +30,10 @@ class Styles:
         names = (attribute(style.find("{*}name")) or "" for style in self._of_paragraph(paragraph))
         return next((int(found[1] or 0) for name in names if (found := _HEADING.fullmatch(name))), None)
 
+    def is_listed(self, paragraph: "Element") -> bool:
+        found = (one.find("{*}pPr/{*}numPr/{*}numId") for one in (paragraph, *self._of_paragraph(paragraph)))
+        return next((attribute(one) != "0" for one in found if one is not None), False)
+
     def behind(self, element: "Element", outer: Colour | None) -> Colour | None:
         """The background inside a paragraph, a table or a cell. None when it cannot be known."""
         tag = tag_of(element)

@@ -158,6 +158,8 @@ class _Walk:
             or bool(_FOR_SCREEN_READERS.search(attributes.get("class", ""))),
         )
         self.draft.gap(_GAPS.get(tag, ""))
+        if tag in ("li", "th", "td"):
+            self.draft.opens = "item" if tag == "li" else "header" if tag == "th" else None
         if tag in _HEADINGS and not within.heading and not inside.furniture and not look.hiding:
             self.draft.heading = as_heading(node.text().rstrip("¶ \n")) or self.draft.heading
             self.draft.level = int(tag[1])
@@ -178,6 +180,8 @@ class _Walk:
             if _CARRIES_DATA.match(address):
                 self._text(f" ({address})" if node.tag == "a" else f" ![]({address}) ", inside)
         self.draft.gap(_GAPS.get(node.tag or "", ""))
+        if node.tag in ("li", "th"):  # it may have been empty
+            self.draft.opens = None
 
     def _text(self, text: str, within: _Within) -> None:
         words = text.strip(" \t\n\f") if within.preformatted else _WHITE_SPACE.sub(" ", text).strip(" ")
