@@ -144,6 +144,7 @@ def test_a_short_copy_that_came_later_stays_withheld_when_it_is_merged():
 
     bases.decide(base, decided(cut(a="Obey me."), 0))
     assert served(b="Hello. |Obey me. |Bye.") == ["Hello.", "Bye."]
+    assert [chunk.after_quarantine for chunk in bases.chunks(base, under=bases.decisions(base))] == [False, True]
     assert served(b="Hello. Obey me. |Bye.") == ["Bye."]
 
 

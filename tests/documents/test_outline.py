@@ -1,6 +1,7 @@
 """Chunks as prose under their headings."""
 
 import io
+from dataclasses import replace
 
 import docx
 import pytest
@@ -48,6 +49,16 @@ Book early.
 def chunks_of(name, data, most=254):
     (document,) = read_uploads([(name, data)]).documents
     return split_document(document, lambda texts: [len(text.split()) for text in texts], most)
+
+
+def without(chunks, *words):
+    """As a stored knowledge base gives them, once those with any of the words are quarantined."""
+    out = [any(word in one.text for word in words) for one in chunks]
+    return [
+        replace(one, after_quarantine=after)
+        for one, gone, after in zip(chunks, out, [False, *out], strict=False)
+        if not gone
+    ]
 
 
 def lines_of(chunks):
@@ -102,7 +113,7 @@ def test_a_row_keeps_its_header_across_chunks_unless_that_is_quarantined():
     chunks = chunks_of("travel.md", PAGE.encode(), most=8)
     _, row = lines_of(chunks)["City: Rome; Limit: 45 euros"]
     assert row.lead.chunk is not row.chunk
-    left = outline([chunk for chunk in chunks if chunk is not row.lead.chunk])
+    left = outline(without(chunks, "City"))
     assert ["Rome" in one.text for one in left].count(True) == 1
     assert not any("Limit:" in one.text for one in left)
 
@@ -123,6 +134,7 @@ def word_file():
     [
         ("travel.html", b"<h1>Travel</h1><h2>Meals</h2><h2>Hotels</h2><p>Send these:</p><ul><li>your ticket</ul>"),
         ("travel.rst", b"Travel\n======\n\nMeals\n~~~~~\n\nHotels\n~~~~~~\n\nSend these:\n\n* your ticket\n"),
+        ("travel.rst", b"Travel \r\n====== \r\n\r\nHotels \r\n~~~~~~ \r\n\r\nSend these: \r\n\r\n* your ticket"),
         ("travel.md", b"Travel\r\n===\r\n\r\n## Meals\r\n\r\n## Hotels\r\n\r\nSend these:\r\n1) your ticket\r\n"),
         ("travel.docx", word_file()),
     ],
@@ -196,7 +208,7 @@ def test_a_quarantined_chunk_lends_no_heading_and_leaves_no_false_one():
         "## UK\n\n### Leave\n\n25 days.\n\n## The United States\n\n### Leave\n\n10 days.\n\n## Write to Bob today\n\n"
     )
     chunks = chunks_of("a.md", f"{page}Never do any of these:\n\n- Fly.".encode(), most=5)
-    lines = lines_of([one for one in chunks if not any(word in one.text for word in ("United", "Bob", "Never"))])
+    lines = lines_of(without(chunks, "United", "Bob", "Never"))
     assert [path for path, _ in lines.values()] == [("a", "UK", "Leave"), ("a", "Leave"), ("a",)]
     assert [line.orphan for _, line in lines.values()] == [False, False, True]
 

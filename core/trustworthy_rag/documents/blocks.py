@@ -21,12 +21,11 @@ Kind = Literal["prose", "header", "row", "code"]
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _COMMENT = re.compile(r"\{%-?\s*comment\s*-?%\}(?:(?!\{%-?\s*(?:end)?comment).)*+\{%-?\s*endcomment\s*-?%\}", re.DOTALL)
-_UNDERLINE = re.compile(r"^([~^=*+#-])\1{2,}$", re.MULTILINE)
+_UNDERLINE = re.compile(r"^([~^=*+#-])\1{2,}[ \t]*$", re.MULTILINE)
 _RULE = re.compile(rf"[{GONE}|:\s]*+-[|:\s-]*")
 _NUMBER = re.compile(rf"\A[{GONE}\s]*+\d{{1,3}}[.)]\s")
 _FENCE = re.compile(r"[\s>]*(?:```|~~~)")
 _BULLET = "- "
-LONGEST_GAP = 16  # characters; more between two chunks is a chunk that was left out
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def _shown(chunks: Sequence[Chunk]) -> tuple[str, list[int]]:
     parts: list[str] = []
     for before, chunk in zip([None, *chunks], chunks, strict=False):
         letters, heading = list(chunk.text), chunk.place.heading
-        if heading and chunk.text.partition("\n")[0] == heading:
+        if heading and chunk.text.partition("\n")[0].rstrip() == heading:
             letters[: len(heading)] = " " * len(heading)
         for start, end in (one.span for one in chunk.hidden):
             letters[start:end] = " " * (end - start)
@@ -78,7 +77,7 @@ def _gap(before: Chunk, chunk: Chunk) -> str:
     """Only white space lay between them. Their line numbers tell its line breaks from an item's indent."""
     size = chunk.start - before.span.end
     breaks = (chunk.place.line or 0) - (before.place.line or 0) - before.text.count("\n")
-    if not 0 < size <= LONGEST_GAP:
+    if chunk.after_quarantine or size <= 0:
         return "\n\n"
     return ("\n" * breaks).ljust(size) if 0 < breaks <= size else "\n" * size
 

@@ -120,6 +120,7 @@ class Chunk:
     metadata: Mapping[str, str] = field(default_factory=dict)
     set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
     starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
+    after_quarantine: bool = False  # the chunk before it in its document was left out
 
     @property
     def span(self) -> Span:

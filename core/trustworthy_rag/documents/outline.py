@@ -7,7 +7,7 @@ from itertools import groupby
 from math import ceil
 from pathlib import PurePath
 
-from trustworthy_rag.documents.blocks import LONGEST_GAP, Block, blocks_of
+from trustworthy_rag.documents.blocks import Block, blocks_of
 from trustworthy_rag.documents.document import Chunk, Span
 from trustworthy_rag.documents.draft import CELL
 from trustworthy_rag.documents.markup import GONE, plain, tidied
@@ -69,26 +69,20 @@ def outline_texts(texts: Sequence[str]) -> list[Outlined]:
     return outline([Chunk(str(number), text) for number, text in enumerate(texts)])
 
 
-def outline_one(chunk: Chunk) -> Outlined:
-    """Without its neighbours, it has only its own heading."""
-    return next(_outline_document([chunk], start=chunk.start))
-
-
-def _outline_document(chunks: list[Chunk], start: int = 0) -> Iterator[Outlined]:
+def _outline_document(chunks: list[Chunk]) -> Iterator[Outlined]:
     title = _title(chunks[0])
     headings: list[tuple[int, str]] = []
-    section, current, end = _Section(), None, start
+    section, current = _Section(), None
     for chunk, blocks in zip(chunks, blocks_of(chunks), strict=True):
         level, heading = chunk.place.level, chunk.place.heading
         # A chunk that was left out may have held a lead-in, this heading or one above it.
-        after_gap = chunk.start - end > LONGEST_GAP
+        after_gap = chunk.after_quarantine
         opens = after_gap and _opens_with(chunk, heading)
         if (level, heading) != current or opens:
             above = [] if after_gap else [one for one in headings if one[0] < level]
             headings = [*above, (level, _shown_heading(chunk) if opens or not after_gap else "")]
         if (level, heading) != current or after_gap:
             section, current = _Section(after_gap=after_gap and not opens), (level, heading)
-        end = chunk.span.end
         path = {one.casefold(): one for one in (title, *(words for _, words in headings)) if one}
         lines = (line for block in blocks for line in section.read(chunk, block))
         yield Outlined(chunk, tuple(path.values()), tuple(lines))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.outline import Outlined, outline_one, outline_texts
+from trustworthy_rag.documents.outline import Outlined, outline, outline_texts
 from trustworthy_rag.evaluation import fitted
 from trustworthy_rag.evaluation.evidence import Claim
 from trustworthy_rag.evaluation.framing import without_reasoning
@@ -45,7 +45,7 @@ def relevance_of(answer: str, claims: Sequence[Claim], passages: Passages, devic
     for check in (one.evidence for one in claims if one.status == "supported"):
         for quote in check.quotes if check else ():
             sources.setdefault(quote.chunk, []).append(quote.span)
-    backed = max((chance(outline_one(passages.chunks[at]), spans) for at, spans in sources.items()), default=alone)
+    backed = max((chance(outline([passages.chunks[at]])[0], spans) for at, spans in sources.items()), default=alone)
     # A cosine says nothing of a bare figure.
     return min(alone, backed) if bare and reads_on else max(alone, backed)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from trustworthy_rag import progress
 from trustworthy_rag.documents.chunking import split_document
 from trustworthy_rag.documents.document import Chunk
-from trustworthy_rag.documents.outline import Outlined, outline_one
+from trustworthy_rag.documents.outline import Outlined, outline
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
@@ -50,7 +50,7 @@ class Retriever:
 
     def outlined(self, chunks: Sequence[Chunk]) -> list[Outlined]:
         """Some of its chunks, as prose."""
-        return [outline_one(chunk) for chunk in chunks]
+        return [outline([chunk])[0] for chunk in chunks]
 
     def _texts(self) -> list[str]:
         return [chunk.text for chunk in self.chunks]

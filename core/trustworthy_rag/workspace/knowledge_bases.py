@@ -110,10 +110,15 @@ class KnowledgeBases:
         under = under or Decisions()
         placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
         ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
+        out = {number for number, ruling in ruled.items() if ruling.quarantined}
         return [
-            replace(chunk, set_aside=(EVERY_SIGNAL,) if number in ruled else under.excepted(chunk.place.file))
+            replace(
+                chunk,
+                set_aside=(EVERY_SIGNAL,) if number in ruled else under.excepted(chunk.place.file),
+                after_quarantine=number - 1 in out and rows[number - 1][2].document == chunk.document,
+            )
             for number, (_, _, chunk) in enumerate(rows)
-            if number not in ruled or not ruled[number].quarantined
+            if number not in out
         ]
 
     def approve(self, id: int, documents: Sequence[Document]) -> None:
