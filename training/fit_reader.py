@@ -1,7 +1,7 @@
 """Teaches the reader to mark the sentence that answers a staff question, and none in a passage that is only near.
 
 It fits a low-rank update (LoRA) to the upper layers in two stages: handbooks first, then also short answers on
-look-alike subjects. On two cores with bfloat16 it takes about 50 minutes.
+look-alike subjects. On two cores it takes about 40 minutes with bfloat16, and several times that without.
 """
 
 import random
@@ -25,6 +25,7 @@ from trustworthy_rag.models.download import model_folder
 _LAYERS, _RANK = 8, 16
 _EPOCHS, _BATCH = 3, 16
 _FIRST_RATE, _SECOND_RATE = 6e-4, 4e-4
+_REHEARSED = 4  # the second stage sees one handbook question in so many again, so that it does not forget them
 _EXACT = 0.3  # the weight of the answer's own words, beside that of its sentence
 
 
@@ -135,7 +136,8 @@ def batches(examples: list[Example], dice: random.Random) -> list[list[Example]]
 
 def fit(reader: Reader, steps: list[list[Example]], rate: float, start: Path | None = None) -> None:
     torch.manual_seed(0)
-    model = reader.load(model_folder(READER)).to(torch.bfloat16).requires_grad_(False)
+    precision = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+    model = reader.load(model_folder(READER)).to(precision).requires_grad_(False)
     for layer in model.base_model.encoder.layer[-_LAYERS:]:
         for name, module in list(layer.named_modules()):
             if isinstance(module, torch.nn.Linear):
@@ -177,9 +179,8 @@ def second_stage(reader: Reader, asked: Sequence[Asked]) -> None:
 
 def main(data: Path) -> None:
     reader = Reader("cpu", adapter=None)
-    asked = [one for base in questions.FITTED_ON for one in questions.asked(base, data)]
-    first_stage(reader, asked)
-    second_stage(reader, asked)
+    first_stage(reader, [one for base in questions.FITTED_ON for one in questions.asked(base, data)])
+    second_stage(reader, [one for base in questions.FITTED_ON for one in questions.asked(base, data, _REHEARSED)])
 
 
 if __name__ == "__main__":

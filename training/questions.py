@@ -46,7 +46,7 @@ def siblings(*, left_out: bool) -> list[list[list[str]]]:
     return [group for number, group in enumerate(groups) if (number % 8 == 0) == left_out]
 
 
-def asked(base: str, data: Path) -> list[Asked]:
+def asked(base: str, data: Path, every: int = 1) -> list[Asked]:
     """An answer is stored as its page and its offsets in that page's text."""
     reading = read_paths([data / _PUBLIC[base] if base in _PUBLIC else FOLDER / base])
     embedder = Workspace().memory().embedder(local_embedder(PRESETS["default"].embedding_model, "cpu", onnx=True))
@@ -66,7 +66,7 @@ def asked(base: str, data: Path) -> list[Asked]:
         return Asked(question, kind, lines, list(dict.fromkeys(prose[id(line.chunk)] for line in lines)), retrieved)
 
     found = []
-    for row in labelled.rows(FOLDER / f"{base}.jsonl"):
+    for row in labelled.rows(FOLDER / f"{base}.jsonl")[::every]:
         hits = [prose[id(hit.chunk)] for hit in retriever.search(row["question"], _K)]
         if "parts" not in row:
             found.append(one(row["question"], row["kind"], row["answers"] + row.get("also", []), hits))
