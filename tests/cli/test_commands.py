@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,23 @@ def test_the_launcher_says_when_python_is_too_old():
     old = f"import runpy, sys; sys.version_info = (3, 9, 0); runpy.run_path({str(ROOT / 'run.py')!r})"
     run = subprocess.run([sys.executable, "-c", old], capture_output=True, text=True)
     assert (run.returncode, run.stdout, "needs Python 3.11 or later" in run.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    ("computer", "told"),
+    [
+        ("sys.version_info = (3, 15, 0)", "Python 3.15"),
+        ("sys.platform = 'darwin'; platform.machine = lambda: 'x86_64'", "Intel Mac"),
+        ("sys.platform = 'darwin'; platform.machine = lambda: 'arm64'; platform.mac_ver = lambda: ['14.7']", "macOS"),
+        ("sys.platform = 'win32'; sysconfig.get_platform = lambda: 'win-arm64'", "x64 build"),
+    ],
+)
+def test_the_launcher_says_before_installing_where_there_are_no_wheels(computer, told, tmp_path):
+    for name in ("run.py", "requirements.txt", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    script = f"import platform, runpy, subprocess, sys, sysconfig; {computer}; runpy.run_path('run.py')"
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.returncode, told in run.stderr, (tmp_path / ".venv").exists()) == (2, True, False)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ipaddress import ip_address
 from trustworthy_rag import sharing
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.errors import InputError
+from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
 
@@ -92,7 +92,7 @@ def _is_loopback(host: str) -> bool:
 def _set_up_oidc(oidc: sharing.Oidc) -> None:
     """In memory, where `st.login` would have them in a secrets.toml. A restart signs everyone out."""
     if not find_spec("authlib"):
-        raise InputError("OIDC needs the oidc extra: pip install 'streamlit[auth]'.")
+        raise InputError(needs_extra("OIDC", "oidc"))
 
     import streamlit as st
 

@@ -15,7 +15,7 @@ from trustworthy_rag.documents.parsed import Row, Rows
 from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.documents.sources import DatabaseTable
 from trustworthy_rag.documents.tables import Gathered, gather_rows
-from trustworthy_rag.errors import InputError
+from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.models.loading import first_line
 
 LANGCHAIN_TABLE = "langchain_pg_embedding"
@@ -65,7 +65,7 @@ def read_table(source: DatabaseTable, password: str | None, columns: Mapping[str
     try:
         import asyncpg
     except ImportError as error:
-        raise InputError("Reading PostgreSQL needs its driver: install trustworthy-rag[postgres].") from error
+        raise InputError(needs_extra("Reading PostgreSQL", "postgres")) from error
     try:
         rows, key = asyncio.run(_fetch(asyncpg, source, password))
     except (asyncpg.PostgresError, asyncpg.InterfaceError, OSError, TimeoutError, ValueError) as error:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError
+from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, needs_extra
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import local_embedder
 from trustworthy_rag.models.loading import first_line
@@ -34,7 +34,7 @@ def on_cluster(address: str | None, device: str) -> Iterator[None]:
     try:
         import ray
     except ImportError as error:
-        raise InputError("--ray needs Ray: install trustworthy-rag[ray] here and on every node.") from error
+        raise InputError(needs_extra("--ray, here and on every node,", "ray")) from error
     progress.report("Connecting to the Ray cluster")
     try:
         with redirect_stdout(sys.stderr):

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ConfigDict, InstanceOf
 
-from trustworthy_rag.errors import InputError
+from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.evaluation.result import Result
 from trustworthy_rag.library.functions import check, screen
@@ -20,7 +20,7 @@ try:
     from langchain_core.messages import BaseMessage
     from langchain_core.runnables import Runnable, RunnableConfig
 except ImportError as error:
-    raise ImportError("The LangChain parts need the langchain extra: pip install langchain-core.") from error
+    raise ImportError(needs_extra("The LangChain integration", "langchain")) from error
 
 logger = logging.getLogger("trustworthy_rag")
 
