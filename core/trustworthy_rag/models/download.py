@@ -1,24 +1,28 @@
 """Model files from the Hugging Face hub. Once they are on disk, the network is never asked again."""
 
 import hashlib
-import json
 import os
-from concurrent.futures import Future, wait
-from fnmatch import fnmatch
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
-from threading import Thread
+from threading import Event
 from typing import Any
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
 
 # Safetensors only: the other weight formats are pickles, which can run code.
-_WANTED = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
-_OTHER_RUNTIMES = ("onnx/*", "openvino/*", "coreml/*", "runs/*")
+_WANTED = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*", "runs/*"]
 # Weights and thresholds that ship with the package were fitted on these revisions.
 _REVISIONS = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 _MB = 1_000_000
 _POLL_SECONDS = 0.25
@@ -29,15 +33,10 @@ def model_folder(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if (folder := Path(name).expanduser()).is_dir():
         return folder
-    try:
-        return _on_disk(name) or _download(name)
-    except ModelError:
-        raise
-    except Exception as error:  # The hub client raises from three unrelated families.
-        raise ModelError(
-            f"The model {name} is not on this computer and could not be downloaded ({type(error).__name__}): "
-            "check its name and the connection to huggingface.co, or give the folder that holds it."
-        ) from error
+    folder = _on_disk(name) or _download(name)
+    if not any(folder.glob("*.safetensors")):
+        raise ModelError(f"The model {name} has no safetensors weights, the only kind loaded here: choose another.")
+    return folder
 
 
 def is_on_disk(name: str) -> bool:
@@ -51,72 +50,58 @@ def fingerprint(folder: Path) -> str:
     return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
 
+def _snapshot(name: str, **options: Any) -> Path:
+    from huggingface_hub import snapshot_download
+
+    revision = _REVISIONS.get(name)
+    try:
+        path = snapshot_download(
+            name, revision=revision, allow_patterns=_WANTED, ignore_patterns=_OTHER_RUNTIMES, **options
+        )
+    except Exception as error:  # The hub client raises from three unrelated families.
+        raise ModelError(
+            f"The model {name} is not on this computer and could not be downloaded ({type(error).__name__}): "
+            "check its name and the connection to huggingface.co, or give the folder that holds it."
+        ) from error
+    return Path(path)
+
+
 def _on_disk(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    config = try_to_load_from_cache(name, "config.json", revision=_REVISIONS.get(name))
-    # _download fetches config.json last, so an interrupted download is never taken for a whole one. Other programs
-    # share this cache, and may have fetched only the tokenizer or only the weights.
-    if isinstance(config, str):
-        folder = Path(config).parent
-        if any(folder.glob("*.safetensors")) and any(folder.glob("*tokenizer*")) and _has_its_modules(folder):
-            return folder
-    return None
-
-
-def _has_its_modules(folder: Path) -> bool:
-    listing = folder / "modules.json"
-    modules = json.loads(listing.read_text(encoding="utf-8")) if listing.exists() else []
-    return all((folder / module["path"]).exists() or "Normalize" in module["type"] for module in modules)
+    try:
+        folder = _snapshot(name, local_files_only=True)
+    except ModelError:
+        return None
+    # The client knows only whether its own snapshots are whole. Other programs fetch single files into this cache.
+    whole = all(any(folder.glob(pattern)) for pattern in ("config.json", "*.safetensors", "*tokenizer*"))
+    return folder if whole else None
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
+    """On another thread, so that progress is reported from the caller's, whose listener may stop it."""
+    from tqdm import tqdm
+
+    bars: dict[str, Any] = {}
+    stopped = Event()
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})
+            bars[options.get("unit", "files")] = self  # of the two that count bytes, the later counts those on disk
+
+        def update(self, n: float = 1) -> None:
+            if stopped.is_set():
+                raise CancelledError
+            self.n += n or 0
 
     progress.report(f"Looking up {name}")
-    revision = _REVISIONS.get(name)
-    files = {
-        file.rfilename: file.size or get_hf_file_metadata(hf_hub_url(name, file.rfilename, revision=revision)).size or 0
-        for file in model_info(name, revision=revision, files_metadata=True).siblings or []
-        if any(fnmatch(file.rfilename, pattern) for pattern in _WANTED)
-        and not any(fnmatch(file.rfilename, pattern) for pattern in _OTHER_RUNTIMES)
-    }
-    if "config.json" not in files or not any(file.endswith(".safetensors") for file in files):
-        raise ModelError(f"The model {name} has no safetensors weights, the only kind loaded here: choose another.")
-    total, finished = max(sum(files.values()) // _MB, 1), 0
-    for file in sorted(files, key=lambda file: file == "config.json"):
-        fetch = _Fetch(name, file)
-        while not wait([fetch.path], _POLL_SECONDS).done:
-            progress.report(f"Downloading {name}", min((finished + fetch.received) // _MB, total), total, "MB")
-        path = fetch.path.result()
-        finished += files[file]
-    progress.report(f"Downloading {name}", total, total, "MB")
-    return path.parent
-
-
-class _Fetch:
-    """One file coming in on its own thread, so that progress is reported from the caller's."""
-
-    def __init__(self, name: str, file: str) -> None:
-        self.received = 0
-        self.path: Future[Path] = Future()
-        Thread(target=self._run, args=(name, file), daemon=True).start()
-
-    def _run(self, name: str, file: str) -> None:
-        from huggingface_hub import hf_hub_download
-        from tqdm import tqdm
-
-        fetch = self
-
-        class Counter(tqdm):  # type: ignore[misc]
-            def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
-                super().__init__(disable=True)
-                fetch.received = initial
-
-            def update(self, n: float = 1) -> None:
-                fetch.received += int(n)
-
-        try:
-            self.path.set_result(Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Counter)))
-        except Exception as error:
-            self.path.set_exception(error)
+    pool = ThreadPoolExecutor(1)
+    folder, done = pool.submit(_snapshot, name, tqdm_class=Bar), False
+    try:
+        while not done:
+            done = bool(wait([folder], _POLL_SECONDS).done)
+            if (bar := bars.get("B")) is not None and bar.total:
+                progress.report(f"Downloading {name}", int(bar.n // _MB), int(bar.total // _MB), "MB")
+    finally:
+        stopped.set()
+        pool.shutdown(wait=False)
+    return folder.result()
