@@ -12,7 +12,7 @@ from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models.cross_encoders import RANKER, ranker
 from trustworthy_rag.models.download import model_folder
-from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
+from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers, using
 
 MODEL = "google/flan-t5-base"
 MODELS = (MODEL, RANKER)
@@ -80,13 +80,15 @@ class LocalGenerator:
         )
         with self._lock:
             tokenizer, model = self._parts
-            inputs = tokenizer(prompt, return_tensors="pt", split_special_tokens=True).to(model.device)
+            inputs = tokenizer(prompt, return_tensors="pt", split_special_tokens=True)
             if (size := inputs["input_ids"].shape[1]) > _LONGEST_PROMPT:
                 raise ModelError(
                     f"The passages come to {size:,} tokens, and {MODEL} reads {_LONGEST_PROMPT:,}: lower K."
                 )
             progress.report("Writing the answer")
-            tokens = model.generate(**inputs, max_new_tokens=_LONGEST_ANSWER, do_sample=False)[0]
+            with using(model.device):
+                given = inputs.to(model.device)
+                tokens = model.generate(**given, max_new_tokens=_LONGEST_ANSWER, do_sample=False)[0].tolist()
             if tokens[-1] != tokenizer.eos_token_id:
                 raise ModelError(f"{MODEL} did not finish its answer: ask a narrower question.")
             answer = str(tokenizer.decode(tokens, skip_special_tokens=True)).strip()

@@ -16,7 +16,7 @@ from trustworthy_rag.errors import ModelError
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import turns
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers
+from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers, using
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -118,7 +118,8 @@ class _CrossEncoder(ABC):
 
         @torch.inference_mode()
         def run(ids: sessions.Tokens) -> Floats:
-            return np.asarray(self._forward(model, torch.from_numpy(ids)[None].to(model.device)).cpu(), np.float32)
+            with using(model.device):
+                return np.asarray(self._forward(model, torch.from_numpy(ids)[None].to(model.device)).cpu(), np.float32)
 
         return lambda texts: np.concatenate([run(ids) for ids in texts])
 

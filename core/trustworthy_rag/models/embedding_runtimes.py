@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import quiet_transformers
+from trustworthy_rag.models.loading import quiet_transformers, using
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -48,7 +48,8 @@ class InTorch:
         return [len(ids) for ids in self.model.tokenizer(list(texts), add_special_tokens=special)["input_ids"]]
 
     def encode(self, texts: Sequence[str], prompt: str) -> NDArray[np.float32]:
-        return np.asarray(self.model.encode(list(texts), prompt=prompt, show_progress_bar=False), np.float32)
+        with using(self.model.device):
+            return np.asarray(self.model.encode(list(texts), prompt=prompt, show_progress_bar=False), np.float32)
 
     def prompt(self, kind: str) -> str:
         return str(self.model.prompts.get(kind) or "")

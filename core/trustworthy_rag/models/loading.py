@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
@@ -36,6 +36,11 @@ def loading(name: str) -> Iterator[Path]:
                 f"The model {name} could not be loaded ({first_line(error)}): "
                 f"check that it suits this job, or delete {folder} to download it again."
             ) from error
+
+
+def using(device: object) -> AbstractContextManager[object]:
+    """Apple's GPU can kill the process when two threads use it (pytorch#197805). Loading uses it too."""
+    return _one_at_a_time if str(device).startswith("mps") else nullcontext()
 
 
 def quiet_transformers() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import quiet_transformers
+from trustworthy_rag.models.loading import quiet_transformers, using
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -49,9 +49,9 @@ def _run_in_torch(model: Any) -> Runtime:
     import torch
 
     def run(batch: Batch) -> NDArray[np.float32]:
-        with torch.inference_mode():
+        with using(model.device), torch.inference_mode():
             logits = model(**{name: torch.from_numpy(ids).to(model.device) for name, ids in batch.items()}).logits
-        return np.asarray(logits.cpu(), np.float32)
+            return np.asarray(logits.cpu(), np.float32)
 
     return run
 
