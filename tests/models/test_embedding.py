@@ -93,7 +93,7 @@ def test_a_download_shows_its_size_and_is_then_found_offline(tmp_path):
     assert "91 of 91 MB" in run().stdout
     assert run(**dead).stdout == "True\n"
     next(tmp_path.glob("hub/*/snapshots/*/1_Pooling/config.json")).resolve().unlink()
-    assert "could not be downloaded" in run(**dead).stderr
+    assert "could not be downloaded" in run(HF_HUB_OFFLINE="1").stderr
 
 
 @pytest.mark.slow
