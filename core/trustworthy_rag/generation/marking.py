@@ -12,7 +12,7 @@ from trustworthy_rag.models.cross_encoders import Ranker, Reader
 _LONGEST_KEY = 30  # tokens
 # Chosen on model-written questions over a handbook that the reader never saw. At 0.5, about a tenth of the questions
 # get a quote that does not answer. Cosines, shared words and a rank for each line added nothing.
-_ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.15, -0.4, 0.8
+_ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.1, -0.4, 0.6
 NOTHING = -15.0  # the log odds of a passage with no statement
 _UNRELATED = -9.0  # the reader was taught on near misses, and may mark any name in a passage on another subject
 
