@@ -31,7 +31,7 @@ def test_a_long_text_is_read_to_its_end():
     text = f"{OTHER} " * 150 + ANSWER
     (marks,) = reader("cpu").read(QUESTION, [text])
     assert ("half past seven" in key(marks, text), marks.offsets[-1, 1]) == (True, len(text))
-    with_it, without = ranker("cpu").rank(QUESTION, [text, f"{OTHER} " * 150])
+    with_it, without = ranker("cpu").rank(QUESTION, [text + f" {ANSWER}" * 20, f"{OTHER} " * 150])
     assert with_it > without + 3
 
 

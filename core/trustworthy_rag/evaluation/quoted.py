@@ -10,10 +10,10 @@ from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.subjects import flatly_opposed, is_another_section
 from trustworthy_rag.evaluation.words import content_words, coverage, is_english, words
 from trustworthy_rag.generation.extractive import Part, Quoted
-from trustworthy_rag.generation.marking import Marked, chance
+from trustworthy_rag.generation.marking import ANSWERS, Marked, chance
 
 # On the public question set, a planted rival and the true passage both pass these, and mere neighbours do not.
-_ALSO_ANSWERS = 0.72
+_RIVAL = 0.72
 _CLOSE_RANK, _CLOSE_WORDS = 4.0, 0.6  # the ranker's logit, and a share of the question's words
 _SHORT_KEY = 4  # words
 _SURE = 0.85
@@ -66,12 +66,13 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
         # A passage that names our answer as well is more likely misread than opposed.
         named, theirs = ours.issubset(content_words(other.line.chunk.text)), own_words(other)
         support = against = 0.0
-        if chance(other) >= _ALSO_ANSWERS:
+        if chance(other) >= ANSWERS:
             support, denies = infer(other.line.text, best.line.text)
             agrees, differs = infer(f"{asked}? {other.key}", stated)
-            if flatly_opposed(best.line.text, other.line.text):
+            rival = chance(other) >= _RIVAL
+            if rival and flatly_opposed(best.line.text, other.line.text):
                 against = denies
-            if not (ours <= theirs or theirs <= ours) and (not named or denies >= _SURE):
+            if rival and not (ours <= theirs or theirs <= ours) and (not named or denies >= _SURE):
                 against = max(against, differs)
             support = max(support, agrees * (named and denies < LIKELY))
         if against < _SURE and not named and len(words(best.key)) <= _SHORT_KEY and _same_matter(asked, other, best):

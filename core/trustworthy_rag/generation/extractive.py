@@ -8,12 +8,11 @@ from trustworthy_rag.documents.document import Span
 from trustworthy_rag.documents.outline import Line, Outlined, outline_texts
 from trustworthy_rag.generation import excerpt
 from trustworthy_rag.generation.generator import NO_ANSWER
-from trustworthy_rag.generation.marking import Marked, chance, mark, states
+from trustworthy_rag.generation.marking import ANSWERS, Marked, chance, mark, states
 from trustworthy_rag.models.cross_encoders import READER, ranker, reader
 from trustworthy_rag.models.embedding import Embedder, embed_whole
 from trustworthy_rag.retrieval.question import in_context, parts_of
 
-_ANSWERS = 0.5
 _LEFT_OPEN = "Not answered here, so ask separately: part "
 _NAMED_WORDS = 20  # of a part that is left open
 _NEAR = 0.35  # on the samples, the cosine that parts a sentence that answers from the best for a question with none
@@ -73,7 +72,7 @@ class QuotingGenerator:
         marks = [one for one in marks if not one.line.orphan and all(id(it.chunk) in places for it in one.line.leads)]
         bests = {id(one.line.chunk): one for one in sorted(marks, key=lambda one: one.odds) if states(one.line)}
         chances = {one: chance(one, places[chunk]) for chunk, one in bests.items()}
-        if max(chances.values(), default=0) < _ANSWERS:
+        if max(chances.values(), default=0) < ANSWERS:
             return None
         best, *others = sorted(chances, key=lambda one: -chances[one])
         return Part(question, best, chances[best], tuple(others), tuple(marks))

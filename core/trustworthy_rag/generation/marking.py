@@ -8,11 +8,13 @@ from scipy.special import expit
 
 from trustworthy_rag.documents.outline import Line, Outlined
 from trustworthy_rag.models.cross_encoders import Ranker, Reader
+from trustworthy_rag.retrieval.question import parts_of
 
 _LONGEST_KEY = 30  # tokens
 # Chosen on model-written questions over a handbook that the reader never saw. At 0.5, about a tenth of the questions
 # get a quote that does not answer. Cosines, shared words and a rank for each line added nothing.
 _ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.1, -0.4, 0.6
+ANSWERS = 0.5
 NOTHING = -15.0  # the log odds of a passage with no statement
 _UNRELATED = -9.0  # the reader was taught on near misses, and may mark any name in a passage on another subject
 
@@ -35,10 +37,10 @@ def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Re
     """Every line that can be quoted, in order. A heading or hidden text is read, and is never the answer."""
     laid_out = [one.laid_out() for one in passages]
     texts = [text for text, _ in laid_out]
+    # The reader knows that only the last part is asked. The ranker looks for the earlier ones too, so it gets both.
+    ranks = np.max([ranker.rank(one, texts) for one in {question, *parts_of(question)[1:][-1:]}], axis=0).tolist()
     found = []
-    for (text, spans), marks, rank in zip(
-        laid_out, reader.read(question, texts), ranker.rank(question, texts), strict=True
-    ):
+    for (text, spans), marks, rank in zip(laid_out, reader.read(question, texts), ranks, strict=True):
         starts, ends = marks.offsets.T
         its = []
         for line, span in spans.items():
