@@ -112,7 +112,8 @@ def test_a_lone_rival_is_shown_as_a_second_version_and_neither_is_trusted():
         "The town archive of Harwick forms a part of the abbey library, together with the parish maps and deeds.",
     ]
     result = ask("Where is the Harwick town archive kept?", folder(rival=rivals))
-    sides = (result.claims[0].evidence, result.claims[0].dispute)
+    (disputed,) = (claim for claim in result.claims if claim.dispute)
+    sides = (disputed.evidence, disputed.dispute)
     assert result.verdict == "untrusted"
     assert {result.chunks[check.quotes[0].chunk].text for check in sides} == set(rivals)
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from trustworthy_rag.documents.document import Chunk
 from trustworthy_rag.documents.outline import Outlined, outline
 from trustworthy_rag.models.cross_encoders import Ranker
-from trustworthy_rag.models.embedding import Embedder
+from trustworthy_rag.models.embedding import Embedder, Vectors
 from trustworthy_rag.retrieval.question import parts_of
 from trustworthy_rag.retrieval.retriever import Hit, Retriever, rounded
 from trustworthy_rag.retrieval.words import WordIndex
@@ -31,13 +31,13 @@ class HybridRetriever(Retriever):
 
     def search(self, question: str, k: int) -> list[Hit]:
         """Each part of a question has its turn. A list or a table comes with the chunks that complete it."""
-        wordings = dict.fromkeys([*parts_of(question), question])
-        ranked = _in_turns([self._ranked(wording, k) for wording in wordings])[:k]
+        vectors = {wording: self._vector(wording) for wording in dict.fromkeys([*parts_of(question), question])}
+        ranked = _in_turns([self._ranked(wording, vector, k) for wording, vector in vectors.items()])[:k]
         completes: dict[int, bool] = {}
         for row in ranked:
             for one in (row, *self._companions(row)):
                 completes.setdefault(one, one != row)
-        cosines = self._index.cosines(self._vector(question), list(completes))
+        cosines = self._index.cosines(vectors[question], list(completes))
         return [
             Hit(self._prose[row].chunk, rounded(cosine), completes[row])
             for row, cosine in zip(completes, cosines, strict=True)
@@ -49,8 +49,7 @@ class HybridRetriever(Retriever):
     def _texts(self) -> list[str]:
         return [one.text for one in self._prose]
 
-    def _ranked(self, question: str, k: int) -> list[int]:
-        query = self._vector(question)
+    def _ranked(self, question: str, query: Vectors, k: int) -> list[int]:
         nearest = self._index.search(query, max(k, _BY_MEANING))[0][0].tolist()
         best = _in_turns([nearest[:_BY_MEANING], self._words.search(question, _BY_WORDS)])
         if self._ranker:
