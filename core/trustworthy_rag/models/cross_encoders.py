@@ -29,6 +29,7 @@ ADAPTER = Path(__file__).parent / "weights" / "reader.safetensors"  # from train
 
 _WINDOW, _OVERLAP = 448, 64  # tokens; a longer text is read in several windows
 _LONGEST_QUESTION = 160  # tokens; of a longer one, these models read the start and the end
+_RANKS_KEPT = 256
 _TOLERANCE = 0.5  # the mean error of an export's logits; rounding gives about 0.1, and a wrong graph over 2
 # The export is scaled on these and checked on them.
 _PROBES = (
@@ -136,12 +137,23 @@ class _CrossEncoder(ABC):
 class Ranker(_CrossEncoder):
     name = RANKER
 
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self._latest: dict[tuple[str, str], float] = {}
+
     def rank(self, question: str, texts: Sequence[str]) -> list[float]:
-        """Logits: about 8 for a text that answers, and -11 for one on another subject."""
-        if not (windows := [self.windows(question, text) for text in texts]):
-            return []
-        logits = self._logits([one for its in windows for one in its])[:, 0]
-        return list(map(float, np.maximum.reduceat(logits, np.cumsum([0, *map(len, windows[:-1])]))))
+        """Logits: about 8 for a text that answers, and -11 for one on another subject.
+
+        The latest are kept, since quoting ranks what the search has just ranked.
+        """
+        known = self._latest
+        if new := [text for text in dict.fromkeys(texts) if (question, text) not in known]:
+            windows = [self.windows(question, text) for text in new]
+            logits = self._logits([one for its in windows for one in its])[:, 0]
+            best = np.maximum.reduceat(logits, np.cumsum([0, *map(len, windows[:-1])]))
+            known = known | {(question, text): float(one) for text, one in zip(new, best, strict=True)}
+            self._latest = dict(list(known.items())[-_RANKS_KEPT:])
+        return [known[question, text] for text in texts]
 
     def load(self, folder: Path) -> Any:
         from transformers import AutoModelForSequenceClassification

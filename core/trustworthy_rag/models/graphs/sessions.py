@@ -81,4 +81,11 @@ def _session(file: Path) -> Session:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
     pool = ThreadPoolExecutor(cores(), "model")
-    return lambda texts: np.concatenate(list(pool.map(lambda ids: session.run(None, {"ids": ids})[0], texts)))
+
+    def run(given: Iterable[Tokens]) -> NDArray[np.float32]:
+        texts = list(given)
+        longest_first = sorted(range(len(texts)), key=lambda at: -len(texts[at]))  # so the cores finish together
+        running = {at: pool.submit(session.run, None, {"ids": texts[at]}) for at in longest_first}
+        return np.concatenate([running[at].result()[0] for at in range(len(texts))])
+
+    return run
