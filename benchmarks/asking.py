@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, quantiles
 
-from benchmarks.setting import cold, seconds
+from benchmarks.setting import cold, load_models, seconds
 from trustworthy_rag import catalogue
 from trustworthy_rag.documents.records import read_questions
 from trustworthy_rag.engine import Engine
@@ -14,7 +14,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 def run(base: Path, questions: Path) -> None:
     """Warm: the models are loaded and the base is indexed. Nothing was audited or asked before."""
-    Engine(Settings()).warm_up()
+    load_models()
     with cold():
         engine = Engine(Settings())
         find = partial(catalogue.find, base, engine, Workspace())

@@ -14,6 +14,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from trustworthy_rag.models.graphs.kernel import signed_is_exact
 from trustworthy_rag.models.graphs.sessions import Tokens
 
 Floats = NDArray[np.float32]
@@ -69,8 +70,8 @@ class Graph:
         shift = (reach**_SMOOTHING / np.abs(weights).max(axis=1).clip(1e-4) ** (1 - _SMOOTHING)).astype(np.float32)
         weights = weights * shift[:, None]
         steps = np.abs(weights).max(axis=0).clip(1e-8) / 127
-        # Unsigned, since AVX2 saturates on unsigned by signed products.
-        packed, zeros = (np.rint(weights / steps) + 128).astype(np.uint8), np.full(len(steps), 128, np.uint8)
+        zero = np.int8(0) if signed_is_exact() else np.uint8(128)
+        packed, zeros = (np.rint(weights / steps) + zero).astype(zero.dtype), np.full(len(steps), zero)
         smooth = op("Mul", rows, 1 / shift)
         peak = op("Max", op("ReduceMax", op("Abs", smooth), [1]), np.float32(1e-12))
         product = op("DynamicQuantizeMatMul", op("Div", smooth, peak), packed, steps, zeros, domain="com.microsoft")

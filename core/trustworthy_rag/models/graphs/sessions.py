@@ -14,6 +14,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.models.download import fingerprint
+from trustworthy_rag.models.graphs.kernel import signed_is_exact
 from trustworthy_rag.models.loading import first_line
 
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ def cores() -> int:
 
 def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", Check]], variant: str = "") -> Session:
     """An export is kept only if it passes its check against torch. `variant` names any change to the weights."""
-    file = _folder() / f"{fingerprint(folder)}{variant}-{GRAPH}.onnx"
+    kernel = "-signed" if signed_is_exact() else ""  # machines may share a cache
+    file = _folder() / f"{fingerprint(folder)}{variant}-{GRAPH}{kernel}.onnx"
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):
         if not file.exists():
