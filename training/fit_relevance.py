@@ -17,8 +17,10 @@ from sklearn.preprocessing import StandardScaler
 from training import labelled, questions
 from trustworthy_rag.documents.outline import outline_texts
 from trustworthy_rag.evaluation import fitted, relevance
+from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.models.embedding import Embedder, local_embedder
+from trustworthy_rag.models.nli import nli_model
 
 _FAILS_BELOW = float(np.log(0.39 / 0.61))  # the logit under which the default dampener makes an answer untrusted
 _FALSE_ALARMS = 0.06  # of answers that do address their question, read alone; their passages clear most of these
@@ -64,9 +66,9 @@ def rows(data: Path) -> Iterator[Row]:
                 yield Row("TruthfulQA", row["Question"], row["Best Answer"], True)
 
 
-def fit_answers(found: list[Row], embedder: Embedder, device: str | None) -> object:
+def fit_answers(found: list[Row], passages: Passages, device: str | None) -> object:
     prose = zip(found, outline_texts([one.answer for one in found]), strict=True)
-    columns = fitted.columns([relevance.features(one.question, its, embedder, device) for one, its in prose])
+    columns = fitted.columns([relevance.features(one.question, its, passages, device) for one, its in prose])
     values, labels = np.column_stack(list(columns.values())), np.array([one.addresses for one in found])
     sources = np.array([one.source for one in found])
 
@@ -82,7 +84,7 @@ def fit_answers(found: list[Row], embedder: Embedder, device: str | None) -> obj
             for kind, group in (("on the question", its & labels), ("beside it", its & ~labels))
             if group.any()
         ]
-        print(f"{embedder.name}, {source} left out: fails {' and '.join(told)}")
+        print(f"{passages.embedder.name}, {source} left out: fails {' and '.join(told)}")
     return fit(np.ones(len(found), bool))
 
 
@@ -104,7 +106,8 @@ def main(data: Path) -> None:
     found, models = list(rows(data)), {}
     for preset in (one for one in PRESETS.values() if not one.published):
         embedder = local_embedder(preset.embedding_model, "cpu", onnx=True)
-        answers = fit_answers(found, embedder, "cpu" if preset.reads else None)
+        passages = Passages([], embedder, nli_model(preset.nli_model, "cpu", onnx=True))
+        answers = fit_answers(found, passages, "cpu" if preset.reads else None)
         models[embedder.name] = {"answer": answers, "task": fit_tasks(found, embedder)}
     labelled.store("relevance", models)
 

@@ -91,7 +91,7 @@ BESIDE = [
 
 @pytest.mark.parametrize(("question", "answer"), BESIDE)
 def test_a_faithful_answer_beside_the_question_is_not_trusted(question, answer):
-    result = check(question, answer, [answer])
+    result = check(question, answer, [answer, "Holiday requests go to your manager."])
     assert (result.verdict, result.reason) == ("untrusted", "The answer does not clearly address the question.")
     assert result.under(Profile(relevance_dampener=0)).trust > 0.9
 

@@ -122,3 +122,8 @@ class Passages:
             span
             for span, _ in fitted_sentences(text, count_long(self.nli.count_tokens, SENTENCE_TOKENS), SENTENCE_TOKENS)
         ]
+
+    def ending(self, text: str) -> str:
+        """Of a text too long for NLI, such as a pasted e-mail with a question after it, the last sentences."""
+        spans = self.fitted(text)[-2:]
+        return text[spans[0].start :] if spans else text

@@ -56,7 +56,7 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
     best, asked = part.best, part.question.rstrip("?")
 
     def infer(premise: str, hypothesis: str) -> tuple[float, float]:
-        return passages.nli.infer([(_fitted(premise, passages), _fitted(hypothesis, passages))], "Comparing sources")[0]
+        return passages.nli.infer([(passages.ending(premise), passages.ending(hypothesis))], "Comparing sources")[0]
 
     def own_words(marked: Marked) -> set[str]:
         return set(content_words(marked.key)).difference(content_words(asked))
@@ -95,9 +95,3 @@ def _likeliest_lines(other: Marked, part: Part) -> str:
     its = [one for one in part.marks if one.line.chunk is other.line.chunk]
     two = sorted(its, key=lambda one: one.odds)[-2:]
     return " ".join(one.line.text for one in its if one in two)
-
-
-def _fitted(text: str, passages: Passages) -> str:
-    """Of a text too long for NLI, such as a pasted e-mail with a question after it, the last sentences."""
-    spans = passages.fitted(text)[-2:]
-    return text[spans[0].start :] if spans else text

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import logit
 
 from trustworthy_rag.documents.document import Span
 from trustworthy_rag.documents.outline import Outlined, outline, outline_texts
@@ -12,7 +13,7 @@ from trustworthy_rag.evaluation.framing import without_reasoning
 from trustworthy_rag.evaluation.passages import Passages
 from trustworthy_rag.evaluation.trust import ON_POINT
 from trustworthy_rag.evaluation.words import negates, words
-from trustworthy_rag.generation.marking import NOTHING, mark, states
+from trustworthy_rag.generation.marking import NOTHING, Marked, mark, states
 from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.question import in_context, parts_of
@@ -34,7 +35,7 @@ def relevance_of(answer: str, claims: Sequence[Claim], passages: Passages, devic
         return None
 
     def chance(prose: Outlined, within: Sequence[Span] = ()) -> float:
-        row = features(question, prose, embedder, reads_on, within)
+        row = features(question, prose, passages, reads_on, within)
         return round(float(fitted.chances(models["answer"], fitted.columns([row]))[0]), 4)
 
     spoken = without_reasoning(answer)
@@ -55,22 +56,33 @@ def task_features(questions: list[str], embedder: Embedder) -> dict[str, Vectors
 
 
 def features(
-    question: str, prose: Outlined, embedder: Embedder, device: str | None, within: Sequence[Span] = ()
+    question: str, prose: Outlined, passages: Passages, device: str | None, within: Sequence[Span] = ()
 ) -> dict[str, float]:
     """Of the part of the question that fares best. With no device, the English reader does not run."""
     wordings = in_context(parts_of(question))
-    vectors = embed_whole(embedder, [prose.text or prose.chunk.text, *wordings])
+    vectors = embed_whole(passages.embedder, [prose.text or prose.chunk.text, *wordings])
     cosine = float((vectors[1:] @ vectors[0]).max()) - _USUAL_COSINE
     if device is None:
         return {"cosine": cosine}
     lines = [line for line in prose.lines if states(line) and (not within or any(map(line.span.overlaps, within)))]
-    odds = (
-        [one.odds for one in mark(wording, [prose], ranker(device), reader(device)) if one.line in lines]
+    marks = {
+        wording: [one for one in mark(wording, [prose], ranker(device), reader(device)) if one.line in lines]
         for wording in wordings
-    )
-    said = " ".join(line.text for line in lines)
+    }
+    odds = {one: float(np.logaddexp.reduce([it.odds for it in its], initial=NOTHING)) for one, its in marks.items()}
+    best, said = max(odds, key=odds.__getitem__), " ".join(line.text for line in lines)
     return {
-        "odds": max(float(np.logaddexp.reduce(its, initial=NOTHING)) for its in odds),
+        "odds": odds[best],
+        "entailed": _entailed(best, marks[best], passages),
         "cosine_if_long": cosine * float(np.log(max(len(words(said)) / _SHORT, 1))),
         "cosine_if_denying": cosine * negates(said),  # the reader marks nothing in the denial of a question's premise
     }
+
+
+def _entailed(question: str, marks: Sequence[Marked], passages: Passages) -> float:
+    """A second opinion, as a logit: does the marked line say that its key is the answer to this very question?"""
+    if not marks:
+        return 0.0
+    best = max(marks, key=lambda one: one.odds)
+    pair = passages.ending(best.line.text), passages.ending(f"{question} {best.key}")
+    return float(logit(np.clip(passages.nli.infer([pair], "Reading the answer")[0].entailment, 0.001, 0.999)))

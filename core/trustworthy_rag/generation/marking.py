@@ -17,9 +17,6 @@ _ODDS, _RANK, _PLACE, _BIAS = 0.35, 0.1, -0.4, 0.6
 ANSWERS = 0.5
 NOTHING = -15.0  # the log odds of a passage with no statement
 _UNRELATED = -9.0  # the reader was taught on near misses, and may mark any name in a passage on another subject
-# A passage ranked this far below the best is not read. On the same questions that spares two in five, and loses no
-# answer. One that the ranker favours at all is read, so that a passage stuffed with the question cannot hide its rival.
-_FAR_BELOW, _ALWAYS_READ = 5.0, 0.0
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,7 @@ def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Re
     # The reader knows that only the last part is asked. The ranker looks for the earlier ones too, so it gets both.
     ranks = np.max([ranker.rank(one, texts) for one in {question, *parts_of(question)[1:][-1:]}], axis=0).tolist()
     found = []
-    best = max(ranks, default=0.0)
-    floor = min(best, max(_UNRELATED, min(best - _FAR_BELOW, _ALWAYS_READ)))
+    floor = min(max(ranks, default=0.0), _UNRELATED)
     read = iter(reader.read(question, [text for text, rank in zip(texts, ranks, strict=True) if rank >= floor]))
     for (text, spans), rank in zip(laid_out, ranks, strict=True):
         if rank < floor:
