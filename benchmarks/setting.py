@@ -16,6 +16,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 from trustworthy_rag.documents.records import as_chunks
 from trustworthy_rag.engine import Engine
 from trustworthy_rag.folders import cache_folder
+from trustworthy_rag.models.cross_encoders import ranker
 from trustworthy_rag.settings import Settings
 
 _PATIENCE_MS = 300_000
@@ -45,6 +46,7 @@ def cold(home: Path | None = None) -> Iterator[Path]:
     """No stored result but those in `home`. The exported models stay."""
     exports, before = cache_folder() / "onnx", dict(os.environ)
     Engine(Settings()).agent.embedder.forget()
+    ranker(Settings().device).forget()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "onnx").symlink_to(exports)
         os.environ |= {"TRUSTWORTHY_RAG_HOME": str(home or folder), "TRUSTWORTHY_RAG_CACHE": folder}

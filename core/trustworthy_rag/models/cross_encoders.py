@@ -155,6 +155,9 @@ class Ranker(_CrossEncoder):
             self._latest = dict(list(known.items())[-_RANKS_KEPT:])
         return [known[question, text] for text in texts]
 
+    def forget(self) -> None:
+        self._latest = {}
+
     def load(self, folder: Path) -> Any:
         from transformers import AutoModelForSequenceClassification
 
