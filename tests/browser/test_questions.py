@@ -143,7 +143,9 @@ def test_a_double_click_on_the_other_forms_stores_once(page, url):
     steps.go(page, "Evaluate")
     steps.upload(page, "log.csv", b"question,answer,context\nWhen?,At six.,The gate opens at six.\n")
     expect(page.get_by_text("1 row read.")).to_be_visible()
-    twice("Evaluate")
+    with Workspace().database.writing():  # the second click comes while the first still waits to store the run
+        twice("Evaluate")
+        page.wait_for_timeout(1000)
     expect(page.get_by_text("1 listed, the worst first")).to_be_visible()
 
     page.get_by_role("radio", name="Paste one answer").click()
