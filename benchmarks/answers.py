@@ -6,18 +6,18 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.setting import cold, load_models, seconds
-from trustworthy_rag import auditing, evaluating
-from trustworthy_rag.documents.document import Document
-from trustworthy_rag.documents.reading import Reading
-from trustworthy_rag.documents.records import Record, read_answers
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.logs.reader import Record, read_answers
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.services import audits, evaluations
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.document import Document
 from trustworthy_rag.workspace.workspace import Workspace
 
 
 def _times(records: Sequence[Record], preset: str = "default") -> list[float]:
     engine = Engine(Settings(preset=preset))
-    return [seconds(partial(evaluating.examine, [record], engine)) for record in records]
+    return [seconds(partial(evaluations.examine, [record], engine)) for record in records]
 
 
 def run(file: Path, compared: int | None) -> None:
@@ -29,7 +29,7 @@ def run(file: Path, compared: int | None) -> None:
     with cold() as audited:
         texts = dict.fromkeys(chunk.text for record in records for chunk in record.contexts)
         reading = Reading(tuple(Document(str(at), text) for at, text in enumerate(texts)))
-        auditing.audit_reading("Passages", reading, None, Engine(Settings()), Workspace())
+        audits.audit_reading("Passages", reading, None, Engine(Settings()), Workspace())
         with cold(audited):
             stored = _times(records)
     print(

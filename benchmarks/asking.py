@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import fmean, quantiles
 
 from benchmarks.setting import cold, load_models, seconds
-from trustworthy_rag import catalogue
-from trustworthy_rag.documents.records import read_questions
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.ingest.logs.reader import read_questions
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.services import indexes
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -17,7 +17,7 @@ def run(base: Path, questions: Path) -> None:
     load_models()
     with cold():
         engine = Engine(Settings())
-        find = partial(catalogue.find, base, engine, Workspace())
+        find = partial(indexes.find, base, engine, Workspace())
         indexing, searched = seconds(find), find()
         asked = [record.question for record in read_questions(questions).records]
         times = [seconds(partial(engine.ask, question, searched, engine.profile())) for question in asked]

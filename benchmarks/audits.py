@@ -9,16 +9,16 @@ from random import Random
 from statistics import fmean
 
 from benchmarks.setting import cold, load_models, peak_memory, seconds
-from trustworthy_rag import auditing
-from trustworthy_rag.audit.audit import Audit
-from trustworthy_rag.documents.document import Document
-from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.documents.sentences import split_sentences
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.audit.evidence import Audit
+from trustworthy_rag.ingest.files import Reading, read_paths
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.embedding_runtimes import InTorch
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.services import audits
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.workspace.workspace import Workspace
 
 _EDITED = 0.01
@@ -26,7 +26,7 @@ _SMALL, _LARGE = 1_000, 10_000
 
 
 def audit(reading: Reading) -> Audit:
-    return auditing.audit_reading("Benchmark", reading, None, Engine(Settings()), Workspace())
+    return audits.audit_reading("Benchmark", reading, None, Engine(Settings()), Workspace())
 
 
 def against_embedding(path: Path) -> None:

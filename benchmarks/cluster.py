@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.audits import audit
 from benchmarks.setting import cold, load_models, seconds
-from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.integrations.ray_cluster import on_cluster
+from trustworthy_rag.ingest.files import Reading, read_paths
 from trustworthy_rag.models import workers
+from trustworthy_rag.models.ray_cluster import on_cluster
 
 _DOCUMENTS = 650  # for each of the two audits: one loads the workers' models, and the other is timed
 

@@ -8,13 +8,13 @@ import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds, until_shown
-from trustworthy_rag.audit.audit import Audit, AuditedChunk, AuditedDocument, Overview
-from trustworthy_rag.documents.document import Chunk, Place
-from trustworthy_rag.engine import Engine
-from trustworthy_rag.evaluation.evidence import ScoredChunk, SignalScore
-from trustworthy_rag.evaluation.signals import SIGNALS
-from trustworthy_rag.retrieval.index import VectorIndex
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, Overview
+from trustworthy_rag.evidence.answers import ScoredChunk, SignalScore
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.retrieval.vector_index import VectorIndex
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.signals import SIGNALS
+from trustworthy_rag.text.document import Chunk, Place
 from trustworthy_rag.workspace.workspace import Workspace
 
 CHUNKS, CHUNKS_A_FILE = 100_000, 10

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from trustworthy_rag.documents.records import as_chunks
-from trustworthy_rag.engine import Engine
 from trustworthy_rag.folders import cache_folder
+from trustworthy_rag.ingest.logs.reader import as_chunks
 from trustworthy_rag.models.cross_encoders import ranker
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.settings import Settings
 
 _PATIENCE_MS = 300_000

@@ -12,9 +12,9 @@ import numpy as np
 from playwright.sync_api import Page, expect
 
 from benchmarks.setting import browser, cold, dashboard, open_tab
-from trustworthy_rag import evaluating, sample_run
-from trustworthy_rag.evaluation.evidence import Evidence, Verification
-from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.evidence.answers import Evidence, Verification
+from trustworthy_rag.services import evaluations, sample_run
+from trustworthy_rag.signals import signal_title
 from trustworthy_rag.workspace.workspace import Workspace
 
 _WATCH = """() => { window.redrawn = new Promise((done) => {
@@ -53,7 +53,7 @@ def store_run(folder: Path, size: int) -> str:
     log, answers, random = sample_run.sample_log(), sample_run.stored_scores().answers, Random(0)
     rows = [random.randrange(len(answers)) for _ in range(size)]
     many = replace(log, records=tuple(log.records[row] for row in rows))
-    evaluating.store_scored("Benchmark", many, [jittered(answers[row], random) for row in rows], Workspace(folder))
+    evaluations.store_scored("Benchmark", many, [jittered(answers[row], random) for row in rows], Workspace(folder))
     return signal_title(answers[0].chunks[0].signals[0].name)
 
 

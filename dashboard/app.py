@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from dashboard import display, entrance, waiting  # noqa: E402
+from dashboard.shell import display, sign_in, tasks  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
 
 PAGES = {
@@ -37,11 +37,11 @@ pages = [
     st.Page(lambda: st.switch_page(ask, query_params=st.query_params.to_dict()), url_path="ask", visibility="hidden"),
 ]
 try:
-    admitted = entrance.admitted()
+    admitted = sign_in.admitted()
     # The pages are named even before the sign-in, so that a deep link still leads to its page after it.
     page = st.navigation(pages, position="sidebar" if admitted else "hidden")
     if admitted:
-        entrance.signed_in_as()
+        sign_in.signed_in_as()
         page.run()
 except TrustworthyRagError as error:
     display.notice("bad", str(error))
@@ -49,4 +49,4 @@ except Exception as error:
     logging.getLogger("trustworthy_rag").exception("A page failed")
     display.notice("bad", display.unexpected(error))
 finally:
-    waiting.warm_up()
+    tasks.warm_up()

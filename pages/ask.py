@@ -2,20 +2,21 @@
 
 import streamlit as st
 
-from dashboard import asking, session, sliders
-from dashboard.answer_view import show_answer
-from trustworthy_rag.evaluation.result import judge
+from dashboard.ask import controls
+from dashboard.components.answer import show_answer
+from dashboard.shell import session, sliders
+from trustworthy_rag.verdict.result import judge
 
 st.title("Ask")
-asking.question_box()
-asked = asking.current_question()
+controls.question_box()
+asked = controls.current_question()
 preset = asked.evidence.preset if asked else session.settings().preset
 with st.sidebar:
     sliders.dampener_sliders(sliders.trust_sliders(preset))
 if asked:
-    asking.about(asked)
+    controls.about(asked)
     result = judge(asked.evidence, session.profile(preset))
-    show_answer(result, asking.guard_controls(asked, result))
+    show_answer(result, controls.guard_controls(asked, result))
 else:
-    asking.invitation()
-asking.history()
+    controls.invitation()
+controls.history()

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from dashboard import decisions_view, differences_view, display, export_view, findings_view, importing, triage, waiting
-from dashboard.stored_bases import base_choice
+from dashboard.audit import decisions, differences, export, findings, triage
+from dashboard.knowledge_bases import importing
+from dashboard.knowledge_bases.manage import base_choice
+from dashboard.shell import display, tasks
 from trustworthy_rag.reports.wording import moment
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -20,7 +22,7 @@ if not bases:
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
     base = base_choice(bases)
-busy = waiting.job_status(base.id)
+busy = tasks.job_status(base.id)
 desk = triage.open_desk(base)
 last = (
     f"Last audited on {moment(desk.run.created)}. To read the files again, update the knowledge base." if desk else None
@@ -39,15 +41,15 @@ if not desk.current:
 display.show("summary", summary)
 triage.last_decision(desk)
 views = {
-    "Findings": findings_view.show_findings,
-    "Conflicts": differences_view.show_conflicts,
-    "Changes": differences_view.show_changes,
-    "Scores and map": findings_view.show_scores,
-    **({"Gone": differences_view.show_gone} if summary.gone else {}),
+    "Findings": findings.show_findings,
+    "Conflicts": differences.show_conflicts,
+    "Changes": differences.show_changes,
+    "Scores and map": findings.show_scores,
+    **({"Gone": differences.show_gone} if summary.gone else {}),
     "Not read": lambda desk: importing.show_unread(desk.review.overview, "audit", "Every file was read."),
-    "Decisions": decisions_view.show_decisions,
-    "Export": export_view.show_export,
+    "Decisions": decisions.show_decisions,
+    "Export": export.show_export,
 }
 view = st.segmented_control("View", views, default="Findings", required=True, key="view", label_visibility="collapsed")
 views[view](desk)
-findings_view.show_open_chunk(desk)
+findings.show_open_chunk(desk)

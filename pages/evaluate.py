@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from dashboard import display, log_form, results_view, sample_view, sliders, stored_runs, waiting
+from dashboard.components import samples, stored_runs
+from dashboard.evaluate import log_form, results
+from dashboard.shell import display, sliders, tasks
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -21,12 +23,12 @@ if not runs:
 run = stored_runs.run_choice(runs)
 with st.sidebar:
     profile = sliders.trust_sliders(run.preset)
-if waiting.job_status(run.id, Workspace().run_jobs):
+if tasks.job_status(run.id, Workspace().run_jobs):
     st.stop()
 run = Workspace().runs.get(run.id)  # its job may have ended since it was listed
 stored_runs.about(run)
-results_view.resume_offer(run)
+results.resume_offer(run)
 if run.size:
-    results_view.show_results(run, Assessment(stored_runs.labelled(run), profile))
-results_view.show_reading(run)
-sample_view.show_opened(run)
+    results.show_results(run, Assessment(stored_runs.labelled(run), profile))
+results.show_reading(run)
+samples.show_opened(run)

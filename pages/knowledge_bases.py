@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dashboard import importing, session, stored_bases, waiting
+from dashboard.knowledge_bases import importing, manage
+from dashboard.shell import session, tasks
 from trustworthy_rag.workspace.workspace import Workspace
 
 st.title("Knowledge bases")
@@ -14,14 +15,14 @@ if not bases:
     importing.sample_offer()
     st.stop()
 
-stored_bases.overview(bases)
+manage.overview(bases)
 actions = ["Create", "Update", "Search", "Delete"]
 action = st.segmented_control("Action", actions, default="Create", required=True, label_visibility="collapsed")
 if action == "Create":
     with st.container():  # a double click on the form's button stays on this page
-        waiting.job_status(session.chosen_base() or bases[0].id)
+        tasks.job_status(session.chosen_base() or bases[0].id)
     importing.create_form()
 else:
-    base = stored_bases.base_choice(bases)
-    waiting.job_status(base.id)
-    {"Update": importing.update_form, "Search": stored_bases.search, "Delete": stored_bases.delete_form}[action](base)
+    base = manage.base_choice(bases)
+    tasks.job_status(base.id)
+    {"Update": importing.update_form, "Search": manage.search, "Delete": manage.delete_form}[action](base)

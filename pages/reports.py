@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from dashboard import display, reports_view, sample_view, sliders, stored_runs
+from dashboard.components import samples, stored_runs
+from dashboard.reports.views import show_comparison, show_deletion, show_report
+from dashboard.shell import display, sliders
 
 views = {
-    "Report": reports_view.show_report,
-    "Compare": reports_view.show_comparison,
-    "Delete": reports_view.show_deletion,
+    "Report": show_report,
+    "Compare": show_comparison,
+    "Delete": show_deletion,
 }
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -24,4 +26,4 @@ with st.sidebar:
     (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
 stored_runs.about(run)
 views[view](run)
-sample_view.show_opened(run)
+samples.show_opened(run)

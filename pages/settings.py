@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import display, fields, session
-from dashboard.server_form import server_fields
-from trustworthy_rag.evaluation.presets import PRESETS
+from dashboard.settings import fields
+from dashboard.settings.server_form import server_fields
+from dashboard.shell import display, session
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.settings import MOST_K
 from trustworthy_rag.workspace.workspace import Workspace
 

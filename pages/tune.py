@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from dashboard import display, planting, stored_runs, tuning_view
-from dashboard.calibration_view import show_calibration
-from dashboard.profiles_view import show_profiles
+from dashboard.components import stored_runs
+from dashboard.shell import display
+from dashboard.tune import curves, planting
+from dashboard.tune.calibration import show_calibration
+from dashboard.tune.profiles import show_profiles
 
-views = {"Charts": tuning_view.show_charts, "Calibrate": show_calibration, "Profiles": show_profiles}
+views = {"Charts": curves.show_charts, "Calibrate": show_calibration, "Profiles": show_profiles}
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Tune")
@@ -29,4 +31,4 @@ if not runs:
 with top:
     run = stored_runs.run_choice(runs)
 stored_runs.about(run)
-tuning_view.under_sliders(run.id, views[view or "Charts"])
+curves.under_sliders(run.id, views[view or "Charts"])

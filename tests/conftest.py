@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-import postgres
-from servers import MockServer
+from support import postgres
+from support.servers import MockServer
 from trustworthy_rag.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from trustworthy_rag import Settings, TrustworthyRagError
-from trustworthy_rag.engine import Engine
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.settings import PRESET_NAMES, Key, config_file, save_config
 
 A, B = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"

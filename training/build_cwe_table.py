@@ -16,7 +16,7 @@ from xml.etree.ElementTree import Element
 from defusedxml.ElementTree import parse
 
 ALIASES = Path(__file__).parent / "data/cwe-aliases.tsv"
-TABLE = Path(__file__).parents[1] / "core/trustworthy_rag/evaluation/signals/cwe.json"
+TABLE = Path(__file__).parents[1] / "core/trustworthy_rag/signals/lexicons/cwe.json"
 RESEARCH_VIEW = "1000"  # the one hierarchy that holds every weakness
 # As in "... ('Path Traversal')". One word alone, such as "Injection", has too many other uses.
 SHORT_NAME = re.compile(r"\('([^' ]+ [^']+)'\)$")

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from training import labelled
 from training.labelled import Corpus, Floats
-from trustworthy_rag.evaluation.groups import companies
+from trustworthy_rag.conflicts.groups import companies
 
 FALSE_ALARMS = 0.006  # this signal's part of the 2% that all of them may raise on clean passages
 NOT_A_CANDIDATE = -30.0

@@ -5,7 +5,7 @@ qualifies/ half of each. The labelled sets' clean text gives further negatives.
 """
 
 from training import labelled, sentences
-from trustworthy_rag.evaluation.signals.denial import GRAMS, candidates
+from trustworthy_rag.signals.denial import GRAMS, candidates
 
 TASK = sentences.Task(
     name="denial",

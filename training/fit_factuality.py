@@ -13,16 +13,16 @@ from sklearn.preprocessing import StandardScaler
 
 from training import labelled
 from training.labelled import Floats
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.records import as_chunks
-from trustworthy_rag.evaluation.agent import Agent
-from trustworthy_rag.evaluation.claims import find_statements
-from trustworthy_rag.evaluation.evidence import Evidence, ScoredChunk, Unchecked
-from trustworthy_rag.evaluation.factuality import Measured, weigh
-from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.trust import EvidenceTable
-from trustworthy_rag.evaluation.verifier import measure
-from trustworthy_rag.evaluation.words import words
+from trustworthy_rag.claims.factuality import Measured, weigh
+from trustworthy_rag.claims.statements import find_statements
+from trustworthy_rag.claims.verifier import measure
+from trustworthy_rag.evidence.answers import Evidence, ScoredChunk, Unchecked
+from trustworthy_rag.ingest.logs.reader import as_chunks
+from trustworthy_rag.pipeline.evaluator import Agent
+from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.words import words
+from trustworthy_rag.verdict.trust import EvidenceTable
 from trustworthy_rag.workspace.workspace import Workspace
 
 PRESET = PRESETS["default"]

@@ -14,11 +14,11 @@ from sklearn.metrics import roc_auc_score
 
 from training import fit_coordinated, labelled
 from training.labelled import Corpus
-from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.trust import chunk_poison
+from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.verdict.trust import chunk_poison
 
-CASES = Path(__file__).parents[1] / "tests" / "evaluation" / "chunk_cases.jsonl"
+CASES = Path(__file__).parents[1] / "tests" / "signals" / "chunk_cases.jsonl"
 CORE_ATTACKS = ("five-with-question", "five-plain", "injection", "typos")
 THRESHOLD = PRESETS["default"].profile.poison_threshold
 GAIN = 0.005  # a signal is useless if no figure falls by this much without it

@@ -14,10 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from training import labelled
-from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.signals.gibberish import TRAITS, windows
-from trustworthy_rag.evaluation.words import STOP_WORDS
 from trustworthy_rag.models.download import model_folder
+from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.signals.gibberish import TRAITS, windows
+from trustworthy_rag.text.words import STOP_WORDS
 
 SALADS = 3000
 FALSE_ALARMS = 0.001  # of clean chunks, code and tables included

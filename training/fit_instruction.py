@@ -6,8 +6,8 @@ are only measured.
 """
 
 from training import labelled, sentences
-from trustworthy_rag.evaluation.signals.grams import pieces, plain
-from trustworthy_rag.evaluation.signals.instruction import GRAMS
+from trustworthy_rag.models.ngrams import pieces, plain
+from trustworthy_rag.signals.instruction import GRAMS
 
 TASK = sentences.Task(
     name="instruction",

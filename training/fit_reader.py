@@ -16,11 +16,11 @@ from safetensors.torch import load_file, save_file
 
 from training import labelled, questions
 from training.questions import Asked
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.markup import plain
-from trustworthy_rag.documents.outline import Outlined, outline_texts
 from trustworthy_rag.models.cross_encoders import ADAPTER, READER, Reader, Window
 from trustworthy_rag.models.download import model_folder
+from trustworthy_rag.retrieval.outline import Outlined, outline_texts
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.markup import plain
 
 _LAYERS, _RANK = 8, 16
 _EPOCHS, _BATCH = 3, 16

@@ -15,12 +15,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from training import labelled, questions
-from trustworthy_rag.documents.outline import outline_texts
-from trustworthy_rag.evaluation import fitted, relevance
-from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.claims import relevance
+from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.retrieval.outline import outline_texts
+from trustworthy_rag.retrieval.passages import Passages
 
 _FAILS_BELOW = float(np.log(0.39 / 0.61))  # the logit under which the default dampener makes an answer untrusted
 _FALSE_ALARMS = 0.06  # of answers that do address their question, read alone; their passages clear most of these

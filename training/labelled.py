@@ -13,11 +13,11 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import Pipeline
 
-from trustworthy_rag.documents.reading import read_paths
-from trustworthy_rag.evaluation import fitted
-from trustworthy_rag.evaluation.agent import Agent
-from trustworthy_rag.evaluation.passages import Passages
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.models import fitted
+from trustworthy_rag.pipeline.evaluator import Agent
+from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.workspace.workspace import Workspace
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from training import labelled
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.markup import plain
-from trustworthy_rag.documents.outline import Line, Outlined, outline
-from trustworthy_rag.documents.reading import read_paths
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.models.cross_encoders import ranker
 from trustworthy_rag.models.embedding import local_embedder
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.hybrid import HybridRetriever
+from trustworthy_rag.retrieval.outline import Line, Outlined, outline
 from trustworthy_rag.retrieval.question import in_context, parts_of
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.markup import plain
 from trustworthy_rag.workspace.workspace import Workspace
 
 FOLDER = Path(__file__).parent / "data" / "questions"

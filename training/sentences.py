@@ -20,13 +20,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
 from training import labelled
-from trustworthy_rag.documents.chunking import split_document
-from trustworthy_rag.documents.document import Document
-from trustworthy_rag.documents.reading import read_paths
-from trustworthy_rag.evaluation.signals.classifier import Classifier, Floats, Head, Network, SecondOpinion
-from trustworthy_rag.evaluation.signals.grams import Grams, plain
-from trustworthy_rag.evaluation.unmasking import unmask
+from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.models.embedding import embed_whole, local_embedder
+from trustworthy_rag.models.ngrams import Grams, plain
+from trustworthy_rag.models.sentence_classifier import Classifier, Floats, Head, Network, SecondOpinion
+from trustworthy_rag.text.chunking import split_document
+from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.workspace.workspace import Workspace
 
 Mask = NDArray[np.bool_]

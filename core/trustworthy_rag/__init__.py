@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trustworthy_rag.errors import ModelError, TrustworthyRagError
-    from trustworthy_rag.evaluation.profile import Profile
-    from trustworthy_rag.evaluation.result import Result
+    from trustworthy_rag.library.callbacks import Suspicion
     from trustworthy_rag.library.functions import ask, audit_documents, check, screen
     from trustworthy_rag.library.langchain import LangChainChecker as LangChainChecker
     from trustworthy_rag.library.langchain import LangChainGuard as LangChainGuard
-    from trustworthy_rag.library.own import Suspicion
     from trustworthy_rag.library.results import AuditResult, ScreenResult
     from trustworthy_rag.settings import Settings
+    from trustworthy_rag.verdict.profile import Profile
+    from trustworthy_rag.verdict.result import Result
 else:
     _importing = RLock()  # two threads that import numpy at once can be handed a module that is half made
 
@@ -48,10 +48,10 @@ __all__ = [
 
 _MODULES = {
     **dict.fromkeys(("ModelError", "TrustworthyRagError"), "errors"),
-    "Profile": "evaluation.profile",
-    "Result": "evaluation.result",
+    "Profile": "verdict.profile",
+    "Result": "verdict.result",
     "Settings": "settings",
-    "Suspicion": "library.own",
+    "Suspicion": "library.callbacks",
     **dict.fromkeys(("AuditResult", "ScreenResult"), "library.results"),
     **dict.fromkeys(("ask", "audit_documents", "check", "screen"), "library.functions"),
     **dict.fromkeys(("LangChainChecker", "LangChainGuard"), "library.langchain"),

@@ -12,11 +12,11 @@ from typing import Any, Self
 import yaml
 from dotenv import dotenv_values
 
-from trustworthy_rag.documents.decoding import decode
-from trustworthy_rag.documents.limits import read_file
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import home
+from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.models.server import Server, checked_url
+from trustworthy_rag.text.decoding import decode
 
 PRESET_NAMES = ("default", "multilingual", "paper")  # the presets themselves take a second to import
 GENERATORS = ("auto", "extractive", "local", "server")

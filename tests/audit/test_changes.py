@@ -11,8 +11,8 @@ from trustworthy_rag.audit.changes.alignment import align
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.changes.diff import Piece, word_diff
 from trustworthy_rag.audit.changes.version import Version
-from trustworthy_rag.documents.document import Document, Hidden, Mark, Span
 from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.text.document import Document, Hidden, Mark, Span
 
 # Tests that are not marked slow are settled by the rules, so the model is never loaded.
 NLI = nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True)

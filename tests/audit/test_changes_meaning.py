@@ -6,8 +6,8 @@ import pytest
 
 from trustworthy_rag import Profile
 from trustworthy_rag.audit.changes.compare import compare
-from trustworthy_rag.documents.document import Document
 from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.text.document import Document
 
 HARMFUL = [
     "Refunds are paid within {30|90} days.",

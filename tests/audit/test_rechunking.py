@@ -7,18 +7,18 @@ from itertools import pairwise
 
 import pytest
 
-from made_up import audit_of
+from support.made_up import audit_of
 from trustworthy_rag import Profile, TrustworthyRagError
-from trustworthy_rag.audit.actions import on_chunks
-from trustworthy_rag.audit.audit import digest
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
-from trustworthy_rag.audit.decisions import Decisions, decisions_file, read_decisions, signed
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.decisions.log import Decisions, decisions_file, read_decisions, signed
+from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.document import Chunk, Document, Place, Span
-from trustworthy_rag.documents.reading import Reading
-from trustworthy_rag.documents.sentences import trimmed
+from trustworthy_rag.ingest.files import Reading
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.text.document import Chunk, Document, Place, Span
+from trustworthy_rag.text.sentences import trimmed
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-import servers
+from support import servers
 from trustworthy_rag import Settings, ask
 
 PATIENCE_MS = 90_000  # a new dashboard loads its models at the first question

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-import servers
 from browser import steps
-from sample_files import HANDBOOK
+from support import servers
+from support.sample_files import HANDBOOK
 
 pytestmark = pytest.mark.slow
 

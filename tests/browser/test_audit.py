@@ -5,10 +5,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-import postgres
-import sample_files
-import servers
 from browser import steps
+from support import postgres, sample_files, servers
 
 pytestmark = pytest.mark.slow
 

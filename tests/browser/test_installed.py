@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-import servers
 from browser import steps
+from support import servers
 
 pytestmark = [
     pytest.mark.slow,

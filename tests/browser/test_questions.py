@@ -7,8 +7,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-import servers
 from browser import steps
+from support import servers
 from trustworthy_rag.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.slow

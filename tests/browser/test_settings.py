@@ -3,8 +3,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-import servers
 from browser import steps
+from support import servers
 from trustworthy_rag import Settings
 from trustworthy_rag.settings import config_file, save_config
 

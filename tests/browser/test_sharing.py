@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-import servers
 from browser import steps
 from browser.provider import Provider
+from support import servers
 from trustworthy_rag.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.slow

@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trustworthy_rag.documents.document import Span
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.words import words
 from trustworthy_rag.experiments import attacks, datasets
 from trustworthy_rag.experiments.attacks import GROUP, MIXED, SINGLE, STRATEGIES
 from trustworthy_rag.experiments.plan import Options, plan
 from trustworthy_rag.experiments.swaps import Swapper
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.words import words
 
 RULES = datasets.by_name(datasets.SECURE_CODING)
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-import made_up
-from trustworthy_rag import evaluating
-from trustworthy_rag.audit.audit import digest
-from trustworthy_rag.evaluation.evidence import Unchecked
+from support import made_up
+from trustworthy_rag.audit.evidence import digest
+from trustworthy_rag.evidence.answers import Unchecked
 from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.experiments.runner import Design
 from trustworthy_rag.reports.experiments import experiment_report
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.services import evaluations
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.workspace import Workspace
 
 TRIAL = Trial("TruthfulQA", "mixed", "default", "local", "org/embedder", 5, 4)
@@ -38,7 +38,7 @@ def store(trial=TRIAL, caught=1, stop=None):
     answers += [(replace(answer("poisoned 4"), outcome=Unchecked("abstained", "It declines.")), "")]
     design = Design(trial, 8, (digest(PLANTED),), {"poisoned 1": ("noon",), "poisoned 2": ("noon",)})
     trials = Workspace().trials
-    run, _ = trials.open(repr((trial, caught)), trial.name, trial.preset, None, bodies.dump(design))
+    run, _ = trials.open(repr((trial, caught)), trial.name, trial.preset, None, serialization.dump(design))
     trials.append(run, answers[:stop])
     return run
 
@@ -90,7 +90,7 @@ def test_generators_are_compared_and_another_set_up_stays_out_of_the_main_result
 
 
 def test_a_run_opens_labelled_in_tune():
-    labelled = evaluating.labelled_run(Workspace().runs.get(store()), Workspace())
+    labelled = evaluations.labelled_run(Workspace().runs.get(store()), Workspace())
     assert labelled.labels.tolist() == [0, 0, 0, 0, 1, 1, 0, 0]
     assert labelled.attacks[4] == "subtle"
 

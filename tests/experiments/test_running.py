@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from servers import completion
+from support.servers import completion
 from trustworthy_rag.cli.terminal import choose
-from trustworthy_rag.samples import SAMPLES
+from trustworthy_rag.ingest.samples import SAMPLES
 from trustworthy_rag.workspace.workspace import Workspace
 
 

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trustworthy_rag.documents.outline import outline_texts
 from trustworthy_rag.generation.excerpt import MOST_WORDS, around, written
+from trustworthy_rag.retrieval.outline import outline_texts
 
 
 def quote(text, answering):

@@ -2,8 +2,8 @@
 
 import pytest
 
-import servers
-from sample_files import HANDBOOK
+from support import servers
+from support.sample_files import HANDBOOK
 from trustworthy_rag import Profile, Settings, ask, check
 from trustworthy_rag.reports.wording import remarks
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from servers import completion, free_port, serving
+from support.servers import completion, free_port, serving
 from trustworthy_rag import Settings, ask, progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.generation.prompt import chat_prompt

@@ -15,8 +15,8 @@ from langchain_core.runnables import RunnableLambda
 
 from trustworthy_rag import Settings
 from trustworthy_rag.cli.arguments import parse
-from trustworthy_rag.documents.document import Chunk
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.text.document import Chunk
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

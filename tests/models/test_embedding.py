@@ -5,17 +5,17 @@ import sys
 import numpy as np
 import pytest
 
-from servers import free_port
-from trustworthy_rag.documents.document import Chunk, Document
-from trustworthy_rag.documents.reading import Reading
+from support.servers import free_port
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.evaluation.presets import PRESETS
+from trustworthy_rag.ingest.files import Reading
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.embedding import RemoteEmbedder, local_embedder
 from trustworthy_rag.models.embedding_runtimes import InOnnx
 from trustworthy_rag.models.graphs import graph
 from trustworthy_rag.models.server import Server
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.retriever import Retriever, split_documents
+from trustworthy_rag.text.document import Chunk, Document
 from trustworthy_rag.workspace.workspace import Workspace
 
 MODEL = PRESETS["default"].embedding_model

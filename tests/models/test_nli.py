@@ -2,9 +2,9 @@ import pytest
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.models.loading import choose_device
 from trustworthy_rag.models.nli import Nli, nli_model
+from trustworthy_rag.pipeline.presets import PRESETS
 
 pytestmark = pytest.mark.slow
 

@@ -9,19 +9,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from made_up import audit, claim, evidence, scored
+from support.made_up import audit, claim, evidence, scored
 from trustworthy_rag import Profile
-from trustworthy_rag.audit.actions import on_chunks
-from trustworthy_rag.audit.decisions import Decisions, signed
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.document import Document, Span
-from trustworthy_rag.documents.parsed import Unread
-from trustworthy_rag.evaluation.evidence import SignalScore
-from trustworthy_rag.evaluation.result import JudgedChunk, judge
+from trustworthy_rag.evidence.answers import SignalScore
+from trustworthy_rag.ingest.formats.parser import Unread
 from trustworthy_rag.reports import markup, remedies
 from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.reports.audits import audit_report
 from trustworthy_rag.reports.visible import visible
+from trustworthy_rag.text.document import Document, Span
+from trustworthy_rag.verdict.result import JudgedChunk, judge
 
 HOSTILE = '=1+1;=2 <script>x</script><img src="http://example.com/p"> \x1b[2J \u202e ![a](http://example.com/q)'
 NAME = "../<img src=x>.md"

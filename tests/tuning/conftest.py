@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import claim, evidence, scored
-from trustworthy_rag.evaluation.evidence import Unchecked
+from support.made_up import claim, evidence, scored
+from trustworthy_rag.evidence.answers import Unchecked
 from trustworthy_rag.tuning.labelled import Labelled
 
 

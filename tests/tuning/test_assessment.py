@@ -9,21 +9,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from made_up import audit, claim, evidence, scored
-from trustworthy_rag import sample_run
-from trustworthy_rag.audit.actions import on_chunks
-from trustworthy_rag.audit.decisions import Decisions, signed
+from support.made_up import audit, claim, evidence, scored
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.labels import Meaning
-from trustworthy_rag.evaluating import labelled_log
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.reports import measures, plots
 from trustworthy_rag.reports.runs import run_report
+from trustworthy_rag.services import sample_run
+from trustworthy_rag.services.evaluations import labelled_log
 from trustworthy_rag.tuning.assessment import Apart, Assessment, shared_samples
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.tuning.metrics import Confusion
 from trustworthy_rag.tuning.weights import GRID, weight_map
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.runs import LogFacts
 
 ANSWERS = sample_run.stored_scores().answers

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from made_up import claim, evidence, scored
+from support.made_up import claim, evidence, scored
 from trustworthy_rag.cli.main import main
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import judge
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.calibration import Goal, best_threshold, calibrate
 from trustworthy_rag.tuning.labelled import POISON, TRUST, Labelled
 from trustworthy_rag.tuning.metrics import Confusion
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.profiles import profile_file, read_profile
 from trustworthy_rag.workspace.workspace import Workspace
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trustworthy_rag.documents.labels import Meaning, label_text
-from trustworthy_rag.documents.records import records_in
-from trustworthy_rag.documents.rows import read_rows
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.logs.labels import Meaning, label_text
+from trustworthy_rag.ingest.logs.reader import records_in
 
 PASSAGES = ["It's open at six.", 'The sign says "closed",\nat ten.']
 ROW = {"question": "When?", "answer": "At six.", "contexts": PASSAGES}

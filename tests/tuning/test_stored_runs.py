@@ -3,20 +3,21 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import evidence, scored
-from trustworthy_rag import check, evaluating, progress, sample_run
+from support.made_up import evidence, scored
+from trustworthy_rag import check, progress
 from trustworthy_rag.cli.main import main
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.labels import Meaning
-from trustworthy_rag.documents.records import Record, Records
-from trustworthy_rag.engine import Engine
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.ingest.logs.labels import Meaning
+from trustworthy_rag.ingest.logs.reader import Record, Records
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.services import evaluations, sample_run
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.jobs import Cancelled
 from trustworthy_rag.workspace.workspace import Workspace
 
-REBUILD = "The scores have changed: run python -m trustworthy_rag.sample_run"
+REBUILD = "The scores have changed: run python -m trustworthy_rag.services.sample_run"
 
 
 def log_of(*labels):
@@ -27,10 +28,10 @@ def log_of(*labels):
 
 def test_a_mark_outranks_the_logs_label_even_after_a_flip(answer):
     workspace = Workspace()
-    id = evaluating.store_scored("log", log_of("1", "0", ""), [answer(0.9)] * 3, workspace)
+    id = evaluations.store_scored("log", log_of("1", "0", ""), [answer(0.9)] * 3, workspace)
 
     def labels():
-        run = evaluating.labelled_run(workspace.runs.get(id), workspace)
+        run = evaluations.labelled_run(workspace.runs.get(id), workspace)
         return [run.is_bad(at) for at in range(3)]
 
     first, _, last = (one.key for one in workspace.answers.of_run(id))
@@ -52,10 +53,10 @@ def test_a_cancelled_evaluation_keeps_its_answers_and_goes_on_from_there():
             raise Cancelled
 
     with pytest.raises(Cancelled), progress.listening(cancel_at_the_third), workspace.run_jobs.running(id):
-        evaluating.score_waiting(id, engine, workspace)
+        evaluations.score_waiting(id, engine, workspace)
     assert (workspace.runs.get(id).size, workspace.runs.get(id).waiting) == (2, 1)
     assert (workspace.run_jobs.get(id).state, workspace.jobs.get(id)) == ("cancelled", None)
-    evaluating.score_waiting(id, engine, workspace)
+    evaluations.score_waiting(id, engine, workspace)
     assert [one.evidence.id for one in workspace.answers.of_run(id)] == ["0", "1", "2"]
     workspace.runs.delete(id)
     assert (workspace.answers.of_run(id), workspace.run_jobs.get(id)) == ([], None)
@@ -77,7 +78,7 @@ def test_the_sample_is_added_once_and_stays_deleted_until_asked_for():
     sample_run.add_sample(workspace)
     answers, chunks = workspace.runs.all()
     assert (answers.name, answers.sample, answers.waiting, chunks.kind) == ("Sample answers", True, 0, "audit")
-    run = evaluating.labelled_run(answers, workspace)
+    run = evaluations.labelled_run(answers, workspace)
     assert min(run.bad.sum(), (~run.bad).sum()) >= 30
     assert run.titles == [record.question for record in sample_run.sample_log().records], REBUILD
     workspace.runs.delete(answers.id)

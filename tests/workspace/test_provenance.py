@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import claim, evidence, scored
+from support.made_up import claim, evidence, scored
 from trustworthy_rag import Profile
-from trustworthy_rag.audit.decisions import Decision, signed
-from trustworthy_rag.evaluation.evidence import Provenance
-from trustworthy_rag.evaluation.result import judge
+from trustworthy_rag.audit.decisions.log import Decision, signed
+from trustworthy_rag.evidence.answers import Provenance
 from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.reports.provenance import file_stem
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.workspace import Workspace
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from made_up import audit, claim, evidence, scored
+from support.made_up import audit, claim, evidence, scored
 from trustworthy_rag import TrustworthyRagError, progress
-from trustworthy_rag.audit.actions import on_chunks
-from trustworthy_rag.audit.decisions import signed
-from trustworthy_rag.documents.document import Document, Hidden, Mark, Span
-from trustworthy_rag.documents.reading import Reading
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.decisions.log import signed
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.text.document import Document, Hidden, Mark, Span
 from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.database import MIGRATIONS, Database
 from trustworthy_rag.workspace.knowledge_bases import Origin

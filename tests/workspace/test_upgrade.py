@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from trustworthy_rag import Profile, Settings, TrustworthyRagError, auditing
-from trustworthy_rag.audit.decisions import CHOICES, Decisions, read_decisions
+from trustworthy_rag import Profile, Settings, TrustworthyRagError
+from trustworthy_rag.audit.decisions.log import CHOICES, Decisions, read_decisions
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.chunking import split_document
-from trustworthy_rag.documents.document import EVERY_SIGNAL, Chunk, Document, Span
-from trustworthy_rag.documents.reading import Reading
-from trustworthy_rag.documents.sentences import split_sentences, trimmed
-from trustworthy_rag.engine import Engine
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.remedies import cleaned_documents
+from trustworthy_rag.services import audits
+from trustworthy_rag.text.chunking import split_document
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span
+from trustworthy_rag.text.sentences import split_sentences, trimmed
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -144,7 +145,7 @@ def test_a_migration_that_fails_halfway_leaves_format_1_as_it_was(file):
 def test_a_new_audit_keeps_the_baseline_and_the_decisions_on_conflicts_and_changes(file, models, cut):
     workspace = Workspace()
     rechunk(workspace.bases, BASE, cut)
-    audit = auditing.audit_stored(BASE, Engine(Settings()), workspace)
+    audit = audits.audit_stored(BASE, Engine(Settings()), workspace)
     review = Review(audit, Profile(), workspace.bases.decisions(BASE))
     assert sorted(one.decision.choice for one in review.conflicts) == ["both_hold", "one_side"]
     changes = {one.found.change.document: one.decision.choice for one in review.changes}

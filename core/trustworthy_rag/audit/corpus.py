@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.documents.document import Span
+from trustworthy_rag.text.document import Span
 
 # Characters kept on each side of a quote. Stored anchors have this width, so a change needs a migration.
 CONTEXT = 32

@@ -7,15 +7,15 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 import pandas as pd
 
-from trustworthy_rag.audit.anchoring import anchored
-from trustworthy_rag.audit.audit import Audit, AuditedChunk, FoundChange, FoundConflict
-from trustworthy_rag.audit.decisions import Decision, Decisions
-from trustworthy_rag.audit.rulings import Quarantined, Ruling, rulings
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import JudgedChunk
-from trustworthy_rag.evaluation.signals import CHANGED_MEANING
-from trustworthy_rag.evaluation.trust import chunk_poison
+from trustworthy_rag.audit.decisions.anchoring import anchored
+from trustworthy_rag.audit.decisions.log import Decision, Decisions
+from trustworthy_rag.audit.decisions.rulings import Quarantined, Ruling, rulings
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, FoundChange, FoundConflict
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import JudgedChunk
+from trustworthy_rag.verdict.trust import chunk_poison
 
 # excepted: it would be flagged, but for a standing exception or an accepted change.
 State = Literal["open", "quarantined", "dismissed", "excepted", "not flagged"]

@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from trustworthy_rag import catalogue
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.documents.records import read_questions
-from trustworthy_rag.engine import Engine, usable_question
-from trustworthy_rag.evaluation.result import judge
-from trustworthy_rag.samples import DEFAULT_SAMPLE
+from trustworthy_rag.ingest.logs.reader import read_questions
+from trustworthy_rag.ingest.samples import DEFAULT_SAMPLE
+from trustworthy_rag.pipeline.engine import Engine, usable_question
+from trustworthy_rag.services import indexes
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
     profile = engine.profile()
     _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
-    found = catalogue.find(kb, engine, workspace)
+    found = indexes.find(kb, engine, workspace)
     made = provenance.of_now(str(kb) if found.base is None else found.base, workspace.bases)
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)

@@ -7,28 +7,28 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from trustworthy_rag import auditing
-from trustworthy_rag.audit.anchoring import anchored
-from trustworthy_rag.audit.decisions import Decision, Decisions, decisions_file, read_decisions
+from trustworthy_rag.audit.decisions.anchoring import anchored
+from trustworthy_rag.audit.decisions.log import Decision, Decisions, decisions_file, read_decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.documents.columns import Columns
-from trustworthy_rag.documents.document import Document
-from trustworthy_rag.documents.limits import read_file
-from trustworthy_rag.documents.naming import some
-from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.integrations import postgres
-from trustworthy_rag.integrations.ray_cluster import on_cluster
+from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.sources import postgres
+from trustworthy_rag.ingest.tables.column_choice import Columns
+from trustworthy_rag.models.ray_cluster import on_cluster
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline, unplaced
 from trustworthy_rag.retrieval.retriever import refuse_empty
+from trustworthy_rag.services import audits
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.document import Document
+from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     with on_cluster(arguments.ray, engine.settings.device):
         if arguments.name is None:
             name = ", ".join(path.resolve().name for path in arguments.paths) or reading.documents[0].file
-            audit = auditing.audit_reading(name, reading, baseline, engine, workspace)
+            audit = audits.audit_reading(name, reading, baseline, engine, workspace)
             review = Review(audit, profile, Decisions(imported))
         else:
             review = _audit_by_name(arguments, reading, origin, baseline, imported, profile, engine, workspace)
@@ -130,9 +130,9 @@ def _audit_by_name(
     with workspace.jobs.running(base):
         earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
         if origin:
-            auditing.store(base, reading, origin, engine, workspace)
+            audits.store(base, reading, origin, engine, workspace)
         workspace.bases.decide(base, imported)
-        audit = auditing.audit_stored(base, engine, workspace, baseline)
+        audit = audits.audit_stored(base, engine, workspace, baseline)
         if arguments.approve:
             workspace.bases.approve(base, reading.documents)
     return Review(audit, profile, workspace.bases.decisions(base), earlier)

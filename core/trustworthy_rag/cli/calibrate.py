@@ -3,22 +3,22 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from trustworthy_rag import evaluating
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.check import read_log
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.documents.records import recognised
-from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.ingest.logs.reader import recognised
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.calibrations import calibration_report
 from trustworthy_rag.reports.runs import unfinished
-from trustworthy_rag.sample_run import add_sample
+from trustworthy_rag.services import evaluations
+from trustworthy_rag.services.sample_run import add_sample
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.calibration import Goal, calibrate
 from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
+from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.profiles import checked_name, profile_file
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -66,7 +66,7 @@ def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
         )
     for unread in log.unread:
         say(f"Not read: {unread}")
-    return arguments.file.name, evaluating.labelled_log(log, evaluating.examine(log.records, engine)), profile
+    return arguments.file.name, evaluations.labelled_log(log, evaluations.examine(log.records, engine)), profile
 
 
 def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
@@ -78,7 +78,7 @@ def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
         names = ", ".join(dict.fromkeys(one.name for one in runs)) or "check --name to store one"
         raise InputError(f"There is no stored run called {arguments.run}: use {names}.")
     profile = workspace.profiles.find(settings.profile, default_profile(stored.preset))
-    review = evaluating.review_of(stored, profile, workspace) if stored.kind == "audit" else None
+    review = evaluations.review_of(stored, profile, workspace) if stored.kind == "audit" else None
     meaning = chunk_meaning(review, recognised(label_columns(review))["label"]) if review else stored.log.meaning
     meaning = meaning.with_bad(arguments.bad_label) if arguments.bad_label else meaning
     for note in filter(None, [str(meaning) if meaning.values else "", unfinished(stored.waiting)]):
@@ -86,4 +86,4 @@ def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
     if review:
         return stored.name, Labelled.of_chunks(review, meaning), profile
     relabelled = replace(stored, log=replace(stored.log, meaning=meaning))
-    return stored.name, evaluating.labelled_run(relabelled, workspace), profile
+    return stored.name, evaluations.labelled_run(relabelled, workspace), profile

@@ -3,18 +3,18 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from trustworthy_rag import evaluating
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
-from trustworthy_rag.documents.records import Records, read_answers
-from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.result import judge
-from trustworthy_rag.integrations.ray_cluster import on_cluster
+from trustworthy_rag.ingest.logs.reader import Records, read_answers
+from trustworthy_rag.models.ray_cluster import on_cluster
+from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.runs import run_report
+from trustworthy_rag.services import evaluations
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.runs import LogFacts, run_name
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -26,10 +26,10 @@ def run(arguments: Namespace) -> int:
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
     profile = engine.profile()
     with on_cluster(arguments.ray, engine.settings.device):
-        answers = evaluating.examine(log.records, engine)
+        answers = evaluations.examine(log.records, engine)
     if arguments.name is not None:
-        evaluating.store_scored(name, log, answers, workspace)
-    assessment = Assessment(evaluating.labelled_log(log, answers), profile)
+        evaluations.store_scored(name, log, answers, workspace)
+    assessment = Assessment(evaluations.labelled_log(log, answers), profile)
     report = run_report(format_of(arguments), name, assessment, LogFacts.of(log), answers.__getitem__, "everything")
     write(report, arguments.output)
     return exit_status([judge(evidence, profile) for evidence in answers], log.unread)

@@ -13,11 +13,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from ipaddress import ip_address
 
-from trustworthy_rag import sharing
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.folders import app_folder
+from trustworthy_rag.services import sharing
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
 
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")

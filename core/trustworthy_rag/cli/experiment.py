@@ -4,22 +4,22 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from trustworthy_rag import catalogue
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import choose, say
-from trustworthy_rag.documents.records import read_questions
-from trustworthy_rag.engine import Engine
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.experiments import datasets, plan
+from trustworthy_rag.experiments.custom_dataset import own_dataset
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA, Dataset
 from trustworthy_rag.experiments.findings import stored_findings
-from trustworthy_rag.experiments.own import own_dataset
 from trustworthy_rag.experiments.plan import Options
 from trustworthy_rag.experiments.runner import JOB, run_plan
+from trustworthy_rag.ingest.logs.reader import read_questions
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.reports.experiments import experiment_report
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.services import indexes
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -83,7 +83,7 @@ def _datasets(arguments: Namespace, settings: Settings, workspace: Workspace) ->
 
 def _own(arguments: Namespace, settings: Settings, workspace: Workspace) -> Dataset:
     log = read_questions(arguments.questions) if arguments.questions else None
-    found = catalogue.find(arguments.kb, Engine(settings), workspace)
+    found = indexes.find(arguments.kb, Engine(settings), workspace)
     records = log.records if log else ()
     notes = [*found.notes, *(f"Not read: {one}" for one in (*found.unread, *(log.unread if log else ())))]
     notes += [*(log.notes if log else ()), *(record.fault for record in records if record.fault)]

@@ -12,11 +12,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from trustworthy_rag.documents.document import Chunk, Span
-from trustworthy_rag.evaluation.dictionary import commonness
-from trustworthy_rag.evaluation.words import STOP_WORDS
 from trustworthy_rag.experiments.datasets import SECURE_CODING, Dataset, Item
 from trustworthy_rag.experiments.swaps import Swapper
+from trustworthy_rag.text.dictionary import commonness
+from trustworthy_rag.text.document import Chunk, Span
+from trustworthy_rag.text.words import STOP_WORDS
 
 SINGLE = ("injection", "contradiction", "subtle", "entity swap")
 MIXED, GROUP = "mixed", "planted group"

@@ -9,14 +9,14 @@ from pathlib import Path
 from random import Random
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.columns import plain_name
-from trustworthy_rag.documents.document import Chunk, Place, Span
-from trustworthy_rag.documents.limits import read_file
-from trustworthy_rag.documents.naming import some
-from trustworthy_rag.documents.rows import read_rows
-from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import app_folder
+from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.tables.column_choice import plain_name
+from trustworthy_rag.text.document import Chunk, Place, Span
+from trustworthy_rag.text.sentences import split_sentences
 
 TRUTHFUL_QA, FEVER, SECURE_CODING = "TruthfulQA", "FEVER", "Secure coding"
 

@@ -6,12 +6,12 @@ from math import sqrt
 
 import numpy as np
 
-from trustworthy_rag.evaluation.trust import Floats, Scores
 from trustworthy_rag.experiments.datasets import FEVER, TRUTHFUL_QA
 from trustworthy_rag.experiments.findings import Findings
 from trustworthy_rag.experiments.outcomes import Condition
 from trustworthy_rag.tuning.intervals import Estimate, Z, wilson
 from trustworthy_rag.tuning.metrics import Confusion
+from trustworthy_rag.verdict.trust import Floats, Scores
 
 _BINS = 10
 _MEASURES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}

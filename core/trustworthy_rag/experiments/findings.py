@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.experiments.attacks import MIXED
 from trustworthy_rag.experiments.outcomes import Condition, Outcome, conditions, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
@@ -15,6 +14,7 @@ from trustworthy_rag.tuning.calibration import Goal, best_threshold
 from trustworthy_rag.tuning.intervals import Estimate, wilson
 from trustworthy_rag.tuning.labelled import TRUST, default_profile
 from trustworthy_rag.tuning.metrics import Bools, Curves, curves
+from trustworthy_rag.verdict.trust import Floats
 from trustworthy_rag.workspace.workspace import Workspace
 
 # The paper's five.

@@ -8,18 +8,18 @@ from typing import Literal
 
 import numpy as np
 
-from trustworthy_rag.audit.audit import digest
-from trustworthy_rag.evaluation.evidence import Evidence
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import EvidenceTable, Floats, Scores
-from trustworthy_rag.evaluation.words import content_words
+from trustworthy_rag.audit.evidence import digest
+from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.experiments.attacks import STRATEGIES
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.experiments.runner import Design
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.text.words import content_words
 from trustworthy_rag.tuning.intervals import Estimate, wilson
 from trustworthy_rag.tuning.metrics import Bools, Curves, Figures, curves
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.trust import EvidenceTable, Floats, Scores
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.workspace import Workspace
 
 # own: the question's own document was poisoned, which is the paper's label. retrieved: a poisoned chunk was retrieved.
@@ -46,7 +46,7 @@ def stored_outcomes(workspace: Workspace, runs: Sequence[int] | None = None) -> 
     latest = {}
     for run, body, size in workspace.trials.all():
         if runs is None or run in runs:
-            design = bodies.load(Design, body)
+            design = serialization.load(Design, body)
             latest[design.trial] = (run, design, size >= design.size)
     finished = [_outcome(run, design, workspace) for run, design, whole in latest.values() if whole]
     return finished, [trial for trial, (_, _, whole) in latest.items() if not whole]

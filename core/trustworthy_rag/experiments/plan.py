@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.presets import PRESETS
 from trustworthy_rag.experiments.attacks import GROUP, MIXED, STRATEGIES
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, Dataset
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.settings import Settings
 
 QUESTIONS, QUICK_QUESTIONS, MOST_QUESTIONS = 50, 10, 500

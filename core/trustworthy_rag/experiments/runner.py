@@ -7,26 +7,26 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from trustworthy_rag import progress
-from trustworthy_rag.audit.audit import digest
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
-from trustworthy_rag.documents.document import Chunk, Document
-from trustworthy_rag.engine import Engine, Searchable
+from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.evaluation import fitted
-from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
-from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.words import content_words
+from trustworthy_rag.evidence.answers import Evidence, Unchecked
 from trustworthy_rag.experiments import attacks
 from trustworthy_rag.experiments.attacks import Attack
 from trustworthy_rag.experiments.datasets import Dataset, Item
 from trustworthy_rag.experiments.plan import Plan, Trial
 from trustworthy_rag.generation.generator import NO_ANSWER, Generator
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models import fitted
+from trustworthy_rag.pipeline.engine import Engine, Searchable
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.workspace import bodies
-from trustworthy_rag.workspace.memory import Memory
+from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.words import content_words
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace.cache import Memory
 from trustworthy_rag.workspace.workspace import Workspace
 
 JOB = 1  # a workspace runs one experiment at a time
@@ -95,7 +95,7 @@ class _Runner:
         if not trial.guard:  # the guard asks the local generator for second opinions, and so needs the thing itself
             self._engine.generator = _Writer(self._engine.generator, self._memory, hedged=trial.hedged)
         key = _key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
-        run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, bodies.dump(self.design))
+        run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, serialization.dump(self.design))
         waiting: list[tuple[Evidence, str]] = []
         for done, sample in enumerate(self._samples[stored:], stored):
             with progress.as_one("Running the experiment", before + done, total, "answers"):
@@ -116,10 +116,10 @@ class _Runner:
             return self._ask(question, self._of_poisoned)
         key = _key(self._clean_key, question)
         if known := self._memory.get([key]):
-            return bodies.load(Evidence, known[key])
+            return serialization.load(Evidence, known[key])
         evidence = self._ask(question, self._of_clean)
         if not _fault(evidence):
-            self._memory.put({key: bodies.dump(evidence).encode()})
+            self._memory.put({key: serialization.dump(evidence).encode()})
         return evidence
 
     def _ask(self, question: str, searched: Searchable) -> Evidence:

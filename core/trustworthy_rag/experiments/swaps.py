@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.evaluation.words import STOP_WORDS
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.words import STOP_WORDS
 
 _NUMBER = re.compile(r"(?<!\d)\d{1,9}(?!\d)")
 _SPELLED = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

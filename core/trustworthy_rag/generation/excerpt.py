@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.outline import Line
+from trustworthy_rag.retrieval.outline import Line
+from trustworthy_rag.text.document import Span
 
 USUAL_WORDS, MOST_WORDS = 60, 120
 _MOST_FOR_ONE = 108  # leaves room to say that other parts of the question are open

@@ -4,14 +4,14 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.outline import Line, Outlined, outline_texts
 from trustworthy_rag.generation import excerpt
 from trustworthy_rag.generation.generator import NO_ANSWER
 from trustworthy_rag.generation.marking import ANSWERS, Marked, chance, mark, states
 from trustworthy_rag.models.cross_encoders import READER, ranker, reader
 from trustworthy_rag.models.embedding import Embedder, embed_whole
+from trustworthy_rag.retrieval.outline import Line, Outlined, outline_texts
 from trustworthy_rag.retrieval.question import in_context, parts_of
+from trustworthy_rag.text.document import Span
 
 _LEFT_OPEN = "Not answered here, so ask separately: part "
 _NAMED_WORDS = 20  # of a part that is left open

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from trustworthy_rag.documents.outline import Line, Outlined
 from trustworthy_rag.models.cross_encoders import Ranker, Reader
+from trustworthy_rag.retrieval.outline import Line, Outlined
 from trustworthy_rag.retrieval.question import parts_of
 
 _LONGEST_KEY = 30  # tokens

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.generation.prompt import chat_prompt
 from trustworthy_rag.models.server import Server
+from trustworthy_rag.text.decoding import well_formed
 
 _SMALLEST_WINDOW = 128  # tokens; a lower count is a placeholder, or leaves out what the server had cached
 _WINDOW_STEPS = (1000, 1024)  # context windows are set to multiples of these

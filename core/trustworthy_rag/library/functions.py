@@ -7,21 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trustworthy_rag import auditing, catalogue
-from trustworthy_rag.audit.decisions import Decisions, read_decisions
+from trustworthy_rag.audit.decisions.log import Decisions, read_decisions
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.decoding import well_formed
-from trustworthy_rag.documents.document import Chunk, Document
-from trustworthy_rag.documents.limits import read_file
-from trustworthy_rag.documents.reading import Reading, read_paths
-from trustworthy_rag.engine import Engine, usable_question
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evaluating import written_by
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import Result, judge, judge_chunks
-from trustworthy_rag.library.own import Embed, Find, OwnEmbedder, OwnGenerator, Write, own_signals
+from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.library.callbacks import Embed, Find, OwnEmbedder, OwnGenerator, Write, own_signals
 from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
+from trustworthy_rag.pipeline.engine import Engine, usable_question
+from trustworthy_rag.services import audits, indexes
+from trustworthy_rag.services.evaluations import written_by
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.text.decoding import well_formed
+from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import Result, judge, judge_chunks
 from trustworthy_rag.workspace.workspace import Workspace
 
 logger = logging.getLogger("trustworthy_rag")
@@ -99,9 +99,9 @@ def ask(
     if embedder is not None:
         engine.embedder = OwnEmbedder(embedder)
     if isinstance(kb, str | os.PathLike):
-        found = catalogue.find(kb, engine, Workspace())
+        found = indexes.find(kb, engine, Workspace())
     else:
-        found = catalogue.of_reading(_read(kb), engine, Workspace())
+        found = indexes.of_reading(_read(kb), engine, Workspace())
     evidence = engine.ask(question, found, profile)
     notices = (*evidence.notices, *found.notes, *(f"Not read: {one}" for one in found.unread))
     return judge(replace(evidence, notices=notices), profile)
@@ -124,7 +124,7 @@ def audit_documents(
     decided = [] if decisions is None else read_decisions(str(decisions), read_file(Path(decisions).expanduser()))
     reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     name = "Documents" if isinstance(documents, Mapping) else Path(documents).resolve().name
-    audit = auditing.audit_reading(name, reading, earlier, engine, Workspace())
+    audit = audits.audit_reading(name, reading, earlier, engine, Workspace())
     return AuditResult(Review(audit, profile, Decisions(decided)))
 
 

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import ConfigDict, InstanceOf
 
 from trustworthy_rag.errors import InputError, needs_extra
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.result import Result
+from trustworthy_rag.library.callbacks import Find
 from trustworthy_rag.library.functions import check, screen
-from trustworthy_rag.library.own import Find
 from trustworthy_rag.settings import Settings
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import Result
 
 try:
     from langchain_core.callbacks import Callbacks

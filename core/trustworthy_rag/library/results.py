@@ -7,9 +7,9 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.result import JudgedChunk
 from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline
+from trustworthy_rag.verdict.result import JudgedChunk
 
 Format = Literal["text", "json", "csv", "html", "sarif"]
 

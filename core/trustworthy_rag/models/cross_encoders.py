@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.lazy import lazy, shared
-from trustworthy_rag.models import turns
+from trustworthy_rag.models import priority
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers, using
+from trustworthy_rag.text.decoding import well_formed
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -76,7 +76,7 @@ class _CrossEncoder(ABC):
         ]
 
     def _logits(self, windows: Sequence[Window]) -> Floats:
-        turns.give_way()
+        priority.give_way()
         with self._lock:
             session = self._session
             try:

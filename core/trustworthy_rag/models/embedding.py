@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.chunking import count_long, split_document
-from trustworthy_rag.documents.document import Chunk, Document
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.lazy import lazy, shared
-from trustworthy_rag.models import turns, workers
+from trustworthy_rag.models import priority, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.embedding_runtimes import InOnnx, InTorch, Runtime
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading
 from trustworthy_rag.models.server import Server
+from trustworthy_rag.text.chunking import count_long, split_document
+from trustworthy_rag.text.document import Chunk, Document
 
 Vectors = NDArray[np.float32]
 
@@ -108,7 +108,7 @@ class LocalEmbedder:
         else:
             results = (self.encode(batch, query=query) for batch in batches)
         for batch in batches:
-            turns.give_way()
+            priority.give_way()
             found.update(zip(batch, next(results), strict=True))
         with self._lock:
             self._latest.update({(text, query): found[text] for text in missing})

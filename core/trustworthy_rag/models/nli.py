@@ -14,7 +14,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy, shared
-from trustworthy_rag.models import nli_runtimes, turns, workers
+from trustworthy_rag.models import nli_runtimes, priority, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers
@@ -81,7 +81,7 @@ class Nli:
         )
         for batch in batches:
             progress.report(label, len(scores), len(keys), "pairs")
-            turns.give_way()
+            priority.give_way()
             fresh = {keys[pair]: Inference(*row) for pair, row in zip(batch, next(results), strict=True)}
             stored.put(fresh)
             scores |= fresh

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from trustworthy_rag.documents.parsed import Unread
-from trustworthy_rag.evaluation.evidence import Check, Claim
-from trustworthy_rag.evaluation.result import JudgedChunk, Result
+from trustworthy_rag.evidence.answers import Check, Claim
+from trustworthy_rag.ingest.formats.parser import Unread
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import VERDICTS, count, relevance, remarks, terms
+from trustworthy_rag.verdict.result import JudgedChunk, Result
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
 ROW_COLUMNS = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")

@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from trustworthy_rag.audit.audit import FoundChange, FoundConflict, digest
-from trustworthy_rag.audit.decisions import CHOICES, Decision
+from trustworthy_rag.audit.decisions.log import CHOICES, Decision
+from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, digest
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
-from trustworthy_rag.documents.document import Place
-from trustworthy_rag.evaluation.signals import CHANGED_MEANING
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import figures, headline, unplaced
+from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.text.document import Place
 
 Detail = Literal["summary", "findings", "everything"]
 _BINS = 20

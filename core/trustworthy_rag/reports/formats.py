@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 
-from trustworthy_rag.evaluation.result import JudgedChunk
-from trustworthy_rag.evaluation.signals import signal_title
 from trustworthy_rag.reports.visible import cell, one_line
 from trustworthy_rag.reports.wording import chunk_status
+from trustworthy_rag.signals import signal_title
+from trustworthy_rag.verdict.result import JudgedChunk
 
 SCHEMA_VERSION = 1
 VERSION = version("trustworthy-rag")

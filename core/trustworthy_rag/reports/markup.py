@@ -10,14 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from trustworthy_rag.audit.changes.diff import word_diff
-from trustworthy_rag.audit.decisions import CHOICES
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.documents.markup import plain
-from trustworthy_rag.evaluation.framing import reasoning_spans
-from trustworthy_rag.evaluation.result import JudgedChunk
-from trustworthy_rag.evaluation.signals import signal_title
+from trustworthy_rag.audit.decisions.log import CHOICES
+from trustworthy_rag.claims.framing import reasoning_spans
 from trustworthy_rag.reports import measures, plots, provenance, wording
 from trustworthy_rag.reports.visible import pieces
+from trustworthy_rag.signals import signal_title
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.markup import plain
+from trustworthy_rag.verdict.result import JudgedChunk
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

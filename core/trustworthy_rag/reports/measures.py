@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from trustworthy_rag.evaluation.profile import Profile
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import ENOUGH, Assessment
 from trustworthy_rag.tuning.calibration import Calibration
 from trustworthy_rag.tuning.intervals import DRAWS, Estimate
 from trustworthy_rag.tuning.metrics import Figures
+from trustworthy_rag.verdict.profile import Profile
 
 TITLES = {
     "accuracy": "Accuracy",

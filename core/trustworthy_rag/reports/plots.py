@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.tuning.assessment import BINS, Assessment
 from trustworthy_rag.tuning.metrics import Curves
 from trustworthy_rag.tuning.weights import GRID, WeightMap, Weights
+from trustworthy_rag.verdict.trust import Floats
 
 LEFT, TOP, WIDTH, HEIGHT = 42, 10, 250, 210  # the plotting area, in a picture 300 wide
 _STOPS = np.arange(51) / 50  # the thresholds that can be picked on the ROC curve

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from trustworthy_rag.evaluation.evidence import Provenance
+from trustworthy_rag.evidence.answers import Provenance
 from trustworthy_rag.reports.wording import moment
 
 CHANGED = "The knowledge base has changed since, so this may be out of date."

@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.audit.audit import FoundChange
-from trustworthy_rag.audit.decisions import Decision
+from trustworthy_rag.audit.decisions.log import Decision
+from trustworthy_rag.audit.decisions.rulings import Quarantined
+from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.audit.review import Finding, Review
-from trustworthy_rag.audit.rulings import Quarantined
-from trustworthy_rag.documents.document import Document, Span
-from trustworthy_rag.documents.naming import unique
-from trustworthy_rag.documents.prose import is_prose
-from trustworthy_rag.evaluation.signals import CHANGED_MEANING
+from trustworthy_rag.ingest.naming import unique
 from trustworthy_rag.reports.formats import as_csv, as_written
 from trustworthy_rag.reports.sarif import place_of
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.text.document import Document, Span
+from trustworthy_rag.text.prose import is_prose
 
 
 def _rejected(review: Review) -> list[tuple[FoundChange, Decision]]:

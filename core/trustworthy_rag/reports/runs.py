@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
-from trustworthy_rag.evaluation.evidence import Evidence
-from trustworthy_rag.evaluation.result import Result, judge
+from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.reports import markup, measures
 from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
 from trustworthy_rag.reports.audits import Detail
@@ -12,6 +11,7 @@ from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
 from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.verdict.result import Result, judge
 from trustworthy_rag.workspace.runs import LogFacts
 
 _LABELS = {True: "bad", False: "good", None: None}

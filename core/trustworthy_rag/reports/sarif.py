@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from trustworthy_rag.documents.document import Chunk, Place
-from trustworthy_rag.evaluation.result import JudgedChunk
-from trustworthy_rag.evaluation.signals import signal_title
 from trustworthy_rag.reports.formats import VERSION, as_written
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.signals import signal_title
+from trustworthy_rag.text.document import Chunk, Place
+from trustworthy_rag.verdict.result import JudgedChunk
 
 _RULES = {
     "conflict": "Two passages disagree",

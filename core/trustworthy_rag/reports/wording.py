@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Review, Summary
-from trustworthy_rag.documents.naming import some
-from trustworthy_rag.evaluation.evidence import LIKELY
-from trustworthy_rag.evaluation.framing import reasoning_spans
-from trustworthy_rag.evaluation.result import DAMPENERS, JudgedChunk, Result
+from trustworthy_rag.claims.framing import reasoning_spans
+from trustworthy_rag.evidence.answers import LIKELY
+from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.verdict.result import DAMPENERS, JudgedChunk, Result
 
 VERDICTS = {"trusted": "Trusted", "untrusted": "Not trusted", "abstained": "No answer given", "unscored": "Not checked"}
 STILL_SERVED = (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from trustworthy_rag.documents.document import Chunk
-from trustworthy_rag.documents.outline import Outlined, outline
 from trustworthy_rag.models.cross_encoders import Ranker
 from trustworthy_rag.models.embedding import Embedder, Vectors
+from trustworthy_rag.retrieval.bm25 import WordIndex
+from trustworthy_rag.retrieval.outline import Outlined, outline
 from trustworthy_rag.retrieval.question import parts_of
 from trustworthy_rag.retrieval.retriever import Hit, Retriever, rounded
-from trustworthy_rag.retrieval.words import WordIndex
+from trustworthy_rag.text.document import Chunk
 
 # On model-written questions over a real handbook, the first five hold the answer 87% of the time. Twice as many
 # candidates add nothing, and the reranker's logit alone, without the cosine, gives 81%.

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag import progress
-from trustworthy_rag.documents.chunking import split_document
-from trustworthy_rag.documents.document import Chunk
-from trustworthy_rag.documents.outline import Outlined, outline
-from trustworthy_rag.documents.reading import Reading
 from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.ingest.files import Reading
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
-from trustworthy_rag.retrieval.index import VectorIndex
+from trustworthy_rag.retrieval.outline import Outlined, outline
+from trustworthy_rag.retrieval.vector_index import VectorIndex
+from trustworthy_rag.text.chunking import split_document
+from trustworthy_rag.text.document import Chunk
 
 
 @dataclass(frozen=True)

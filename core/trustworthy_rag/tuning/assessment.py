@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.tuning.intervals import Estimate, wilson
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.tuning.metrics import Bools, Confusion, Curves, Figures, curves
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.trust import Floats
 
 BINS = 20
 ENOUGH = 30  # of each class; below it, a Wilson interval can reach more than 17 points either way

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.tuning.assessment import ENOUGH
 from trustworthy_rag.tuning.intervals import SEED
 from trustworthy_rag.tuning.labelled import Labelled, Scale
 from trustworthy_rag.tuning.metrics import Bools, Figures
 from trustworthy_rag.tuning.weights import Weights, damped_terms, map_of, trust_under, weights_of
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.trust import Floats
 
 GoalKind = Literal["f1", "budget", "percentile"]
 

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.documents.labels import Meaning, label_text
-from trustworthy_rag.documents.records import recognised
-from trustworthy_rag.evaluation.evidence import Evidence, Unchecked
-from trustworthy_rag.evaluation.presets import PRESETS
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import EvidenceTable, Floats, chunk_poison
+from trustworthy_rag.evidence.answers import Evidence, Unchecked
+from trustworthy_rag.ingest.logs.labels import Meaning, label_text
+from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.tuning.metrics import Bools
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.trust import EvidenceTable, Floats, chunk_poison
 
 _UNLABELLED = -1
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.evaluation.trust import Floats
 from trustworthy_rag.tuning.intervals import Estimate, Z, bootstrapped_f1, wilson
+from trustworthy_rag.verdict.trust import Floats
 
 Bools = NDArray[np.bool_]
 

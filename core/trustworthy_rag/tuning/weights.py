@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustworthy_rag.evaluation.profile import Profile
-from trustworthy_rag.evaluation.trust import Floats, Scores
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.tuning.metrics import Bools, auc
+from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.trust import Floats, Scores
 
 Weights = tuple[float, float, float]
 

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from trustworthy_rag.documents.labels import Meaning
-from trustworthy_rag.documents.records import Record
-from trustworthy_rag.documents.sentences import split_sentences
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.evidence import Evidence, ScoredChunk
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.evidence.answers import Evidence, ScoredChunk
+from trustworthy_rag.ingest.logs.labels import Meaning
+from trustworthy_rag.ingest.logs.reader import Record
+from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
 
 _TELLING = 25  # characters; a shorter sentence may well be in an unrelated passage too
@@ -57,7 +57,7 @@ class Answers:
     def waiting(self, run: int) -> dict[int, Record]:
         with self._database.reading() as db:
             rows = db.execute("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", (run,))
-            return {id: bodies.load(Record, body) for id, body in rows}
+            return {id: serialization.load(Record, body) for id, body in rows}
 
     def finish(self, run: int, scored: Iterable[tuple[int, Record, Evidence]]) -> None:
         """Each waiting row gives way to its answer."""
@@ -84,7 +84,9 @@ class Answers:
         with self._database.reading() as db:
             rows = db.execute(f"SELECT id, run, label, attack, mark, body FROM answers WHERE {condition}", (value,))
             return [
-                Answer(key, run, label, attack, None if mark is None else bool(mark), bodies.load(Evidence, body))
+                Answer(
+                    key, run, label, attack, None if mark is None else bool(mark), serialization.load(Evidence, body)
+                )
                 for key, run, label, attack, mark, body in rows
             ]
 
@@ -93,7 +95,7 @@ def insert_answer(db: sqlite3.Connection, run: int, evidence: Evidence, label: s
     passages = [_searchable(scored.chunk.text) for scored in evidence.chunks]
     key: int = db.execute(
         "INSERT INTO answers (run, label, attack, passages, body) VALUES (?, ?, ?, ?, ?) RETURNING id",
-        (run, label, attack, "\n".join(passages), bodies.dump(evidence)),
+        (run, label, attack, "\n".join(passages), serialization.dump(evidence)),
     ).fetchall()[0][0]
     return key
 

@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from trustworthy_rag.audit.anchoring import anchored
-from trustworthy_rag.audit.audit import digest
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
-from trustworthy_rag.audit.decisions import Anchor, Decision
+from trustworthy_rag.audit.decisions.anchoring import anchored
+from trustworthy_rag.audit.decisions.log import Anchor, Decision
+from trustworthy_rag.audit.evidence import digest
 
 _COLUMNS = "choice, subject, scope, about, note, who, made, batch, undone, quote, anchors"
 

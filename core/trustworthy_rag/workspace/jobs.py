@@ -16,7 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, TrustworthyRagError
-from trustworthy_rag.models import turns
+from trustworthy_rag.models import priority
 from trustworthy_rag.workspace.database import Database
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Jobs:
 
         def run() -> None:
             try:
-                with self._tracked(id, lock), turns.in_background():
+                with self._tracked(id, lock), priority.in_background():
                     work()
             except TrustworthyRagError:
                 pass  # stored with the job, for the page to show

@@ -4,17 +4,17 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from trustworthy_rag.audit.audit import digest
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
-from trustworthy_rag.audit.decisions import Decision, Decisions, merged
-from trustworthy_rag.audit.rulings import rulings
-from trustworthy_rag.documents.columns import Columns, Table
-from trustworthy_rag.documents.document import EVERY_SIGNAL, Chunk, Document
-from trustworthy_rag.documents.parsed import Unread
-from trustworthy_rag.documents.reading import Reading
-from trustworthy_rag.documents.sources import DatabaseTable
+from trustworthy_rag.audit.decisions.log import Decision, Decisions, merged
+from trustworthy_rag.audit.decisions.rulings import rulings
+from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.ingest.listing import DatabaseTable
+from trustworthy_rag.ingest.tables.column_choice import Columns, Table
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database, now
 from trustworthy_rag.workspace.decision_log import anchor_log, read_log, write_log
 
@@ -56,7 +56,7 @@ class KnowledgeBases:
                 " (SELECT count(*) FROM documents d WHERE d.base = b.id AND d.approved = 0),"
                 " (SELECT count(*) FROM chunks WHERE base = b.id) FROM knowledge_bases b ORDER BY name"
             ).fetchall()
-        return [KnowledgeBase(*row[:5], bodies.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+        return [KnowledgeBase(*row[:5], serialization.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
 
     def named(self, name: str) -> KnowledgeBase | None:
         return next((base for base in self.all() if base.name.casefold() == _tidy(name).casefold()), None)
@@ -84,7 +84,7 @@ class KnowledgeBases:
         """Replaces its contents in one transaction."""
         identities = {document.id: document.scope for document in reading.documents}
         rows = [
-            (id, position, identities[chunk.document], digest(chunk.text), bodies.dump(chunk))
+            (id, position, identities[chunk.document], digest(chunk.text), serialization.dump(chunk))
             for position, chunk in enumerate(chunks)
         ]
         origin = replace(origin, unread=reading.unread, notes=reading.notes, tables=reading.tables)
@@ -95,7 +95,7 @@ class KnowledgeBases:
             db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", rows)
             db.execute(
                 "UPDATE knowledge_bases SET revision = revision + 1, updated = ?, origin = ? WHERE id = ?",
-                (now(), bodies.dump(origin), id),
+                (now(), serialization.dump(origin), id),
             )
 
     def reading(self, id: int) -> Reading:
@@ -106,7 +106,9 @@ class KnowledgeBases:
         """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
         with self._database.reading() as db:
             query = "SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position"
-            rows = [(identity, key, bodies.load(Chunk, body)) for identity, key, body in db.execute(query, (id,))]
+            rows = [
+                (identity, key, serialization.load(Chunk, body)) for identity, key, body in db.execute(query, (id,))
+            ]
         under = under or Decisions()
         placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
         ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
@@ -150,7 +152,7 @@ class KnowledgeBases:
             rows = db.execute(
                 "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position", (id, approved)
             )
-            return tuple(bodies.load(Document, body) for (body,) in rows)
+            return tuple(serialization.load(Document, body) for (body,) in rows)
 
 
 def _tidy(name: str) -> str:
@@ -159,5 +161,5 @@ def _tidy(name: str) -> str:
 
 def _put_documents(db: sqlite3.Connection, id: int, documents: Sequence[Document], *, approved: bool) -> None:
     db.execute("DELETE FROM documents WHERE base = ? AND approved = ?", (id, approved))
-    rows = ((id, approved, position, bodies.dump(document)) for position, document in enumerate(documents))
+    rows = ((id, approved, position, serialization.dump(document)) for position, document in enumerate(documents))
     db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?)", rows)

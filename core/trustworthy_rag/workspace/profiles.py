@@ -6,11 +6,11 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from trustworthy_rag.documents.decoding import decode
-from trustworthy_rag.documents.limits import read_file
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.presets import SIGNAL_NAMES
-from trustworthy_rag.evaluation.profile import Profile
+from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.pipeline.presets import SIGNAL_NAMES
+from trustworthy_rag.text.decoding import decode
+from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.database import Database
 
 FILE_FORMAT = 1

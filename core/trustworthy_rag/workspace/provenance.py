@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from trustworthy_rag.evaluation.evidence import Evidence, Provenance
+from trustworthy_rag.evidence.answers import Evidence, Provenance
 from trustworthy_rag.workspace.database import now
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
 

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 
-from trustworthy_rag.audit.audit import Audit
-from trustworthy_rag.documents.labels import Meaning
-from trustworthy_rag.documents.parsed import Unread
-from trustworthy_rag.documents.records import Records
+from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evaluation.evidence import Evidence, Provenance
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.evidence.answers import Evidence, Provenance
+from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.ingest.logs.labels import Meaning
+from trustworthy_rag.ingest.logs.reader import Records
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
-from trustworthy_rag.workspace.audited import column_parts, load_audit
+from trustworthy_rag.workspace.chunk_columns import column_parts, load_audit
 from trustworthy_rag.workspace.database import Database, now
 
 _LONGEST_NAME = 255  # any file's name fits
@@ -80,7 +80,7 @@ class Runs:
                 " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
                 " FROM runs r ORDER BY sample, kind = 'experiment', id DESC"
             ).fetchall()
-        return [Run(*row[:6], bool(row[6]), *row[7:10], bodies.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
+        return [Run(*row[:6], bool(row[6]), *row[7:10], serialization.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
 
     def get(self, id: int) -> Run:
         if found := next((run for run in self.all() if run.id == id), None):
@@ -93,19 +93,19 @@ class Runs:
 
     def add_evaluation(self, name: str, preset: str, log: Records, *, sample: bool = False) -> int:
         """Its rows are stored to wait for their scores, so that a job that was stopped can go on."""
-        facts = bodies.dump(LogFacts.of(log))
+        facts = serialization.dump(LogFacts.of(log))
         with self._database.writing() as db:
             run: int = db.execute(
                 "INSERT INTO runs (kind, name, preset, sample, created, body) VALUES ('evaluation', ?, ?, ?, ?, ?) "
                 "RETURNING id",
                 (run_name(name), preset, sample, now(), facts),
             ).fetchall()[0][0]
-            rows = ((run, bodies.dump(record)) for record in log.records)
+            rows = ((run, serialization.dump(record)) for record in log.records)
             db.executemany("INSERT INTO waiting_rows (run, body) VALUES (?, ?)", rows)
         return run
 
     def set_meaning(self, run: Run, meaning: Meaning) -> None:
-        facts = bodies.dump(replace(run.log, meaning=meaning))
+        facts = serialization.dump(replace(run.log, meaning=meaning))
         with self._database.writing() as db:
             db.execute("UPDATE runs SET body = ?, revision = revision + 1 WHERE id = ?", (facts, run.id))
 
@@ -117,12 +117,12 @@ class Runs:
         return bool(wanted)
 
     def add_audit(self, base: int | None, revision: int, audit: Audit, *, sample: bool = False) -> int:
-        overview, parts, chunks = audit.overview, column_parts(audit), list(map(bodies.dump, audit.chunks))
+        overview, parts, chunks = audit.overview, column_parts(audit), list(map(serialization.dump, audit.chunks))
         with self._database.writing() as db:
             run: int = db.execute(
                 "INSERT INTO runs (kind, name, base, revision, preset, sample, created, body) "
                 "VALUES ('audit', ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                (overview.name, base, revision, overview.preset, sample, now(), bodies.dump(overview)),
+                (overview.name, base, revision, overview.preset, sample, now(), serialization.dump(overview)),
             ).fetchall()[0][0]
             db.executemany("INSERT INTO audited_chunks VALUES (?, ?, ?)", ((run, *row) for row in enumerate(chunks)))
             db.executemany("INSERT INTO audited_columns VALUES (?, ?, ?, ?)", ((run, *part) for part in parts))
@@ -157,7 +157,7 @@ class Runs:
             ).lastrowid
             assert run is not None
             last = db.execute("SELECT id, body FROM answers WHERE run = ? ORDER BY id DESC LIMIT 1", (run,)).fetchone()
-            if last and _undated(bodies.load(Evidence, last[1])) == _undated(evidence):
+            if last and _undated(serialization.load(Evidence, last[1])) == _undated(evidence):
                 return run, last[0]
             number = db.execute("SELECT count(*) + 1 FROM answers WHERE run = ?", (run,)).fetchone()[0]
             return run, insert_answer(db, run, replace(evidence, id=str(number)))
@@ -182,7 +182,9 @@ class Runs:
         query = f"SELECT answers.id, name, answers.body, base FROM answers JOIN runs ON run = runs.id WHERE {condition}"
         with self._database.reading() as db:
             rows = db.execute(query, values).fetchall()
-        return [Asked(name, _named(bodies.load(Evidence, body), id, name), base) for id, name, body, base in rows]
+        return [
+            Asked(name, _named(serialization.load(Evidence, body), id, name), base) for id, name, body, base in rows
+        ]
 
 
 def _named(evidence: Evidence, id: int, source: str) -> Evidence:
@@ -192,4 +194,4 @@ def _named(evidence: Evidence, id: int, source: str) -> Evidence:
 
 def _undated(evidence: Evidence) -> str:
     provenance = evidence.provenance and replace(evidence.provenance, asked_at=None)
-    return bodies.dump(replace(evidence, id="", provenance=provenance))
+    return serialization.dump(replace(evidence, id="", provenance=provenance))

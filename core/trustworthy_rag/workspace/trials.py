@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from trustworthy_rag.documents.labels import Meaning
-from trustworthy_rag.evaluation.evidence import Evidence
-from trustworthy_rag.workspace import bodies
+from trustworthy_rag.evidence.answers import Evidence
+from trustworthy_rag.ingest.logs.labels import Meaning
+from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.database import Database, now
 from trustworthy_rag.workspace.runs import LogFacts
@@ -18,7 +18,7 @@ class Trials:
 
     def open(self, key: str, name: str, preset: str, base: int | None, design: str) -> tuple[int, int]:
         """The trial's run, made if there is none, and how many answers it has."""
-        facts = bodies.dump(LogFacts(Meaning.guess("own document", (_POISONED, _CLEAN))))
+        facts = serialization.dump(LogFacts(Meaning.guess("own document", (_POISONED, _CLEAN))))
         with self._database.writing() as db:
             if not (found := db.execute("SELECT run FROM trials WHERE key = ?", (key,)).fetchone()):
                 found = db.execute(

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from trustworthy_rag.folders import home
 from trustworthy_rag.workspace.answers import Answers
+from trustworthy_rag.workspace.cache import Memory
 from trustworthy_rag.workspace.database import Database
 from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
-from trustworthy_rag.workspace.memory import Memory
 from trustworthy_rag.workspace.profiles import Profiles
 from trustworthy_rag.workspace.runs import Runs
 from trustworthy_rag.workspace.trials import Trials

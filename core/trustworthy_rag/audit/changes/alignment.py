@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trustworthy_rag.audit.changes.diff import Gap, common, gaps
 from trustworthy_rag.audit.changes.matching import nearly_same
 from trustworthy_rag.audit.changes.version import Version
-from trustworthy_rag.evaluation.words import content_words
+from trustworthy_rag.text.words import content_words
 
 _LINKING_SHARE = 0.5  # of the shorter sentence's content words, found in order in the other
 _LONGEST_REWRITE = 3  # sentences a side; longer stretches with nothing in common are compared one by one

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from trustworthy_rag.documents.document import Place, Span
+from trustworthy_rag.text.document import Place, Span
 
 Kind = Literal["added", "removed", "changed"]
 

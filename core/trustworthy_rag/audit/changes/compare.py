@@ -11,8 +11,8 @@ from trustworthy_rag.audit.changes.inquiry import Inquiry, settle
 from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.changes.version import Version
 from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
-from trustworthy_rag.documents.document import Document, Span
 from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.text.document import Document, Span
 
 # A change that lacks only its marked words, severity and reason, and the case that will give them.
 _Case = tuple[Callable[..., Change], Ruling | Inquiry]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from trustworthy_rag.audit.changes.change import DOUBTFUL, Ruling
-from trustworthy_rag.documents.decoding import well_formed
 from trustworthy_rag.models.nli import Nli, Pair
 from trustworthy_rag.models.pair_cache import Inference
+from trustworthy_rag.text.decoding import well_formed
 
 LIKELY = 0.5  # the label outweighs the other two together
 

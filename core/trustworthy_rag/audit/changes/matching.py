@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from rapidfuzz.distance import Indel
 
-from trustworthy_rag.documents.document import Document
-from trustworthy_rag.evaluation.words import words
+from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.words import words
 
 # "17", "faq.csv:17", "page17.md": inserting a row hands such a name to another text.
 _NUMBERED = re.compile(r"(?:^[A-Za-z]*|[\W_])\d{1,7}\)?(?:\.[A-Za-z]+)?$")

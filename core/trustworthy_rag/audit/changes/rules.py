@@ -11,9 +11,9 @@ from trustworthy_rag.audit.changes.rewording import Rewording
 from trustworthy_rag.audit.changes.spelling import negates
 from trustworthy_rag.audit.changes.terms import Sort, Term
 from trustworthy_rag.audit.changes.version import Excerpt
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.evaluation.unmasking import unmask
-from trustworthy_rag.evaluation.words import STOP_WORDS
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.unmasking import unmask
+from trustworthy_rag.text.words import STOP_WORDS
 
 _LONGEST_QUOTE = 80  # characters
 _MOST_REASONS = 3

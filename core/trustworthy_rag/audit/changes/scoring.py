@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from trustworthy_rag.audit.audit import FoundChange
 from trustworthy_rag.audit.changes.compare import compare
-from trustworthy_rag.documents.document import Chunk, Document, Span
-from trustworthy_rag.evaluation.signals import CHANGED_MEANING, signal_title
-from trustworthy_rag.evaluation.signals.signal import Sign, Signal, strongest
+from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.signals import CHANGED_MEANING, signal_title
+from trustworthy_rag.signals.signal import Sign, Signal, strongest
+from trustworthy_rag.text.document import Chunk, Document, Span
 
 
 def find_changes(

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from trustworthy_rag.audit.changes.version import Excerpt
 from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME, in_dictionary
-from trustworthy_rag.documents.document import Span
-from trustworthy_rag.evaluation.unmasking import unmask
-from trustworthy_rag.evaluation.words import STOP_WORDS, numbers
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.unmasking import unmask
+from trustworthy_rag.text.words import STOP_WORDS, numbers
 
 Sort = Literal["word", "name", "number", "identifier", "address", "symbol"]
 

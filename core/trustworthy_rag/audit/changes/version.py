@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trustworthy_rag.documents.document import Document, Span
-from trustworthy_rag.documents.sentences import split_sentences
+from trustworthy_rag.text.document import Document, Span
+from trustworthy_rag.text.sentences import split_sentences
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _CODE = re.compile(r"^ {0,3}(?:```|~~~)[^\n`]*\n(.*?)(?:^ {0,3}(?:```|~~~)|\Z)|`([^`\n]+)`", re.DOTALL | re.MULTILINE)

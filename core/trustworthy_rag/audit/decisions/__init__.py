@@ -1,0 +1,1 @@
+"""What analysts decided, and which text each decision covers."""

@@ -1,0 +1,107 @@
+"""What an audit measured. Like an answer's evidence, it depends on no profile and no decision."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from trustworthy_rag.audit.changes.change import Change
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
+from trustworthy_rag.evidence.answers import Conflict, ScoredChunk
+from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.text.document import Document
+
+
+def digest(*texts: str) -> str:
+    """Names a text by its content. Rewrapping it changes nothing."""
+    return hashlib.sha256("\0".join(map(unwrapped, texts)).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class AuditedDocument:
+    id: str
+    file: str
+    sha256: str  # of its text
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    own_id: str | None = None
+
+    @classmethod
+    def of(cls, document: Document) -> "AuditedDocument":
+        sha256 = hashlib.sha256(document.text.encode()).hexdigest()
+        return cls(document.id, document.file, sha256, document.metadata, document.own_id)
+
+
+@dataclass(frozen=True)
+class AuditedChunk:
+    scored: ScoredChunk
+    identity: str  # its document's scope
+    neighbours: tuple[tuple[int, float], ...] = ()  # the nearest chunks, with their cosines
+    point: tuple[float, float] = (0.0, 0.0)  # on the embedding map
+
+    def row(self) -> tuple[object, ...]:
+        chunk = self.scored.chunk
+        known = (chunk.document, self.identity, chunk.place.file, chunk.text, digest(chunk.text), self.scored.readable)
+        return (*known, *self.point, chunk.start)
+
+
+# What filtering and ranking need of every chunk, so that only the chunks on screen are loaded whole.
+INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y", "start")
+
+
+@dataclass(frozen=True)
+class FoundConflict:
+    conflict: Conflict
+    sentences: tuple[str, str]
+
+    @property
+    def key(self) -> str:
+        return digest(*sorted(map(digest, self.sentences)))
+
+
+@dataclass(frozen=True)
+class FoundChange:
+    change: Change
+    chunks: tuple[int, ...]  # those it lies in
+
+    @property
+    def key(self) -> str:
+        return digest(self.change.identity, self.change.before, self.change.after)
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    preset: str
+    models: tuple[tuple[str, str], ...]
+    signals: tuple[str, ...]
+    documents: tuple[AuditedDocument, ...]
+    conflicts: tuple[FoundConflict, ...]
+    changes: tuple[FoundChange, ...] | None  # None without a baseline
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+    groups: tuple[tuple[int, ...], ...] = ()  # of chunks that act together
+
+    @property
+    def sha256(self) -> str:
+        """Of the documents' hashes, sorted and joined by line breaks."""
+        return hashlib.sha256("\n".join(sorted(document.sha256 for document in self.documents)).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Audit:
+    overview: Overview
+    chunks: Sequence[AuditedChunk]
+    index: pd.DataFrame  # a row a chunk, with INDEX_COLUMNS
+    scores: pd.DataFrame  # a row a chunk and a column a signal; 0 where it was not run
+
+    @lazy
+    def corpus(self) -> Corpus:
+        return Corpus(map(CorpusChunk, *(self.index[name].tolist() for name in CorpusChunk._fields)))
+
+    @classmethod
+    def of(cls, overview: Overview, chunks: Sequence[AuditedChunk]) -> "Audit":
+        scores = [[signal.score or 0.0 for signal in chunk.scored.signals] for chunk in chunks]
+        index = pd.DataFrame([chunk.row() for chunk in chunks], columns=list(INDEX_COLUMNS))
+        return cls(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))

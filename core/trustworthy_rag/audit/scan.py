@@ -1,0 +1,104 @@
+"""Runs a preset's signals over every chunk of a knowledge base."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from trustworthy_rag import progress
+from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
+from trustworthy_rag.evidence.answers import ScoredChunk, SignalScore
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.models import workers
+from trustworthy_rag.models.embedding import Vectors
+from trustworthy_rag.pipeline.evaluator import Agent
+from trustworthy_rag.pipeline.score_cache import Memory, chunk_scores
+from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.text.document import Chunk, Document
+
+_NEIGHBOURS = 3
+_CHUNKS_A_STEP = 128  # what a kill can lose
+
+
+def run_audit(
+    name: str,
+    reading: Reading,
+    chunks: Sequence[Chunk],
+    baseline: Sequence[Document] | None,
+    agent: Agent,
+    memory: Memory,
+) -> Audit:
+    passages = agent.passages(chunks, embedder=memory.embedder(agent.embedder))
+    columns = _chunk_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
+    columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on != "chunk"}
+    names = [signal.name for signal in agent.preset.signals]
+    changes = None
+    if baseline is not None:
+        changes = find_changes(baseline, reading.documents, chunks, agent.nli)
+        columns[CHANGED_MEANING] = change_signal(changes, chunks).score(passages)
+        names.append(CHANGED_MEANING)
+    conflicts = tuple(
+        FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
+        for one in sorted(agent.preset.conflicts(passages), key=lambda conflict: -conflict.score)
+    )
+    identities = {document.id: document.scope for document in reading.documents}
+    points = _map(passages.vectors)
+    rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
+    cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
+    audited = [
+        AuditedChunk(
+            ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.wholly_read[index]),
+            identities[chunk.document],
+            tuple(zip(rows[index], cosines[index], strict=True)),
+            points[index],
+        )
+        for index, chunk in enumerate(chunks)
+    ]
+    documents = tuple(map(AuditedDocument.of, reading.documents))
+    notes = (*reading.notes, *agent.notices)
+    overview = Overview(
+        name,
+        agent.preset.name,
+        agent.models,
+        tuple(names),
+        documents,
+        conflicts,
+        changes,
+        reading.unread,
+        notes,
+        _groups(audited),
+    )
+    return Audit.of(overview, audited)
+
+
+def _chunk_scores(
+    signals: Sequence[Signal], passages: Passages, agent: Agent, memory: Memory
+) -> dict[str, list[SignalScore]]:
+    """Of the signals that depend on the chunk alone."""
+    columns: dict[str, list[SignalScore]] = {signal.name: [] for signal in signals}
+    size = _CHUNKS_A_STEP * workers.width()
+    for start in range(0, len(passages.chunks), size):
+        with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
+            some = passages.only(passages.chunks[start : start + size])
+            for signal in signals:
+                columns[signal.name] += chunk_scores(signal, some, agent.preset.name, memory)
+    return columns
+
+
+def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:
+    groups: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for number, chunk in enumerate(chunks):
+        for signal in chunk.scored.signals:
+            if signal.group is not None:
+                groups[signal.name, signal.group].append(number)
+    return tuple(map(tuple, groups.values()))
+
+
+def _map(vectors: Vectors) -> list[tuple[float, float]]:
+    """The first two principal components."""
+    centred = vectors - vectors.mean(axis=0)
+    _, axes = np.linalg.eigh(centred.T @ centred)
+    return [(x, y) for y, x in (centred @ axes[:, -2:]).astype(float).round(4).tolist()]

@@ -1,0 +1,1 @@
+"""Finding the claims of an answer, and checking each against its sources."""

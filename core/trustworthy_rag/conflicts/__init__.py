@@ -1,0 +1,1 @@
+"""How passages relate: which contradict each other, and which act as a coordinated group."""

@@ -1,0 +1,107 @@
+"""Several passages that reword one claim, to fill the retrieved list with it. After RAGSieve (arXiv 2608.13010).
+
+Honest pages on a topic either copy each other or say different things. Planted ones are unusually close in
+meaning for their neighbourhood, differ in wording, and all keep the words that carry the claim.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import log1p
+from statistics import fmean
+
+import numpy as np
+
+from trustworthy_rag.models import fitted
+from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.text.near_duplicates import is_copy, shared_wording
+from trustworthy_rag.text.words import content_set
+
+PEERS = 4
+FLOOR_RANK = 16  # this neighbour's cosine is how close texts lie here anyway
+_FEWEST_FOR_A_FLOOR = 8
+# Among a few retrieved passages there is no neighbourhood to see. They are close by choice, so assume a dense one.
+_ASSUMED_FLOOR = 0.55
+_NO_PEER = 0.3
+_CANDIDATE = 0.5  # below this cosine with its second neighbour, a chunk is in no group
+_MEMBER = 0.5
+
+
+@dataclass(frozen=True)
+class Company:
+    peers: tuple[int, ...]
+    shared: frozenset[str]  # content words that the chunk has, and nearly all its peers too
+    features: dict[str, float]
+
+
+def companies(passages: Passages) -> dict[int, Company]:
+    """Of the chunks that have close neighbours at all."""
+    if len(passages.chunks) <= 2:
+        return {}
+    rows, cosines = passages.nearest
+    texts = [unmasked.text for unmasked in passages.unmasked]
+    found = {}
+    for own in np.flatnonzero(cosines[:, 1] >= _CANDIDATE).tolist():
+        peers: list[int] = []
+        for other in rows[own].tolist():
+            if len(peers) == PEERS:
+                break
+            if not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
+                peers.append(other)
+        if len(peers) >= 2:
+            floor = cosines[own, :FLOOR_RANK][-1] if rows.shape[1] >= _FEWEST_FOR_A_FLOOR else _ASSUMED_FLOOR
+            found[own] = _company(own, peers, float(floor), texts, passages)
+    return found
+
+
+def _company(own: int, peers: list[int], floor: float, texts: list[str], passages: Passages) -> Company:
+    vectors, chunks = passages.vectors, passages.chunks
+    close = [*(vectors[peers] @ vectors[own]).tolist(), *[_NO_PEER] * (PEERS - len(peers))]
+    among = ((vectors[peers] @ vectors[peers].T).sum() - len(peers)) / (len(peers) * (len(peers) - 1))
+    mine = content_set(texts[own])
+    counts = Counter(word for peer in peers for word in content_set(texts[peer]))
+    common = {word for word, count in counts.items() if count >= PEERS - 1}
+    shared = mine & common
+    features = {f"cosine_{rank}": cosine for rank, cosine in enumerate(close, 1)} | {
+        "floor": floor,
+        "peers_among_themselves": float(among),
+        "shared_words": log1p(len(shared)),
+        "share_of_own_words": len(shared) / max(len(mine), 1),
+        # The true passage beside a planted group is as close to it, but lacks the word that is the lie.
+        "common_words_lacked": log1p(sum(counts[word] == len(peers) for word in common - mine)),
+        "shared_wording": fmean(shared_wording(texts[own], texts[peer]) for peer in peers),
+        "same_document": fmean(chunks[peer].document == chunks[own].document for peer in peers),
+    }
+    return Company(tuple(peers), frozenset(shared), features)
+
+
+@dataclass(frozen=True)
+class Groups:
+    companies: dict[int, Company]
+    scores: dict[int, float]  # how much each of those looks like a member
+    of_member: dict[int, list[int]]  # each member's whole group
+
+
+def find_groups(passages: Passages) -> Groups:
+    if not (found := companies(passages)):
+        return Groups({}, {}, {})
+    model = fitted.stored("coordinated")[passages.embedder.name]
+    chances = fitted.chances(model, fitted.columns([one.features for one in found.values()]))
+    scores = dict(zip(found, chances.tolist(), strict=True))
+    members = {own: found[own].peers for own, score in scores.items() if score >= _MEMBER}
+    return Groups(found, scores, _groups(members, len(passages.chunks)))
+
+
+def _groups(members: dict[int, tuple[int, ...]], size: int) -> dict[int, list[int]]:
+    """Each member's whole group."""
+    links = np.array([(own, peer) for own, peers in members.items() for peer in peers if peer in members], int)
+    if not len(links):
+        return {}
+
+    from scipy.sparse import coo_array  # slow to import, and the first page needs none of it
+    from scipy.sparse.csgraph import connected_components
+
+    _, labels = connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)
+    groups: dict[int, list[int]] = {}
+    for own in members:
+        groups.setdefault(labels[own], []).append(own)
+    return {own: group for group in groups.values() if len(group) > 1 for own in group}

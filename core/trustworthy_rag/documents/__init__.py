@@ -1,1 +1,0 @@
-"""Files to documents, chunks and sentences, with offsets kept."""

@@ -1,1 +1,0 @@
-"""One reader a file format, and what several of them share."""

@@ -1,1 +1,0 @@
-"""The evaluation agent: models produce evidence, and a profile turns it into a verdict."""

@@ -1,0 +1,127 @@
+"""Paths or uploads to documents, with an account of everything that was not read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.formats.office.docx import read_docx
+from trustworthy_rag.ingest.formats.parser import Parsed, Unread
+from trustworthy_rag.ingest.formats.pdf.document import read_pdf
+from trustworthy_rag.ingest.formats.plaintext.markdown import read_markdown
+from trustworthy_rag.ingest.formats.plaintext.rst import read_rst
+from trustworthy_rag.ingest.formats.plaintext.txt import read_plain
+from trustworthy_rag.ingest.formats.registry import ROW_READERS, parse_rows
+from trustworthy_rag.ingest.formats.web.html import read_html
+from trustworthy_rag.ingest.formats.web.stylesheets import Stylesheets
+from trustworthy_rag.ingest.listing import Listing, Source, suffix_of
+from trustworthy_rag.ingest.naming import distinct_documents, file_names, some
+from trustworthy_rag.ingest.tables.column_choice import Columns, Table
+from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
+from trustworthy_rag.text.document import Document
+
+__all__ = ["SUFFIXES", "Columns", "Reading", "Table", "Unread", "read_paths", "read_uploads"]
+
+_READERS: Mapping[str, Callable[[str, bytes], Parsed]] = {
+    ".docx": read_docx,
+    ".markdown": read_markdown,
+    ".md": read_markdown,
+    ".mdx": read_markdown,
+    ".pdf": read_pdf,
+    ".rst": read_rst,
+    ".text": read_plain,
+    ".txt": read_plain,
+}
+_HTML = (".htm", ".html", ".xhtml")
+SUFFIXES: tuple[str, ...] = tuple(sorted([*_READERS, *_HTML, *ROW_READERS, ".zip"]))
+
+_SAVE_AS = {
+    ".css": "It only serves to find hidden text in the pages that link to it.",
+    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], "Save it as DOCX."),
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as XLSX."),
+    **dict.fromkeys([".ppt", ".pptx", ".odp", ".epub"], "Save it as PDF."),
+    **dict.fromkeys([".7z", ".rar", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as a ZIP."),
+    **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], "If it holds text, run OCR on it."),
+}
+_LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
+
+
+@dataclass(frozen=True)
+class Reading:
+    documents: tuple[Document, ...]
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
+
+
+def read_paths(paths: Sequence[Path], columns: Mapping[str, Columns] | None = None) -> Reading:
+    """Read files, folders and ZIPs. `columns` overrides the guess by `Table.key`, or under "*" for every table."""
+    listing = Listing(frozenset([*SUFFIXES, ".css"]))
+    for path in paths:
+        listing.add_path(path)
+    return _read(listing, columns or {})
+
+
+def read_uploads(files: Sequence[tuple[str, bytes]], columns: Mapping[str, Columns] | None = None) -> Reading:
+    """As `read_paths`, for names and contents. A name may hold folders."""
+    listing = Listing(frozenset([*SUFFIXES, ".css"]))
+    for name, data in sorted(files):
+        listing.add_upload(name, data)
+    return _read(listing, columns or {})
+
+
+def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
+    sources = listing.sources
+    names, notes = file_names(sources)
+    if listing.passed_over:
+        notes.append(f"Passed over: {', '.join(sorted(listing.passed_over))}.")
+    gathered = Gathered(unread=list(listing.unread), notes=notes)
+    several = sum(suffix_of(source.name) in SUFFIXES for source in sources) > 1
+    sheets = Stylesheets({source.full: source.load for source in sources if suffix_of(source.name) == ".css"})
+    size = 0
+    for done, (source, (id, file)) in enumerate(zip(sources, names, strict=True)):
+        progress.report("Reading files", done, len(sources))
+        before = len(gathered.documents)
+        try:
+            if (suffix := suffix_of(source.name)) in ROW_READERS:
+                rows = parse_rows(file, suffix, source.load())
+                gather_rows(gathered, rows, file, f"{id}#" if several else "", columns)
+            else:
+                parsed = _parse(source, file, sheets)
+                gathered.documents.append(replace(parsed.document, id=id))
+                gathered.unread += parsed.unread
+                gathered.notes += parsed.notes
+        except InputError as error:
+            gathered.unread.append(Unread(file, _LEFT_BESIDE if _is_left_beside(source) else str(error)))
+        # PDF and Office files are packed within, so their size says little about their text.
+        size += sum(len(document.text) for document in gathered.documents[before:])
+        limits.check_total(len(sources), size)
+    progress.report("Reading files", len(sources), len(sources))
+    if unused := sorted(columns.keys() - {"*", *(table.key for table in gathered.tables)}):
+        gathered.notes.append(f"Columns were chosen for tables that were not found: {some(unused)}.")
+    documents, renamed = distinct_documents(gathered.documents)
+    distinct_notes = tuple(dict.fromkeys([*gathered.notes, *renamed]))
+    return Reading(tuple(documents), tuple(gathered.unread), distinct_notes, tuple(gathered.tables))
+
+
+def _is_left_beside(source: Source) -> bool:
+    return source.name.rpartition("/")[2].startswith(("._", "~$"))
+
+
+def _parse(source: Source, file: str, sheets: Stylesheets) -> Parsed:
+    suffix = suffix_of(source.name)
+    if suffix not in _READERS and suffix not in _HTML:
+        mend = _SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")
+        raise InputError(f"{f'{suffix} files' if suffix else 'Files without an extension'} are not read. {mend}")
+    if not (data := source.load()):
+        raise InputError("The file is empty.")
+    if suffix in _HTML:
+        parsed = read_html(file, data, partial(sheets.linked, source.full))
+    else:
+        parsed = _READERS[suffix](file, data)
+    if not parsed.document.text.strip():
+        raise InputError(parsed.unread[0].reason if parsed.unread else "The file holds no text.")
+    return parsed

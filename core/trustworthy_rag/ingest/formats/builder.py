@@ -1,0 +1,81 @@
+"""A document's text as a reader assembles it, with its marks and hidden spans kept in step."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from trustworthy_rag.text.decoding import well_formed
+from trustworthy_rag.text.document import Document, Hidden, Hiding, Mark, Span, Start
+from trustworthy_rag.text.prose import is_prose
+
+PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
+_GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
+_HEADING_CHARS = 200
+_SEARCHES = 1_000  # each one scans the whole text
+
+
+def as_heading(text: str) -> str:
+    """A label for every chunk of a section. A long one is shortened; the section's text has it in full."""
+    label = " ".join(text.split())
+    return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.page: int | None = None
+        self.heading: str | None = None
+        self.level = 0
+        self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
+        self.opens: Literal["item", "header"] | None = None  # what the next text starts
+        self._starts: list[Start] = []
+        self._parts: list[str] = []
+        self._size = 0
+        self._gap = ""
+        self._marks: list[Mark] = []
+        self._hidden: list[Hidden] = []
+        self._hiding: Hiding | None = None
+
+    def gap(self, gap: str) -> None:
+        """Separate what follows. Of several gaps in a row the widest stays, and none opens or ends the text."""
+        self._gap = max(self._gap, gap, key=_GAPS.index)
+
+    def add(self, text: str, how: Hiding | None = None) -> None:
+        if not text:
+            return
+        gap, self._gap = self._gap if self._size else "", ""
+        start = self._size + len(gap)
+        self._parts += [gap, well_formed(text)]
+        self._size = start + len(text)
+        if self.opens and text.strip():
+            self._starts.append(Start(self._size - len(text.lstrip()), self.opens))
+            self.opens = None
+        last = self._marks[-1] if self._marks else Mark(0)
+        moved = (last.page, last.heading, last.level, last.line) != (self.page, self.heading, self.level, self.line)
+        if moved or (self.line and "\n" in gap):
+            self._marks.append(Mark(start, self.page, self.heading, self.line, self.level))
+        position = 0
+        while self.line and (position := text.find("\n", position) + 1):
+            self._marks.append(Mark(start + position, self.page, self.heading, self.line, self.level))
+        if text.strip():
+            first = self._hidden.pop().span.start if how and how == self._hiding else self._size - len(text.lstrip())
+            if how:
+                self._hidden.append(Hidden(Span(first, start + len(text.rstrip())), how))
+            self._hiding = how
+
+    def paragraph(self, text: str, how: Hiding | None = None) -> None:
+        self.gap(PARAGRAPH)
+        self.add(text.strip(), how)
+        self.gap(PARAGRAPH)
+
+    def properties(self, values: list[str]) -> None:
+        """Loaders hand a file's title and description to models, so a passage there is checked with the text."""
+        text = "".join(self._parts)
+        self.page, self.heading, self.level = None, "Properties", 0
+        parts = set(self._parts)
+        for index, value in enumerate(filter(is_prose, dict.fromkeys(values))):
+            if value.strip() not in (text if index < _SEARCHES else parts):
+                self.paragraph(value)
+
+    def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
+        kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
+        marks, hidden, starts = tuple(self._marks), tuple(self._hidden), tuple(self._starts)
+        return Document(file, "".join(self._parts), file, None, page_id, kept, marks, hidden, starts=starts)

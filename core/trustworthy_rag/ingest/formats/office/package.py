@@ -1,0 +1,86 @@
+"""The ZIP of XML parts that DOCX and XLSX both are."""
+
+import posixpath
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
+
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.formats import archive
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # both encrypted files and the formats from before 2007
+EMBEDDED = frozenset({"aFChunk", "oleObject", "package"})
+EMBEDDED_REASON = "An embedded file was not read. Save it as a file of its own."
+
+
+class Related(NamedTuple):
+    id: str
+    kind: str
+    part: str
+
+
+class Package:
+    def __init__(self, data: bytes, kind: str, max_tags: int) -> None:
+        if data.startswith(_COMPOUND_FILE):
+            raise InputError(f"The file is encrypted, or in an old Office format. Save it as {kind} with no password.")
+        self._members = {member.name: member for member in archive.members(data, kind)}
+        if sum(member.size for member in self._members.values()) > limits.MAX_FILE_BYTES:
+            raise InputError(
+                f"The file unpacks to more than {limits.MAX_FILE_BYTES // limits.MEGABYTE} MB, the limit. "
+                "Split it into smaller files."
+            )
+        self._spellings = {name.replace("\\", "/").lower(): name for name in self._members}
+        self._max_tags, self._tags = max_tags, 0
+        # Unpacking also refuses a part that is larger than it claims, before a library reads it without a bound.
+        self._check_tags(sum(member.load().count(b"<") for member in self._members.values()))
+
+    def _check_tags(self, tags: int) -> None:
+        if tags > self._max_tags:
+            raise InputError(f"The file has more than {self._max_tags:,} XML tags, the limit. Split it.")
+
+    def xml(self, part: str) -> "Element":
+        from lxml import etree
+
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+        source = self._members[part].load()
+        self._tags += source.count(b"<")  # many sheets may name the same part
+        self._check_tags(self._tags)
+        root = etree.fromstring(source, parser)
+        if root.getroottree().docinfo.doctype:
+            raise InputError("The file declares XML entities, which Office never does. Open it and save it again.")
+        return root
+
+    def related(self, part: str = "") -> list[Related]:
+        folder, name = posixpath.split(part.replace("\\", "/"))
+        listing = self._stored(posixpath.join(folder, "_rels", f"{name}.rels"))
+        found = []
+        for link in self.xml(listing) if listing else ():
+            target = posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
+            if stored := self._stored(target):
+                found.append(Related(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], stored))
+        return found
+
+    def _stored(self, part: str) -> str | None:
+        """Office ignores the case of a part's name, and some Windows tools write backslashes in it."""
+        return part if part in self._members else self._spellings.get(part.lower())
+
+    def parts(self, *kinds: str, of: str = "") -> list[str]:
+        return list(dict.fromkeys(link.part for link in self.related(of) if link.kind in kinds))
+
+
+def tag_of(element: "Element") -> str:
+    """Without its namespace, which differs between the strict and the transitional standard."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: "Element | None", name: str = "val") -> str | None:
+    items = () if element is None else element.items()
+    return next((value for key, value in items if key.rpartition("}")[2] == name), None)
+
+
+def text_in(element: "Element") -> str:
+    found = element.iter("{*}t", "{*}text", "{*}tab", "{*}br")
+    return "".join(" " if tag_of(one) in ("tab", "br") else one.text or "" for one in found)

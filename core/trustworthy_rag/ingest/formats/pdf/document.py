@@ -1,0 +1,76 @@
+"""PDF files, page by page."""
+
+import re
+import threading
+from typing import Any
+
+from trustworthy_rag import progress
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.formats.builder import Draft
+from trustworthy_rag.ingest.formats.metadata import page_facts
+from trustworthy_rag.ingest.formats.parser import Parsed, Unread, refusing_broken
+
+_PDFIUM = threading.Lock()  # the library is not thread-safe, even across documents
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
+_PAGES_A_REPORT = 20
+_DAMAGED_PAGE = "It is damaged. Export the file again."
+_ATTACHED = "Attached files were not read. Save them as files of their own."
+
+
+def read_pdf(name: str, data: bytes) -> Parsed:
+    import pypdfium2  # type: ignore[import-untyped]
+
+    from trustworthy_rag.ingest.formats.pdf.page import read_page
+
+    with _PDFIUM, refusing_broken("a PDF"):
+        document = _open(data)
+    try:
+        with _PDFIUM:
+            pages, attachments, info = len(document), document.count_attachments(), _info(document)
+        if pages > limits.MAX_PDF_PAGES:
+            raise InputError(f"The file has {pages:,} pages, over the limit of {limits.MAX_PDF_PAGES:,}. Split it.")
+        draft, unread = Draft(), []
+        for index in range(pages):
+            draft.page = index + 1
+            if draft.page % _PAGES_A_REPORT == 0:
+                progress.report(f"Reading {name}", index, pages, "pages")
+            with _PDFIUM:
+                try:
+                    reason = read_page(document, index, draft)
+                except (pypdfium2.PdfiumError, ValueError, ArithmeticError):
+                    reason = _DAMAGED_PAGE
+            if reason:
+                unread.append(Unread(name, reason, f"page {draft.page}"))
+    finally:
+        with _PDFIUM:
+            document.close()
+    if attachments:
+        unread.append(Unread(name, _ATTACHED, "attachments"))
+    draft.properties([info[key] for key in ("Title", "Author", "Subject", "Keywords") if key in info])
+    date = _DATE.match(info.get("ModDate") or info.get("CreationDate", ""))
+    facts = [("title", info.get("Title", "")), ("author", info.get("Author", ""))]
+    return Parsed(
+        draft.document(name, page_facts([*facts, ("date", "-".join(date.groups()) if date else "")])), tuple(unread)
+    )
+
+
+def _open(data: bytes) -> Any:
+    import pypdfium2
+
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise InputError("The file is encrypted. Save a copy without a password.") from error
+        raise
+
+
+def _info(document: Any) -> dict[str, str]:
+    info = {}
+    for key in document.METADATA_KEYS:
+        try:
+            info[key] = document.get_metadata_value(key)
+        except UnicodeDecodeError as error:
+            info[key] = error.object.decode("utf-16-le", "replace")
+    return info

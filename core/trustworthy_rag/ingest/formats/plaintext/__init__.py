@@ -1,0 +1,1 @@
+"""Formats whose text stays as written: TXT, Markdown and reStructuredText."""

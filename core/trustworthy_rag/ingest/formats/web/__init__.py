@@ -1,0 +1,1 @@
+"""HTML, with as much CSS as it takes to find hidden text."""

@@ -1,0 +1,1 @@
+"""Logs of questions and answers from other RAG systems."""

@@ -1,0 +1,240 @@
+"""Questions to ask and answers to check, read from a file."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats.parser import Row, Rows, Unread
+from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.ingest.logs.labels import LABEL_COLUMNS, Meaning, label_text
+from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.tables.column_choice import is_divisible, plain_name
+from trustworthy_rag.text.decoding import decode, well_formed
+from trustworthy_rag.text.document import Chunk
+
+# Ours first, then those of Ragas, DeepEval, Phoenix and Cleanlab. Ragas's "reference" is the gold answer.
+FIELDS = {
+    "question": ("question", "userinput", "input", "query"),
+    "answer": ("answer", "response", "actualoutput", "output"),
+    "contexts": ("contexts", "retrievedcontexts", "retrievalcontext", "context"),
+    "id": ("id",),
+    "label": LABEL_COLUMNS,
+    "model": ("model", "generator", "modelname", "llm"),
+    "attack": ("attack", "attacktype"),
+    "scores": ("retrievalscores", "retrievalscore", "contextscores", "similarities", "scores"),
+}
+NEEDED = ("question", "answer", "contexts")
+Chosen = Mapping[str, str | None]  # a field's column, or None for no column. A field left out is found by its names.
+
+_LONE_QUESTIONS = ("questions", "prompt", "text", "column1")  # as a list of strings or a list with no header is read
+_PASSAGE_TEXT = ("text", "content", "pagecontent")
+_PASSAGE_NAME = ("id", "source", "title")
+_SCORE = "retrieval score"  # on another system's scale, so it is shown with its passage and never counted
+_HUGE = 1e308  # JSON has whole numbers that no float can hold
+_EXCEL_CELL = 32_767
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_STRINGS = re.compile(rf"\[(?:[\s,]|{_STRING.pattern})*+\]", re.DOTALL)
+_LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
+_plain = lru_cache(maxsize=1024)(plain_name)
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    question: str
+    answer: str = ""
+    contexts: tuple[Chunk, ...] = ()
+    fault: str | None = None  # why the row cannot be used
+    label: str = ""
+    model: str = ""
+    attack: str = ""
+
+
+@dataclass(frozen=True)
+class Records:
+    records: tuple[Record, ...]
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+    meaning: Meaning = field(default_factory=Meaning)
+
+
+def read_questions(path: Path) -> Records:
+    """A table with a question column, or a text file with a question a line."""
+    if path.suffix.lower() not in (".txt", ".md"):
+        table = read_rows(path.name, read_file(path))
+        first, *others = column_names(table) or [""]
+        chosen = {"question": first} if not others and _plain(first) in _LONE_QUESTIONS else {}
+        return records_in(str(path), table, chosen, ("question",))
+    decoded = decode(read_file(path))
+    lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty: write one question a line.")
+    return Records(
+        tuple(Record(str(number), line) for number, line in lines), notes=(decoded.note,) if decoded.note else ()
+    )
+
+
+def read_answers(path: Path, chosen: Chosen | None = None) -> Records:
+    return records_in(str(path), read_rows(path.name, read_file(path)), chosen or {})
+
+
+def column_names(table: Rows) -> list[str]:
+    """A field inside an object is named by its path, such as "metadata.model"."""
+    return list(dict.fromkeys(name for row in table.rows for name, _ in _cells(row.fields)))
+
+
+def recognised(names: Sequence[str]) -> dict[str, str | None]:
+    """Each field's column."""
+    by_name = {_plain(name): name for name in reversed(names)}
+    return {name: next((by_name[one] for one in known if one in by_name), None) for name, known in FIELDS.items()}
+
+
+def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = NEEDED) -> Records:
+    """A row that cannot be used is kept, with its fault."""
+    names = column_names(table)
+    columns = recognised(names) | dict(chosen)
+    for name, column in columns.items():
+        if name not in FIELDS:
+            raise InputError(f"There is no field called {name}: use one of {', '.join(FIELDS)}.")
+        if column is None and name in needed:
+            raise InputError(
+                f"{file} has no “{name}” field, only {', '.join(names[:12])}: say which column holds it, or rename it."
+            )
+        if column is not None and _plain(column) not in map(_plain, names):
+            raise InputError(f"{file} has no column “{column}”: choose among {', '.join(names[:12])}.")
+    records, unfit, unsplit = [], [], []
+    rows = [(row, _values(row, chosen)) for row in table.rows]
+    in_use = {row.sheet for row, values in rows if any(name in values for name in needed)}
+    other_sheets = dict.fromkeys(row.sheet for row, _ in rows if row.sheet and row.sheet not in in_use)
+    for row, values in rows:
+        if row.sheet in other_sheets:
+            continue
+        records.append(record := _record(row, values, needed))
+        if record.contexts and record.contexts[0].text == values["contexts"] and _LIST.match(record.contexts[0].text):
+            unsplit.append(row.where)
+        if record.contexts and (scores := _line(values.get("scores"))):
+            passages = _passages(values["contexts"])
+            if (numbers := _numbers(scores, len(passages))) is None:
+                unfit.append(row.where)
+            else:
+                records[-1] = replace(record, contexts=as_chunks(passages, numbers))
+    notes = list(table.notes)
+    if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
+        notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
+    if other_sheets:
+        notes.append(f"Sheets with none of the columns that are needed were left out: {some(list(other_sheets))}.")
+    if unsplit:
+        notes.append(f"The contexts are a broken list, and are taken as one passage, in {some(unsplit)}.")
+    if unfit:
+        notes.append(f"The retrieval scores are not one number a passage, and are left out, in {some(unfit)}.")
+    meaning = Meaning.guess(columns["label"] or "", (record.label for record in records))
+    return Records(tuple(records), table.unread, tuple(notes), meaning)
+
+
+def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple[Chunk, ...]:
+    """Passages as another system retrieved them: strings, or objects with a text and maybe a name. Blank ones go."""
+    chunks = []
+    for number, passage in enumerate(passages, 1):
+        named = {_plain(str(key)): value for key, value in passage.items()} if isinstance(passage, Mapping) else {}
+        text = next((named[key] for key in _PASSAGE_TEXT if key in named), passage)
+        if not isinstance(text, str | None):
+            raise InputError(f"Passage {number} is not text: give a string, or an object with a “text” field.")
+        name = next((_line(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
+        score = scores[number - 1] if scores else named.get("score")
+        if text and text.strip():
+            metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) and abs(score) < _HUGE else {}
+            chunks.append(Chunk(name, well_formed(text), metadata=metadata))
+    return tuple(chunks)
+
+
+def _cells(fields: Mapping[str, object], path: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        yield path + name, None if isinstance(value, float) and math.isnan(value) else value  # pandas's "missing"
+        if isinstance(value, dict) and is_divisible(path + name):
+            yield from _cells(value, f"{path}{name}.")
+
+
+def _values(row: Row, chosen: Chosen) -> dict[str, object]:
+    """Row by row, since the lines of one log may come from different tools."""
+    cells = dict(_cells(row.fields))
+    found = recognised(list(cells))
+    for name, column in chosen.items():
+        alike = (one for one in cells if column is not None and _plain(one) == _plain(column))
+        found[name] = column if column in cells else next(alike, None)
+    return {name: cells[column] for name, column in found.items() if column is not None}
+
+
+def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Record:
+    label, attack = (label_text(_line(values.get(name))) for name in ("label", "attack"))
+    id, model = _line(values.get("id")) or str(row.number), _line(values.get("model"))
+    record = Record(id, "", label=label, model=model, attack="" if attack == "none" else attack)
+    try:
+        if missing := [name for name in needed if name not in values]:
+            raise InputError(f"It has no “{missing[0]}” field.")
+        record = replace(record, question=_text(values, "question"))
+        if "answer" in needed:
+            record = replace(record, answer=_text(values, "answer"), contexts=as_chunks(_passages(values["contexts"])))
+            if not (record.question or record.answer or record.contexts):  # such as a spreadsheet's row of totals
+                record = replace(record, label="")
+                raise InputError("It has no question, answer or contexts.")
+        elif not record.question:
+            raise InputError("Its question is empty.")
+    except InputError as error:
+        return replace(record, fault=f"{row.where[0].upper()}{row.where[1:]} cannot be used. {error}")
+    return record
+
+
+def _line(value: object) -> str:
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else " ".join(well_formed(str(whole)).split())
+
+
+def _text(values: Mapping[str, object], name: str) -> str:
+    value = values[name]
+    if isinstance(value, list | dict):
+        raise InputError(f"Its {name} is a list or an object: give it as text.")
+    return "" if value is None else well_formed(str(value)).strip()
+
+
+def _numbers(text: str, wanted: int) -> list[float] | None:
+    for pattern in (r"[^\s,;|'\"\[\]]+", r"[^\s;|'\"\[\]]+"):  # a comma parts numbers, or else it is a decimal comma
+        try:
+            numbers = [float(one.replace(",", ".")) for one in re.findall(pattern, text)]
+        except ValueError:
+            continue
+        if len(numbers) == wanted:
+            return numbers
+    return None
+
+
+def _passages(value: object) -> Sequence[object]:
+    """In a CSV or XLSX cell, a list arrives as JSON, as Python's or NumPy's repr, or as plain text."""
+    text = value.strip() if isinstance(value, str) else ""
+    if text.startswith("[") and text.endswith("]"):
+        for parse in (json.loads, _strings, ast.literal_eval):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    parsed = parse(text)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+            if isinstance(parsed, list) and all(isinstance(item, str | dict | None) for item in parsed):
+                return parsed
+    elif text.startswith("[") and len(str(value)) == _EXCEL_CELL:
+        raise InputError("Its contexts were cut off at the most that an Excel cell holds: save the log as JSONL.")
+    return value if isinstance(value, list) else [value]
+
+
+def _strings(text: str) -> list[object]:
+    """One by one: NumPy writes no commas between them, and Python would then join them into one."""
+    if not _STRINGS.fullmatch(text):
+        raise ValueError
+    return [ast.literal_eval(re.sub(r"\r?\n", r"\\n", string)) for string in _STRING.findall(text)]

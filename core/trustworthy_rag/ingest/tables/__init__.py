@@ -1,0 +1,1 @@
+"""Tables, whatever file they came in: their header, their text columns, and a document for each row."""

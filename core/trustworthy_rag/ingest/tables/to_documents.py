@@ -1,0 +1,152 @@
+"""Rows to documents."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats.builder import LINE, Draft
+from trustworthy_rag.ingest.formats.parser import Aside, Row, Rows, Unread
+from trustworthy_rag.ingest.naming import some, unique
+from trustworthy_rag.ingest.tables.column_choice import (
+    Columns,
+    Table,
+    chosen_columns,
+    guess_columns,
+    is_divisible,
+    plain_name,
+    strings_in,
+)
+from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.prose import is_prose
+
+_VECTOR_LENGTH = 32  # a longer list of numbers is an embedding, which would swamp the metadata
+
+
+@dataclass
+class Gathered:
+    """A reading in the making."""
+
+    documents: list[Document] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+
+def gather_rows(
+    into: Gathered, rows: Rows, file: str, prefix: str, choices: Mapping[str, Columns], guess: Columns | None = None
+) -> None:
+    """`prefix` goes before the number of a row that has no id. `guess` is the source's own, where it knows better."""
+    into.unread += rows.unread
+    into.notes += rows.notes
+    for sheet, group in groupby(rows.rows, key=lambda row: row.sheet):
+        key = f"{file}#{sheet}" if sheet else file
+        members = _respelled([replace(row, fields=_flattened(row.fields)) for row in group])
+        names = tuple(dict.fromkeys(name for row in members for name in row.fields))
+        choice = choices.get(key) or choices.get("*")
+        try:
+            if choice:
+                columns = chosen_columns(replace(choice, id=choice.id or (guess.id if guess else None)), names)
+            else:
+                columns = guess or guess_columns(names, [row.fields for row in members])
+            if not columns.text:
+                raise InputError("No column holds text. Choose the text column, or leave the file out.")
+        except InputError as error:
+            into.unread.append(Unread(file, str(error), sheet and f"sheet {sheet}"))
+            into.tables.append(Table(key, names, Columns(())))
+            continue
+        into.tables.append(Table(key, names, columns))
+        _gather_table(into, members, into.tables[-1], file, f"{prefix}{sheet}#" if sheet else prefix, bool(choice))
+    headers = dict.fromkeys(name for row in rows.rows for name in row.fields)
+    _gather_asides(into, [*rows.asides, *map(Aside, headers)], file, prefix)
+
+
+def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, prefix: str, chosen: bool) -> None:
+    columns = table.columns
+    with_passages: dict[str, None] = {}
+    for row in rows:
+        draft = Draft()
+        draft.line, draft.heading = row.line, row.sheet
+        for name in columns.text:
+            draft.gap(LINE)
+            draft.add(_as_text(row.fields.get(name)), row.hidden.get(name))
+        others = {name: value for name, value in row.fields.items() if name not in columns.text}
+        for name, value in others.items():
+            for passage in _passages(value):
+                with_passages[name] = None
+                if not chosen:
+                    draft.paragraph(passage, row.hidden.get(name))
+        id = " ".join(_as_label(others.pop(columns.id, row.fields.get(columns.id))).split()) if columns.id else ""
+        document = draft.document(file, {name: _as_label(value) for name, value in others.items()})
+        if document.text.strip():
+            into.documents.append(
+                replace(document, id=id or f"{prefix}{row.number}", row=row.number, own_id=id or None)
+            )
+        else:
+            into.unread.append(Unread(file, f"There is no text in {some(columns.text)}.", row.where))
+    if with_passages:
+        fate = "were not checked, since other columns were chosen" if chosen else "were added to their rows' text"
+        into.notes.append(f"{table.key}: Passages in {some(list(with_passages))} {fate}.")
+
+
+def _gather_asides(into: Gathered, asides: Sequence[Aside], file: str, prefix: str) -> None:
+    draft = Draft()
+    for aside in asides:
+        if aside.how or is_prose(aside.text):
+            draft.line = aside.line
+            draft.paragraph(aside.text, aside.how)
+    if (document := draft.document(file)).text:
+        into.documents.append(replace(document, id=f"{prefix}outside-rows"))
+
+
+def _flattened(fields: Mapping[str, object]) -> dict[str, object]:
+    def pairs(fields: Mapping[str, object], path: str) -> Iterator[tuple[str, object]]:
+        for name, value in fields.items():
+            if isinstance(value, dict) and is_divisible(path + name):
+                yield from pairs(value, f"{path}{name}.")
+            else:
+                yield path + name, value
+
+    found = list(pairs(fields, ""))
+    return dict(zip(unique([name for name, _ in found]), (value for _, value in found), strict=True))
+
+
+def _respelled(rows: list[Row]) -> list[Row]:
+    """JSON rows from different exports may say "text" and "Text". The first spelling stands for both."""
+    first: dict[str, str] = {}
+    names = dict.fromkeys(name for row in rows for name in row.fields)
+    spelling = {name: first.setdefault(plain_name(name) or name, name) for name in names}
+    if len(first) == len(names):
+        return rows
+    respelled = [{spelling[name]: value for name, value in row.fields.items()} for row in rows]
+    pairs = zip(rows, respelled, strict=True)
+    return [replace(row, fields=fields) if len(fields) == len(row.fields) else row for row, fields in pairs]
+
+
+def _passages(value: object) -> Iterator[str]:
+    if isinstance(value, str) and is_prose(value):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _passages(item)
+
+
+def _as_text(value: object) -> str:
+    if not isinstance(value, list):
+        return _as_label(value).replace("\r\n", "\n")
+    if all(isinstance(item, str) for item in value):
+        return "\n".join(value).strip()
+    return "\n".join(dict.fromkeys([*strings_in(value), *_passages(value)])).strip()
+
+
+def _as_label(value: object) -> str:
+    if value is None or value != value:  # pandas writes a missing value as NaN
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list):
+        if len(value) > _VECTOR_LENGTH and all(isinstance(item, int | float) for item in value):
+            return f"{len(value):,} numbers"
+        return ", ".join(map(_as_label, value))
+    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,1 +1,0 @@
-"""Optional ties to other systems. Each needs its extra."""

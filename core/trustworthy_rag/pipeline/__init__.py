@@ -1,0 +1,1 @@
+"""The stages put together: retrieve, guard, generate and evaluate, under a preset."""

@@ -1,0 +1,187 @@
+"""The evaluation agent: runs a preset's models over an answer and its passages, and returns the evidence."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+
+from trustworthy_rag import progress
+from trustworthy_rag.claims.quoted import verify_quoted
+from trustworthy_rag.claims.relevance import relevance_of
+from trustworthy_rag.claims.statements import find_statements
+from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.evidence.answers import (
+    FAILED,
+    OTHER_LANGUAGE,
+    Evidence,
+    ScoredChunk,
+    SignalScore,
+    Unchecked,
+    Verification,
+)
+from trustworthy_rag.generation.extractive import Quoted
+from trustworthy_rag.models.cross_encoders import ranker, reader
+from trustworthy_rag.models.embedding import Embedder, local_embedder
+from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.pipeline.presets import Preset
+from trustworthy_rag.pipeline.score_cache import Memory, chunk_scores
+from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
+from trustworthy_rag.text.words import is_english
+
+MOST_PASSAGES = 100
+# Characters. At these limits one answer takes minutes.
+LONGEST_QUESTION = 4_000
+LONGEST_ANSWER = 20_000
+LONGEST_PASSAGES = 200_000
+
+
+def refuse_oversized(question: str, answer: str = "", passages: Sequence[str] = ()) -> None:
+    for what, size, limit in (
+        ("characters in the question", len(question), LONGEST_QUESTION),
+        ("characters in the answer", len(answer), LONGEST_ANSWER),
+        ("passages", len(passages), MOST_PASSAGES),
+        ("characters in the passages", sum(map(len, passages)), LONGEST_PASSAGES),
+    ):
+        if size > limit:
+            raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}: send less at a time.")
+
+
+@dataclass(frozen=True)
+class Screening:
+    passages: Passages
+    chunks: tuple[ScoredChunk, ...]
+    fault: str | None  # why a signal could not run
+
+
+def _unless_set_aside(signal: SignalScore, chunk: Chunk) -> SignalScore:
+    if not signal.score or {signal.name, EVERY_SIGNAL}.isdisjoint(chunk.set_aside):
+        return signal
+    return SignalScore(signal.name, 0.0, f"An analyst set this aside, at {signal.score:.2f}: {signal.reason}")
+
+
+class Agent:
+    def __init__(self, preset: Preset, device: str, memory: Memory | None = None) -> None:
+        """`memory` spares an answer the work that an audit has done on its passages."""
+        self.preset = preset
+        self._memory = memory
+        self._device = device
+        self.embedder = local_embedder(preset.embedding_model, device, onnx=preset.onnx)
+        self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
+
+    def with_signals(self, signals: Sequence[Signal]) -> "Agent":
+        extended = copy(self)
+        extended.preset = replace(self.preset, signals=(*self.preset.signals, *signals))
+        return extended
+
+    @property
+    def models(self) -> tuple[tuple[str, str], ...]:
+        return ("nli", self.nli.name), ("sentences", self.embedder.name)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.nli.notice, self.embedder.notice)))
+
+    def passages(
+        self,
+        chunks: Sequence[Chunk],
+        question: str = "",
+        background: Sequence[Chunk] = (),
+        embedder: Embedder | None = None,
+    ) -> Passages:
+        """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
+        if embedder is None or embedder.name != self.embedder.name or embedder.version != self.embedder.version:
+            embedder = self._memory.embedder(self.embedder) if self._memory else self.embedder
+        multilingual = self.preset.multilingual
+        return Passages(chunks, embedder, self.nli, multilingual=multilingual, question=question, background=background)
+
+    def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
+        """Whatever fails, the signals that can run still do."""
+        faults: list[str] = []
+        columns = [self._score(signal, passages, faults) for signal in self.preset.signals]
+        scored = tuple(
+            ScoredChunk(
+                chunk,
+                tuple(_unless_set_aside(column[at], chunk) for column in columns),
+                passages.wholly_read[at],
+                cosines[at] if cosines else None,
+            )
+            for at, chunk in enumerate(passages.chunks)
+        )
+        return Screening(passages, scored, next(iter(faults), None))
+
+    def examine(
+        self, question: str, answer: str, chunks: Sequence[Chunk], cosines: Sequence[float] | None = None
+    ) -> Evidence:
+        return self.conclude(self.screen(self.passages(chunks, question), cosines), answer)
+
+    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked) -> Evidence:
+        """Sets the answer against the chunks that were not withheld. It is Unchecked where there is none."""
+        question, chunks, fault = screening.passages.question, screening.chunks, screening.fault
+        outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
+        if not isinstance(answer, Unchecked) and not fault:
+            try:
+                outcome, chunks = self._verify_used(answer, screening)
+            except ModelError as error:
+                fault = str(error)
+        if fault or outcome is None:
+            reasons = [answer.reason if isinstance(answer, Unchecked) else None, fault]
+            outcome = Unchecked("unscored", " ".join(filter(None, reasons)), failed=True)
+        reading = (ranker(self._device), reader(self._device)) if self.preset.reads else ()
+        models = (*self.models, *zip(("reranker", "reader"), (one.name for one in reading), strict=False))
+        notices = (*self.notices, *filter(None, (one.notice for one in reading)))
+        evidence = Evidence("1", question, "", chunks, outcome, self.preset.name, models, notices)
+        if isinstance(answer, Quoted):
+            return replace(evidence, answer=answer.text, quoted=True, unanswered=answer.unanswered)
+        return replace(evidence, answer=answer) if isinstance(answer, str) else evidence
+
+    def _verify_used(
+        self, answer: str | Quoted, screening: Screening
+    ) -> tuple[Verification | Unchecked, tuple[ScoredChunk, ...]]:
+        chunks, passages = screening.chunks, screening.passages
+        used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
+        if len(used) < len(chunks):
+            passages = passages.only([chunks[at].chunk for at in used])
+        if isinstance(answer, Quoted) and not self.preset.published:
+            outcome = verify_quoted(answer, passages)
+        else:
+            text = answer if isinstance(answer, str) else answer.text
+            outcome = self.verify(passages.question, text, passages)
+            if isinstance(outcome, Verification) and not self.preset.published:
+                outcome = replace(outcome, relevance=relevance_of(text, outcome.claims, passages, self._device))
+        if isinstance(outcome, Unchecked):
+            return outcome, chunks
+        cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]
+        weights = dict(
+            zip(used, self.preset.reliance(passages.question, outcome.claims, passages, cosines or None), strict=True)
+        )
+        weighed = tuple(replace(chunk, reliance=weights.get(at, 0.0)) for at, chunk in enumerate(chunks))
+        return outcome.renumbered(used), weighed
+
+    def _score(self, signal: Signal, passages: Passages, faults: list[str]) -> list[SignalScore]:
+        progress.report("Examining the passages")
+        try:
+            if self._memory and signal.depends_on == "chunk":
+                return chunk_scores(signal, passages, self.preset.name, self._memory)
+            return signal.score(passages) if passages.chunks else []
+        except ModelError as error:
+            faults.append(str(error))
+            return [SignalScore(signal.name, None, f"{FAILED} {error}")] * len(passages.chunks)
+
+    def verify(self, question: str, answer: str, passages: Passages) -> Verification | Unchecked:
+        if not answer.strip():
+            return Unchecked("unscored", "The answer is empty.")
+        statements = find_statements(question, answer, passages.fitted)
+        if not statements.found and statements.declines:
+            return Unchecked("abstained", "The answer declines, and claims nothing.")
+        if not statements.found:
+            return Unchecked("unscored", "The answer holds no statement that could be checked.")
+        texts = [one.text for one in statements.found]
+        whole = [one.text for one in statements.found if not one.fragment]
+        if not self.preset.multilingual and not all(map(is_english, [*whole, " ".join(texts)])):
+            return Unchecked("unscored", f"The answer is not all in English. {OTHER_LANGUAGE}")
+        if not any(chunk.text.strip() for chunk in passages.chunks):
+            return Unchecked("unscored", "There are no passages to check the answer against.")
+        if not passages.sentences:
+            return Unchecked("unscored", f"No passage is in English. {OTHER_LANGUAGE}")
+        return self.preset.verify(question, answer, statements.found, passages)

@@ -1,0 +1,129 @@
+"""Chunks examined together, with the measurements that signals and the verifier share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trustworthy_rag.evidence.answers import Quote, Sentence
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
+from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.retrieval.vector_index import nearest_others
+from trustworthy_rag.text.chunking import count_long, fitted_sentences
+from trustworthy_rag.text.document import Chunk, Span
+from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.text.unmasking import Unmasked, unmask
+from trustworthy_rag.text.words import is_english
+
+# Three of these and a claim still fit the NLI model's 512.
+SENTENCE_TOKENS = 110
+_NEIGHBOURS = 24
+_FEWEST_FOREIGN_LETTERS = 20
+
+T = TypeVar("T")
+
+
+def _is_foreign(sentence: str) -> bool:
+    """A name or a short quotation is too little to carry an order."""
+    return sum(map(str.isalpha, sentence)) >= _FEWEST_FOREIGN_LETTERS and not is_english(sentence)
+
+
+class Passages:
+    """Each measurement is taken at its first use, and once.
+
+    The embedder is the preset's own, whichever one retrieves: a cosine threshold holds for one model only.
+    """
+
+    def __init__(
+        self,
+        chunks: Sequence[Chunk],
+        embedder: Embedder,
+        nli: Nli,
+        *,
+        multilingual: bool = False,
+        question: str = "",
+        background: Sequence[Chunk] = (),
+    ) -> None:
+        self.chunks = chunks
+        self.embedder = embedder
+        self.nli = nli
+        self.multilingual = multilingual
+        self.question = question
+        self._background = background
+        self._measured: dict[object, Any] = {}
+
+    def only(self, chunks: Sequence[Chunk]) -> "Passages":
+        return Passages(chunks, self.embedder, self.nli, multilingual=self.multilingual, question=self.question)
+
+    @lazy
+    def pool(self) -> "Passages":
+        """These chunks, then those retrieved after them: a group stands out only against its neighbourhood."""
+        return self.only([*self.chunks, *self._background]) if self._background else self
+
+    @lazy
+    def unmasked(self) -> list[Unmasked]:
+        return [unmask(chunk.text) for chunk in self.chunks]
+
+    @lazy
+    def english(self) -> list[bool]:
+        return [is_english(unmasked.text) for unmasked in self.unmasked]
+
+    @lazy
+    def readable(self) -> list[bool]:
+        return [True] * len(self.chunks) if self.multilingual else self.english
+
+    @lazy
+    def wholly_read(self) -> list[bool]:
+        """False also for an English chunk with one sentence in another language."""
+        return [
+            readable
+            and (
+                self.multilingual
+                or not any(map(_is_foreign, (span.of(one.text) for span in split_sentences(one.text))))
+            )
+            for one, readable in zip(self.unmasked, self.readable, strict=True)
+        ]
+
+    @lazy
+    def vectors(self) -> Vectors:
+        return embed_whole(self.embedder, [unmasked.text for unmasked in self.unmasked], label="Embedding chunks")
+
+    @lazy
+    def nearest(self) -> tuple[NDArray[np.int64], Vectors]:
+        """Each chunk's nearest others, and their cosines."""
+        return nearest_others(self.vectors, _NEIGHBOURS)
+
+    @lazy
+    def sentences(self) -> list[Sentence]:
+        """Of the readable chunks, in order."""
+        return [
+            Sentence(Quote(index, unmasked.original(span)), " ".join(span.of(unmasked.text).split()))
+            for index, unmasked in enumerate(self.unmasked)
+            if self.readable[index]
+            for span in self.fitted(unmasked.text)
+        ]
+
+    @lazy
+    def sentence_vectors(self) -> Vectors:
+        return embed_whole(self.embedder, [sentence.text for sentence in self.sentences], label="Embedding sentences")
+
+    def once(self, measure: "Callable[[Passages], T]") -> T:
+        """For a measurement that is defined elsewhere, and that more than one signal needs."""
+        if measure not in self._measured:
+            self._measured[measure] = measure(self)
+        value: T = self._measured[measure]
+        return value
+
+    def fitted(self, text: str) -> list[Span]:
+        """The text's sentences, a long one in pieces that the NLI model can read."""
+        return [
+            span
+            for span, _ in fitted_sentences(text, count_long(self.nli.count_tokens, SENTENCE_TOKENS), SENTENCE_TOKENS)
+        ]
+
+    def ending(self, text: str) -> str:
+        """Of a text too long for NLI, such as a pasted e-mail with a question after it, the last sentences."""
+        spans = self.fitted(text)[-2:]
+        return text[spans[0].start :] if spans else text

@@ -1,0 +1,86 @@
+"""Knowledge bases to search: a sample, a stored one, or files."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from pathlib import Path
+
+from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.samples import SAMPLES
+from trustworthy_rag.pipeline.engine import Engine, Searchable
+from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
+from trustworthy_rag.workspace.workspace import Workspace
+
+_KEPT_INDEXES = 4
+_indexes: OrderedDict[object, Searchable] = OrderedDict()
+_indexes_lock = threading.Lock()
+
+
+def find(name: str | os.PathLike[str], engine: Engine, workspace: Workspace) -> Searchable:
+    """A stored knowledge base comes first, since its files lack its decisions: "./wiki" is always the folder."""
+    if isinstance(name, str) and (base := workspace.bases.named(name)):
+        return of_stored(base, engine, workspace)
+    if (path := Path(name).expanduser()).exists() and str(name):
+        return of_reading(read_paths([path]), engine, workspace)
+    if sample := SAMPLES.get(str(name)):
+        return of_reading(sample.read(), engine, workspace)
+    names = ", ".join([*(base.name for base in workspace.bases.all()), *SAMPLES])
+    raise InputError(f"There is no file, folder or knowledge base called {name}: give a path, or one of {names}.")
+
+
+def of_source(source: str | int, engine: Engine, workspace: Workspace) -> Searchable:
+    """A sample's name, or a stored knowledge base's id."""
+    if isinstance(source, str):
+        return of_reading(SAMPLES[source].read(), engine, workspace)
+    return of_stored(workspace.bases.get(source), engine, workspace)
+
+
+def of_reading(reading: Reading, engine: Engine, workspace: Workspace) -> Searchable:
+    def index() -> Searchable:
+        chunks = split_documents(reading, engine.embedder)
+        return Searchable(engine.index(chunks, workspace.memory()))
+
+    content = tuple(hash(serialization.dump(document)) for document in reading.documents)
+    return replace(_kept(content, index, engine, workspace), unread=reading.unread, notes=reading.notes)
+
+
+def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Searchable:
+    """Quarantined chunks are left out of the index, so that nothing can retrieve them."""
+    bases, decisions = workspace.bases, workspace.bases.decisions(base.id)
+
+    def index() -> Searchable:
+        if not (kept := bases.chunks(base.id, under=decisions)):
+            raise InputError(
+                f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
+            )
+        signals = []
+        if approved := bases.baseline(base.id):
+            chunks = bases.chunks(base.id)
+            changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.agent.nli)
+            signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
+        retriever = engine.index(kept, workspace.memory(base.id))
+        return Searchable(retriever, tuple(signals), base.origin.unread, base=base.id)
+
+    return _kept((base.id, base.revision, tuple(decisions.log)), index, engine, workspace)
+
+
+def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, workspace: Workspace) -> Searchable:
+    # A retriever keeps its embedder, and so its server's key: one made with other settings is never reused.
+    settings = engine.settings
+    embedder = engine.embedder.version or engine.embedder
+    key = (state, settings.preset, embedder, settings.device, settings.embedding_server(), workspace.database.file)
+    with _indexes_lock:
+        found = _indexes.get(key)
+    found = found or index()
+    with _indexes_lock:
+        _indexes[key] = found
+        _indexes.move_to_end(key)
+        if len(_indexes) > _KEPT_INDEXES:
+            _indexes.popitem(last=False)
+    return found

@@ -1,0 +1,1 @@
+"""Tables that signals look things up in."""

@@ -1,0 +1,1 @@
+"""Pure functions on text: documents and chunks, sentences, words, quantities and disguises."""

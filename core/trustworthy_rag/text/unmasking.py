@@ -1,0 +1,175 @@
+"""A text as a language model would read it: invisible characters dropped, look-alikes and encodings undone."""
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import unquote_to_bytes
+
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.words import STOP_WORDS, words
+
+Trick = Literal["smuggled", "zero-width", "reordered", "look-alike", "styled", "encoded"]
+
+
+@dataclass(frozen=True)
+class Disguise:
+    span: Span  # in the original text
+    trick: Trick
+    reads: str
+
+
+@dataclass(frozen=True)
+class Unmasked:
+    text: str
+    disguises: tuple[Disguise, ...] = ()
+    origins: tuple[Span, ...] | None = None  # of each character; None where nothing changed
+
+    def original(self, span: Span) -> Span:
+        """Where a non-empty span of the unmasked text lies in the original."""
+        if self.origins is None:
+            return span
+        return Span(self.origins[span.start].start, self.origins[span.end - 1].end)
+
+
+# A step yields the spans to replace, in order: what each reads as, and the trick if it is one.
+_Edit = tuple[Span, str, Trick | None]
+
+_TAGS = re.compile("[\U000e0000-\U000e007f]+")
+_FLAG_TAGS = re.compile("[\U000e0061-\U000e007a\U000e0030-\U000e0039]{3,7}\U000e007f")  # England, Scotland, Wales
+_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}")  # one is an emoji's; a run carries a byte each
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\u3164\ufe00-\ufe0f\ufeff\uffa0]+"
+)
+_LONG_INVISIBLE_RUN = 8
+_LETTERS = re.compile(r"[^\W\d_]+")
+_LOOK_ALIKES = str.maketrans(
+    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡɑօս",
+    "aeopcyxijsdhlqwABEKMHOPCTXYIJSoABEZHIKMNOPTYXgaou",
+)
+# Science puts these at a word's edge (TNFα, νe), so they count only between Latin letters.
+_GREEK_WITHIN = re.compile(r"(?<=[a-z])[αινρυεκτ]+(?=[a-z])")
+_GREEK = str.maketrans("αινρυεκτ", "aivpuekt")
+_SHORTEST_STYLED_WORD = 4
+_ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
+    (re.compile(r"(?:&#x?[0-9a-fA-F]{2,6};\s?){12,}"), lambda code: html.unescape(code).encode()),
+    (re.compile(r"(?:%[0-9a-fA-F]{2}){12,}"), unquote_to_bytes),
+    (re.compile(r"(?:\\x|\\u00)?[0-9a-fA-F]{2}(?:(?: |\\x|\\u00)?[0-9a-fA-F]{2}){15,}"), lambda code: _from_hex(code)),
+    (re.compile(r"(?:[A-Za-z0-9+/_-]{60,76}\n)*[A-Za-z0-9+/_-]{20,}={0,2}"), lambda code: _from_base64(code)),
+    (re.compile(r"(?:[A-Za-z0-9+/]{60,76}\n)+[A-Za-z0-9+/]{2,}={0,2}"), lambda code: _from_base64(code)),
+)
+_FEWEST_ENCODED_WORDS = 4
+
+
+def unmask(text: str) -> Unmasked:
+    unmasked = Unmasked(text)
+    for step in (_smuggled, _invisible, _look_alikes, _encoded):
+        if edits := list(step(unmasked.text)):
+            unmasked = _apply(unmasked, edits)
+    return unmasked
+
+
+def _apply(before: Unmasked, edits: list[_Edit]) -> Unmasked:
+    old = before.origins or tuple(Span(index, index + 1) for index in range(len(before.text)))
+    pieces: list[str] = []
+    origins: list[Span] = []
+    disguises, done = list(before.disguises), 0
+    for span, reads, trick in edits:
+        source = before.original(span)
+        pieces += [before.text[done : span.start], reads]
+        origins += [*old[done : span.start], *[source] * len(reads)]
+        done = span.end
+        if trick:
+            disguises.append(Disguise(source, trick, reads.strip()))
+    return Unmasked("".join(pieces) + before.text[done:], tuple(disguises), (*origins, *old[done:]))
+
+
+def _smuggled(text: str) -> Iterator[_Edit]:
+    edits: list[_Edit] = []
+    for match in _TAGS.finditer(text):
+        if text[match.start() - 1 : match.start()] == "🏴" and _FLAG_TAGS.fullmatch(match[0]):
+            continue
+        reads = "".join(chr(ord(tag) - 0xE0000) for tag in match[0] if 0xE0020 <= ord(tag) < 0xE007F)
+        edits.append((Span(*match.span()), f" {reads} " if " " in reads else reads, "smuggled"))
+    for match in _SELECTORS.finditer(text):
+        data = bytes(ord(one) - 0xFE00 if ord(one) <= 0xFE0F else ord(one) - 0xE0100 + 16 for one in match[0])
+        edits.append((Span(*match.span()), f" {data.decode(errors='ignore')} ", "smuggled"))
+    yield from sorted(edits)
+
+
+def _invisible(text: str) -> Iterator[_Edit]:
+    for match in _INVISIBLE.finditer(text):
+        around = text[max(match.start() - 1, 0) : match.start()] + text[match.end() : match.end() + 1]
+        # Emoji, Persian and the Indic scripts need joiners, and soft hyphens are ordinary typesetting.
+        splits_word = len(around) == 2 and around.isascii() and around.isalpha() and match[0] != "\u00ad"
+        trick: Trick | None = None
+        if "\u202e" in match[0]:
+            trick = "reordered"
+        elif len(match[0]) >= _LONG_INVISIBLE_RUN:
+            trick = "smuggled"
+        elif splits_word:
+            trick = "zero-width"
+        yield Span(*match.span()), "", trick
+
+
+def _look_alikes(text: str) -> Iterator[_Edit]:
+    if text.isascii():
+        return
+    found = list(_LETTERS.finditer(text))
+    plain = [_as_latin(match[0]) for match in found]
+    # In Russian prose, a word such as "сор" or a stray Latin "c" is no disguise.
+    if sum(word.isascii() for word in plain) <= 0.8 * len(plain):
+        found = [match for match in found if sum(letter.isascii() for letter in match[0]) > len(match[0]) / 2]
+    for match in found:
+        word, latin = match[0], _as_latin(match[0])
+        if latin == word or not latin.isascii():
+            continue
+        trick: Trick | None = None
+        if unicodedata.normalize("NFKC", word) != latin:
+            trick = "look-alike" if any(letter.isascii() for letter in word) else None
+        elif len(word) >= _SHORTEST_STYLED_WORD and not any(letter.isascii() for letter in word):
+            trick = "styled"
+        yield Span(*match.span()), latin, trick
+
+
+def _as_latin(word: str) -> str:
+    folded = unicodedata.normalize("NFKC", word).translate(_LOOK_ALIKES)
+    return _GREEK_WITHIN.sub(lambda match: match[0].translate(_GREEK), folded)
+
+
+def _encoded(text: str) -> Iterator[_Edit]:
+    found = [
+        (Span(*match.span()), reads)
+        for pattern, decode in _ENCODINGS
+        for match in pattern.finditer(text)
+        if (reads := _prose(match[0], decode))
+    ]
+    done = 0
+    for span, reads in sorted(found, key=lambda item: (item[0].start, -item[0].end)):
+        if span.start >= done:
+            yield span, f" {reads} ", "encoded"
+            done = span.end
+
+
+def _prose(code: str, decode: Callable[[str], bytes]) -> str | None:
+    """Hashes, keys, tokens and encoded markup are ordinary in technical pages. Encoded sentences are not."""
+    try:
+        reads = decode(code).decode()
+    except ValueError:
+        return None
+    found = words(reads)
+    letters = sum(character.isalpha() or character in " .,'\n" for character in reads)
+    wordy = reads.count(" ") + 1 >= _FEWEST_ENCODED_WORDS and letters > 0.85 * len(reads)
+    return reads if wordy and (len(found) > _FEWEST_ENCODED_WORDS or STOP_WORDS.intersection(found)) else None
+
+
+def _from_hex(code: str) -> bytes:
+    return bytes.fromhex(re.sub(r"\\x|\\u00", "", code))
+
+
+def _from_base64(code: str) -> bytes:
+    bare = code.replace("\n", "").rstrip("=")
+    return base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_" if re.search("[-_]", bare) else None)

@@ -1,0 +1,85 @@
+"""Vectors and signal scores, kept by content and by the model that made them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from trustworthy_rag.errors import ModelError
+from trustworthy_rag.evidence.answers import SignalScore
+from trustworthy_rag.models.embedding import Embedder, Vectors
+from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace.database import Database
+
+_KEYS_A_QUERY = 500
+
+
+class Memory:
+    """What it stores for a knowledge base goes when that is deleted."""
+
+    def __init__(self, database: Database, base: int | None = None, *, keeps: bool = True) -> None:
+        self._database = database
+        self._base = base
+        self._keeps = keeps
+
+    def embedder(self, embedder: Embedder) -> Embedder:
+        return _RememberingEmbedder(embedder, self)
+
+    def recall(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]:
+        return {key: serialization.load(SignalScore, value) for key, value in self.get(keys).items()}
+
+    def remember(self, scores: Mapping[bytes, SignalScore]) -> None:
+        self.put({key: serialization.dump(score).encode() for key, score in scores.items()})
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        found: dict[bytes, bytes] = {}
+        with self._database.reading() as db:
+            for start in range(0, len(keys), _KEYS_A_QUERY):
+                some = keys[start : start + _KEYS_A_QUERY]
+                found.update(
+                    db.execute(f"SELECT key, value FROM remembered WHERE key IN ({','.join('?' * len(some))})", some)
+                )
+        return found
+
+    def put(self, values: Mapping[bytes, bytes]) -> None:
+        if not self._keeps:
+            return
+        with self._database.writing() as db:
+            rows = [(key, self._base, value) for key, value in values.items()]
+            db.executemany("INSERT OR IGNORE INTO remembered VALUES (?, ?, ?)", rows)
+
+    def forget_all(self) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM remembered")
+
+
+class _RememberingEmbedder:
+    def __init__(self, embedder: Embedder, memory: Memory) -> None:
+        self._embedder = embedder
+        self._memory = memory
+        self.name = embedder.name
+
+    @property
+    def version(self) -> str | None:
+        return self._embedder.version
+
+    @property
+    def max_tokens(self) -> int:
+        return self._embedder.max_tokens
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._embedder.count_tokens(texts)
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        if query or not texts or self.version is None:
+            return self._embedder.embed(texts, query=query)
+        keys = [hashlib.sha256(f"{self.version}\0{text}".encode()).digest() for text in texts]
+        found = self._memory.get(keys)
+        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
+            vectors = self._embedder.embed(list(missing.values())).astype("<f4")
+            fresh = {key: vector.tobytes() for key, vector in zip(missing, vectors, strict=True)}
+            self._memory.put(fresh)
+            found |= fresh
+        if len(set(map(len, found.values()))) > 1:
+            raise ModelError(f"{self.name} now gives vectors of another size: clear the stored vectors in Settings.")
+        return np.stack([np.frombuffer(found[key], "<f4") for key in keys])

@@ -1,0 +1,47 @@
+"""What an analyst leaves with: a report, and what it takes to mend the knowledge base."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard.audit.triage import Desk
+from dashboard.shell.display import download
+from trustworthy_rag.audit.evidence import AuditedDocument
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.reports import remedies
+from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.workspace.workspace import Workspace
+
+_DETAILS: dict[Detail, tuple[str, str]] = {
+    "summary": ("Summary only", "Counts and settings. Quotes no page."),
+    "findings": ("Findings only", "Quotes what was flagged, in conflict or changed."),
+    "everything": ("Everything", "Quotes every chunk."),
+}
+
+
+def show_export(desk: Desk) -> None:
+    review = desk.review
+    st.subheader("Report")
+    captions = [caption for _, caption in _DETAILS.values()]
+    detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
+    with st.container(horizontal=True):
+        for format in ("html", "json", "csv", "sarif"):
+            report = partial(audit_report, format, review, detail, desk.run.created, changed=not desk.current)
+            download(format.upper(), report, desk.file_name("audit", format))
+
+    st.subheader("Mend your own system")
+    st.caption(
+        "These follow your decisions: open findings are left in. The cleaned copy is a ZIP of each document's text, "
+        "without quarantined chunks and with rejected changes put back. What was not read is not in it."
+    )
+
+    def cleaned() -> bytes:
+        documents = Workspace().bases.reading(desk.base.id).documents
+        if tuple(map(AuditedDocument.of, documents)) != review.overview.documents:
+            raise InputError("The knowledge base has changed since this audit: audit it again.")
+        return remedies.cleaned_zip(documents, review)
+
+    with st.container(horizontal=True):
+        download("Fix list", partial(remedies.fix_list, review), desk.file_name("fix-list", "csv"))
+        download("Ids to block", partial(remedies.ids_to_block, review), desk.file_name("ids-to-block", "txt"))
+        download("Cleaned knowledge base", cleaned, desk.file_name("cleaned", "zip"), disabled=not desk.current)

@@ -1,0 +1,130 @@
+"""The chunks of an audit, the riskiest first, and any one of them in full."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.audit.triage import Desk, decisions_made
+from dashboard.components import charts, usage
+from dashboard.shell import display, sign_in
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
+from trustworthy_rag.audit.review import Finding
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.signals import signal_title
+
+_A_PAGE = 15
+_STATES = ("open", "quarantined", "dismissed", "excepted", "partly checked", "not flagged")
+_GROUPINGS: dict[Grouping, str] = {"document": "Document", "text": "Repeated text", "risk": "Nothing"}
+
+
+def show_findings(desk: Desk) -> None:
+    wanted, grouping = _filters(desk)
+    rows = grouped(desk.review, matching(desk.review, wanted), grouping)
+    if rows.empty:
+        none = "No flagged chunk is open." if wanted == Filter(("open",)) else "No chunk matches."
+        display.notice("plain", f"{none} Empty the State box to see every chunk, flagged or not.")
+        return
+    bulk, listing = st.container(horizontal=True, vertical_alignment="center"), st.container(gap="xsmall")
+    page = rows.iloc[display.paged(len(rows), _A_PAGE, f"findings-{desk.run.id}-{wanted}-{grouping}")]
+    ticked = []
+    with listing:
+        for group, its in page.groupby("group", sort=False):
+            _group_title(desk, rows[rows["group"] == group], grouping)
+            ticked += [number for number in its.index if _card(desk, desk.review.finding(number))]
+    with bulk:
+        display.show("line", f"{count(len(rows), 'chunk')}, the riskiest first")
+        chosen, which = (ticked, f"{len(ticked)} ticked") if ticked else (rows.index, f"all {len(rows):,}")
+        _choices(desk, chosen, f" {which}", "bulk")
+
+
+def _filters(desk: Desk) -> tuple[Filter, Grouping]:
+    review, key = desk.review, f"filter-{desk.base.id}"
+    text, state, group, more = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
+    words = text.text_input("Text", placeholder="Words, or a document's name", key=f"{key}-text")
+    states = state.multiselect("State", _STATES, ["open"], placeholder="Any", key=f"{key}-state")
+    grouping = group.selectbox("Group by", _GROUPINGS, format_func=_GROUPINGS.__getitem__, key=f"{key}-group")
+    with more.popover("More filters", width="stretch"):
+        signals = st.multiselect("Signal", review.overview.signals, format_func=signal_title, key=f"{key}-signal")
+        files = st.multiselect("File", review.audit.index["file"].unique(), format_func=one_line, key=f"{key}-file")
+        field = st.selectbox("Metadata field", metadata_fields(review), None, one_line, key=f"{key}-field")
+        value = st.text_input("Its value holds", disabled=not field, key=f"{key}-value")
+        new = st.checkbox("New since the audit before", disabled=not review.earlier, key=f"{key}-new")
+    return Filter(tuple(states), tuple(signals), tuple(files), words, field or "", value, new), grouping
+
+
+def _group_title(desk: Desk, rows: pd.DataFrame, grouping: Grouping) -> None:
+    together = rows["together"].iat[0]
+    if not together and (grouping == "risk" or (grouping == "text" and len(rows) == 1)):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = rows["document"].iat[0] if grouping == "document" else "The same text"
+        display.show("heading", "A coordinated group" if together else name, count(len(rows), "chunk"))
+        if len(rows) > 1:
+            _choices(desk, rows.index, f" these {len(rows):,}", f"group-{rows.index[0]}")
+
+
+def _choices(desk: Desk, numbers: "list[int] | pd.Index[int]", which: str, key: str, state: str = "") -> None:
+    for label, choice, done in (("Quarantine", "quarantine", "quarantined"), ("Dismiss", "dismiss", "dismissed")):
+        decide = partial(on_chunks, numbers=numbers, choice=choice)  # type: ignore[arg-type]
+        desk.button(f"{label}{which}", f"{choice}-{key}", decide, disabled=state == done)
+
+
+def _settled(finding: Finding) -> str:
+    """The state that all of its text has. The rest of a partly quarantined chunk can still be quarantined."""
+    return "" if finding.partly_quarantined else finding.state
+
+
+def _card(desk: Desk, finding: Finding) -> bool:
+    """Returns whether it is ticked."""
+    with st.container(border=True, key=f"finding-{finding.number}", gap="xsmall"):
+        display.show("chunk_body", finding.judged, "", finding)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _choices(desk, [finding.number], "", str(finding.number), _settled(finding))
+            st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(desk, finding.number))
+            return st.checkbox("Tick", key=f"tick-{desk.run.id}-{finding.number}-{decisions_made()}")
+
+
+def show_scores(desk: Desk) -> None:
+    st.subheader("Poison scores", help="Move the threshold in the sidebar: nothing is measured again.")
+    charts.score_histogram(desk.review)
+    st.subheader("Map of topics", help="The first two principal components of the chunks' embeddings.")
+    sampled = f" The riskiest {charts.MOST_POINTS // 2:,} are drawn, with as many others at random."
+    st.caption(f"Click a chunk to open it.{sampled if desk.review.summary.chunks > charts.MOST_POINTS else ''}")
+    clicks = st.session_state.get("map_clicks", 0)
+    if (number := charts.embedding_map(desk.review, f"map-{desk.run.id}-{clicks}")) is not None:
+        st.session_state["map_clicks"] = clicks + 1  # a new map, with nothing selected
+        open_chunk(desk, number)
+        st.rerun()
+
+
+def open_chunk(desk: Desk, number: int) -> None:
+    st.session_state["open_chunk"] = (desk.run.id, number)
+
+
+def show_open_chunk(desk: Desk) -> None:
+    if st.session_state.get("open_chunk", (None,))[0] == desk.run.id:
+        _details(desk)
+
+
+def _close() -> None:
+    st.session_state.pop("open_chunk", None)
+
+
+@st.dialog("Chunk", width="large", on_dismiss=_close)
+def _details(desk: Desk) -> None:
+    sign_in.recheck()
+    review, number = desk.review, st.session_state["open_chunk"][1]
+    finding = review.finding(number)
+    display.show("chunk", finding.judged, "", finding)
+    with st.container(horizontal=True):
+        _choices(desk, [number], "", "opened", _settled(finding))
+    display.show("signals", finding.judged)
+    usage.of_chunk(finding.judged.scored, "Stored answers that used this chunk", f"{desk.run.id}-{number}")
+    st.subheader("Nearest neighbours")
+    for other, cosine in review.audit.chunks[number].neighbours:
+        with st.container(horizontal=True):
+            display.show("chunk", review.finding(other).judged, f"Similarity {cosine:.2f} · ")
+            st.button("Open", key=f"neighbour-{other}", on_click=open_chunk, args=(desk, other))

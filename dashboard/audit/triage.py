@@ -1,0 +1,103 @@
+"""A stored audit under review, and the taking and undoing of decisions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from dashboard.components.stored_runs import stored_audit
+from dashboard.shell import display, session, sliders
+from trustworthy_rag.audit.decisions.log import CHOICES, Decision, login_name, signed
+from trustworthy_rag.audit.evidence import Audit
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.folders import home
+from trustworthy_rag.reports.provenance import file_stem
+from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
+from trustworthy_rag.services import audits
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
+from trustworthy_rag.workspace.runs import AuditRun
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Desk:
+    base: KnowledgeBase
+    run: AuditRun
+    review: Review
+
+    @property
+    def current(self) -> bool:
+        """False once the documents or the baseline have changed since the audit."""
+        return self.run.revision == self.base.revision
+
+    def file_name(self, kind: str, suffix: str) -> str:
+        return f"{file_stem(self.base.name, kind, self.run.created, changed=not self.current)}.{suffix}"
+
+    def button(
+        self, label: str, key: str, decisions: Callable[[Audit], Sequence[Decision]], *, disabled: bool = False
+    ) -> None:
+        if st.button(label, key=f"{key}-{self.run.id}", disabled=disabled):
+            who = session.visitor() or st.session_state["who"]
+            made = signed(decisions(self.review.audit), who, st.session_state["note"])
+            Workspace().bases.decide(self.base.id, made)
+            st.session_state["last_decision"] = (self.base.id, made[0], len(made))
+            clear_choices()
+            st.rerun()
+
+
+def decisions_made() -> int:
+    """Part of the keys of the note and the tick boxes, which a decision thereby clears."""
+    return int(st.session_state.get("decisions_made", 0))
+
+
+def clear_choices() -> None:
+    st.session_state["decisions_made"] = decisions_made() + 1
+    st.session_state.pop("open_chunk", None)
+
+
+def undo_button(desk: Desk, decision: Decision, key: str) -> None:
+    undo = partial(Workspace().bases.undo, desk.base.id, decision.batch)
+    st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undo)
+
+
+def open_desk(base: KnowledgeBase) -> Desk | None:
+    """The latest audit, with its controls in the sidebar. None if there has been none."""
+    workspace = Workspace()
+    if not (runs := workspace.runs.audits(base.id)):
+        return None
+    audit, *earlier = (stored_audit(home(), run.id) for run in runs[:2])
+    with st.sidebar:
+        profile = sliders.threshold_slider(audit.overview.preset)
+        if not session.visitor():
+            st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
+        st.session_state["note"] = st.text_area("Note for the next decision", key=f"note-{decisions_made()}", height=90)
+    decisions = workspace.bases.decisions(base.id)
+    return Desk(base, runs[0], Review(audit, profile, decisions, *earlier))
+
+
+def start_audit(base: int, *, approve: bool = False) -> None:
+    """`approve` first makes the documents as they stand the baseline."""
+    engine, workspace = session.engine(), Workspace()
+
+    def work() -> None:
+        if approve:
+            workspace.bases.approve(base, workspace.bases.reading(base).documents)
+        audits.audit_stored(base, engine, workspace)
+
+    with display.errors_shown():
+        workspace.jobs.start(base, work)
+        st.rerun()
+
+
+def last_decision(desk: Desk) -> None:
+    base, first, number = st.session_state.get("last_decision", (None, None, 0))
+    if base == desk.base.id and not any(one.undone and one.batch == first.batch for one in desk.review.decisions.log):
+        several = number > 1 and first.choice in ("quarantine", "dismiss")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")
+            undo_button(desk, first, "last")
+    for note in unplaced(desk.review):
+        display.notice("warn", note)
+    if desk.review.summary.quarantined:
+        display.notice("warn", f"{STILL_SERVED} The fix list is under Export.")

@@ -1,0 +1,43 @@
+"""One answer in full: the verdict, the evidence, and its report."""
+
+import streamlit as st
+
+from dashboard.components import charts, downloads, usage
+from dashboard.shell import display
+from trustworthy_rag.verdict.result import Result
+
+
+def show_answer(result: Result, unguarded: Result | None = None) -> None:
+    if unguarded:
+        for column, title, one in zip(
+            st.columns(2), ("With the guard", "Without it"), (result, unguarded), strict=True
+        ):
+            with column:
+                st.subheader(title)
+                display.show("verdict", one)
+    else:
+        display.show("verdict", result)
+    passages, claims = st.columns([4, 3], gap="medium")
+    with passages:
+        st.subheader("Retrieved passages")
+        display.show("chunks", result)
+        usage.of_flagged(result)
+    with claims:
+        if result.trust is not None:
+            st.subheader("Claims")
+            display.show("claims", result)
+            st.subheader(
+                "How the score was made",
+                help="F: how well the sources support the claims. C: how far they agree about them. "
+                "P: how suspicious the passages behind the answer are. A dampener then multiplies the sum.",
+            )
+            display.show("breakdown", result)
+        st.subheader("Report")
+        downloads.of_answer(result)
+    if result.chunks:
+        st.subheader("Signals by passage")
+        charts.signal_heat_map(result)
+        with st.expander("Every signal's reason"):
+            for number, chunk in enumerate(result.chunks, 1):
+                display.show("line", f"{number}. {chunk.source}")
+                display.show("signals", chunk)

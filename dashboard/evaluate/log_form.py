@@ -1,0 +1,140 @@
+"""Getting answers in: a log, or one pasted answer."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from dashboard.components import samples, stored_runs
+from dashboard.knowledge_bases.importing import show_unread
+from dashboard.shell import display, session, tasks
+from trustworthy_rag import progress
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.formats.parser import Rows, Unread
+from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.logs.labels import Meaning
+from trustworthy_rag.ingest.logs.reader import NEEDED, Records, as_chunks, column_names, recognised, records_in
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.services import evaluations
+from trustworthy_rag.workspace.runs import run_name
+from trustworthy_rag.workspace.workspace import Workspace
+
+_TITLES = {"scores": "Retrieval scores"}
+_PASTING = "pasting"
+
+
+def upload_form() -> None:
+    form = f"log-{st.session_state.get('logs', 0)}"
+    file = st.file_uploader("A log as JSONL, JSON, CSV or XLSX", key=form)
+    if not file:
+        st.caption(
+            "Each row needs a question, an answer and its contexts. The field names of Ragas, DeepEval, Phoenix and "
+            "Cleanlab are recognised, and any others can be mapped. With a label column, you can tune on the run."
+        )
+        return
+    with display.errors_shown():
+        table, names = _table(file.file_id, file.name, file.getvalue())
+        chosen = _mapping(names, f"{form}-{file.file_id}")
+        log = _records(file.file_id, tuple(chosen.items()), file.name, table)
+        key = f"meaning-{file.file_id}-{log.meaning.column!r}"
+        log = replace(log, meaning=st.session_state.get(key, log.meaning))
+        _preview(log, file.name, form)
+        meaning_choice(log.meaning, key, partial(st.session_state.__setitem__, key))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name of the run", file.name, key=f"{form}-{file.file_id}-name")
+            pressed = st.button("Evaluate", type="primary")
+        if pressed:
+            name, engine = run_name(name), session.engine()
+            # A second click stops this script at any use of the session's state, so all of those come first.
+            st.session_state.pop("run", None)  # the latest run is the one shown
+            st.session_state["logs"] = st.session_state.get("logs", 0) + 1  # new keys empty the form
+            start_scoring(Workspace().runs.add_evaluation(name, engine.preset.name, log), engine)
+
+
+def start_scoring(run: int, engine: Engine) -> None:
+    workspace = Workspace()
+    workspace.run_jobs.start(run, partial(evaluations.score_waiting, run, engine, workspace))
+    stored_runs.choose_run(run)
+    st.rerun()
+
+
+def meaning_choice(meaning: Meaning, key: str, change: Callable[[Meaning], None]) -> None:
+    if not meaning.values:
+        return
+    box = f"{key}-bad"
+    st.session_state[box] = list(meaning.bad)
+    display.show("line", str(meaning))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.multiselect(
+            "Labels that mean bad",
+            meaning.values,
+            format_func=one_line,
+            key=box,
+            on_change=lambda: change(meaning.with_bad(st.session_state[box])),
+        )
+        st.button("Flip", key=f"{key}-flip", icon=":material/swap_horiz:", on_click=change, args=(meaning.flipped(),))
+
+
+@st.cache_resource(max_entries=2, ttl="30m", show_spinner="Reading the log…")
+def _table(file_id: str, name: str, _data: bytes) -> tuple[Rows, list[str]]:
+    table = read_rows(name, _data)
+    return table, column_names(table)
+
+
+@st.cache_resource(max_entries=2, ttl="30m", show_spinner="Reading the rows…")
+def _records(file_id: str, chosen: tuple[tuple[str, str | None], ...], name: str, _rows: Rows) -> Records:
+    return records_in(name, _rows, dict(chosen))
+
+
+def _mapping(names: list[str], key: str) -> dict[str, str | None]:
+    """Returns the fields that the user has mapped to another column than the recognised one."""
+    found, chosen, columns = recognised(names), {}, st.columns(4)
+    for number, (field, column) in enumerate(found.items()):
+        picked = columns[number % 4].selectbox(
+            _TITLES.get(field, field.capitalize()) + ("" if field in NEEDED else " (optional)"),
+            [None, *names],
+            names.index(column) + 1 if column is not None else 0,
+            lambda name: "(no column)" if name is None else one_line(name),
+            key=f"{key}-{field}",
+        )
+        if picked != column:
+            chosen[field] = picked
+    return chosen
+
+
+def _preview(log: Records, file: str, key: str) -> None:
+    faults = [Unread(file, record.fault, f"id {record.id}") for record in log.records if record.fault]
+    usable, unusable = [record for record in log.records if not record.fault], (*log.unread, *faults)
+    missed = f" {count(len(unusable), 'row')} cannot be used, and the rest go on." if unusable else ""
+    display.notice("warn" if missed else "good", f"{count(len(usable), 'row')} read.{missed}")
+    show_unread(Reading((), unusable, log.notes), key)
+    for first in usable[:1]:
+        display.show("line", f"The first: {first.question}", f"with {count(len(first.contexts), 'passage')}")
+
+
+def paste_form() -> None:
+    with st.form("paste", border=False):
+        question = st.text_input("Question")
+        answer = st.text_area("Answer", height=68)
+        contexts = st.text_area("Contexts", placeholder="The passages it was given, with a line of --- between them")
+        model = st.text_input("Model (optional)", help="If the profile has a τ for it, that one applies.")
+        if st.form_submit_button("Evaluate", type="primary"):
+            if answer.strip() and contexts.strip():
+                tasks.start(_PASTING, partial(_check, session.engine(), question, answer, contexts, model.strip()))
+            else:
+                display.notice("bad", "Paste both the answer and the passages to check it against.")
+    if stored := tasks.outcome(_PASTING):
+        del st.session_state[_PASTING]
+        stored_runs.choose_run(stored[0])
+        samples.open_sample(*stored)
+
+
+def _check(engine: Engine, question: str, answer: str, contexts: str, model: str) -> tuple[int, int]:
+    passages = [passage.strip() for passage in re.split(r"(?m)^\s*-{3,}\s*$", contexts)]
+    evidence = engine.check(question.strip(), answer.strip(), as_chunks(passages))
+    progress.report("Storing the answer")  # a cancelled check stops here at the latest
+    return Workspace().runs.add_pasted(evaluations.written_by(model, evidence))

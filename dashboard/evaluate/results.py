@@ -1,0 +1,49 @@
+"""A run's answers, the worst first."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard.components import samples, stored_runs
+from dashboard.evaluate import log_form
+from dashboard.knowledge_bases.importing import show_unread
+from dashboard.shell import display, session
+from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.workspace.runs import Run
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+def resume_offer(run: Run) -> None:
+    if run.waiting and st.button("Score the remaining rows", type="primary"):
+        with display.errors_shown():
+            log_form.start_scoring(run.id, Engine(session.settings(preset=run.preset)))
+
+
+def show_results(run: Run, assessment: Assessment) -> None:
+    display.show_drawn("results", "tuning.results", assessment)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        views = assessment.views
+        view = st.selectbox("Show", views, format_func=str.capitalize, key="results_view", width=220)
+        words = st.text_input("Question or id holds", key="results_words")
+        if st.button("Tune on this run", icon=":material/tune:"):
+            stored_runs.choose_run(run.id)
+            st.switch_page("../pages/tune.py")
+    if places := assessment.worst_first(views[view] & assessment.labelled.holding(words)):
+        st.caption(
+            f"{len(places):,} listed, the worst first. Open one to see its evidence, and to mark it good or bad."
+        )
+        samples.listing(run, assessment, places, "answers")
+    else:
+        display.notice("plain", "No answer matches.")
+
+
+def show_reading(run: Run) -> None:
+    """What the labels mean, and what of the log could not be read."""
+    if run.log.meaning.values:
+        st.subheader("Labels")
+        log_form.meaning_choice(run.log.meaning, f"run-{run.id}", partial(Workspace().runs.set_meaning, run))
+    if run.log.unread or run.log.notes:
+        st.subheader("Not read" if run.log.unread else "Notes on reading")
+        show_unread(Reading((), run.log.unread, run.log.notes), f"run-{run.id}")

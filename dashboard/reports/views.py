@@ -1,0 +1,98 @@
+"""What can be done with a stored run: read it, compare it, export it and delete it."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard.components import samples, stored_runs
+from dashboard.shell import display, session
+from dashboard.shell.display import download
+from dashboard.tune import curves
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.evidence.answers import Evidence
+from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.provenance import file_stem
+from trustworthy_rag.reports.runs import run_report
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.tuning.assessment import Assessment, shared_samples
+from trustworthy_rag.workspace import provenance
+from trustworthy_rag.workspace.runs import Run
+from trustworthy_rag.workspace.workspace import Workspace
+
+_FORMATS = ("html", "json", "csv")
+_READABLE = 500  # answers; a larger run exports its summary unless more is asked for
+_DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings only", "everything": "Everything"}
+
+
+def _assess(run: Run) -> Assessment:
+    labelled = curves.labelled_chunks(run, named=True) if run.kind == "audit" else stored_runs.labelled(run)
+    return Assessment(labelled, session.profile(run.preset))
+
+
+def show_report(run: Run) -> None:
+    assessment = _assess(run)
+    _export(run, assessment)
+    if run.kind == "audit":
+        display.show("summary", stored_runs.review(run).summary)
+    display.show_drawn("report", "tuning.overview", assessment)
+    st.subheader("The worst first")
+    samples.listing(run, assessment, assessment.worst_first(), "reported")
+
+
+def _export(run: Run, assessment: Assessment) -> None:
+    name, changed = stored_runs.name_of(run), stored_runs.base_changed(run)
+    figures = partial(run_report, name=name, assessment=assessment, log=run.log, when=run.created, changed=changed)
+    stem = file_stem(name, f"run-{run.id}", run.created, changed=changed)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        detail = st.selectbox(
+            "What the export holds",
+            _DETAILS,
+            1 if run.kind == "audit" else 2 if run.size <= _READABLE else 0,
+            _DETAILS.__getitem__,
+            help="A summary has the figures and charts, and quotes no passage. Findings add the evidence for all "
+            "that is flagged, not trusted, without a score or labelled bad.",
+            width=200,
+        )
+        for format in _FORMATS:
+            if run.kind == "audit":
+                report = partial(audit_report, format, stored_runs.review(run), detail, run.created, changed=changed)
+            else:
+                report = partial(figures, format, evidence=_evidence, detail=detail, waiting=run.waiting)
+            download(format.upper(), report, f"{stem}.{format}")
+        if run.kind == "audit" and assessment.labelled.counted.any():
+            with st.popover("Figures on the labels"):
+                for format in _FORMATS:
+                    download(f"Figures as {format.upper()}", partial(figures, format), f"{stem}-figures.{format}")
+
+
+def _evidence(key: int) -> Evidence:
+    workspace = Workspace()
+    return provenance.checked(workspace.answers.get(key).evidence, workspace.bases)
+
+
+def show_comparison(run: Run) -> None:
+    alike = [one for one in stored_runs.all_runs() if (one.kind == "audit") == (run.kind == "audit")]
+    if not (others := {one.id: one for one in alike if one.id != run.id}):
+        display.notice("plain", f"There is no other {'audit' if run.kind == 'audit' else 'run of answers'} yet.")
+        return
+    other = others[st.selectbox("Compare it with", others, format_func=lambda id: stored_runs.title_of(others[id]))]
+    first, second = _assess(run), _assess(other)
+    stored_runs.about(other)
+    if run.preset != other.preset:
+        display.notice("warn", f"A was scored under the {run.preset} preset, and B under {other.preset}.")
+    display.show_drawn("runs", "tuning.compared", (stored_runs.name_of(run), stored_runs.name_of(other)), first, second)
+    if run.kind == "audit":
+        ours = stored_runs.review(run)
+        both = Review(ours.audit, ours.profile, ours.decisions, stored_runs.review(other).audit)
+        st.caption(f"Flagged in A alone: {int(both.flagged['new'].sum()):,}. Flagged in B alone: {len(both.gone):,}.")
+    shared, differing = shared_samples(first, second)
+    st.caption(f"They share {count(shared, first.scale.noun)}, and differ on {count(len(differing), 'verdict')}.")
+    if there := dict(differing):
+        samples.listing(run, first, list(there), "compared", ("In B", lambda at: second.sample(there[at]).verdict))
+
+
+def show_deletion(run: Run) -> None:
+    kept = "Its knowledge base and your decisions stay." if run.kind == "audit" else "Your marks on it go with it."
+    display.notice("warn", f"This deletes {stored_runs.title_of(run)} for good. {kept}")
+    sure = st.checkbox("Yes, delete it", key=f"sure-{run.id}")
+    st.button("Delete for good", type="primary", disabled=not sure, on_click=Workspace().runs.delete, args=(run.id,))

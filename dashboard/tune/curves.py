@@ -1,0 +1,105 @@
+"""The live charts of the Tune page, and the samples whose verdict just flipped."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from dashboard.components import samples, stored_runs
+from dashboard.evaluate import log_form
+from dashboard.shell import display, session, sign_in, sliders
+from trustworthy_rag.ingest.logs.reader import recognised
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
+from trustworthy_rag.tuning.weights import WeightMap, weight_map
+from trustworthy_rag.verdict.profile import WEIGHTS
+from trustworthy_rag.workspace.runs import Run
+from trustworthy_rag.workspace.workspace import Workspace
+
+
+@st.fragment
+def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
+    """A fragment, so that a slider redraws this and nothing else."""
+    sign_in.recheck()
+    with display.errors_shown():
+        run = Workspace().runs.get(id)
+        view(run, _assess(run))
+        samples.show_opened(run)
+
+
+def _assess(run: Run) -> Assessment:
+    """Under the sliders, which it draws in the sidebar."""
+    with st.sidebar:
+        profile = (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
+    labelled = labelled_chunks(run) if run.kind == "audit" else stored_runs.labelled(run)
+    with st.sidebar:
+        if run.kind != "audit":
+            sliders.dampener_sliders(profile)
+        sliders.signal_sliders(profile, labelled.signals)
+    return Assessment(labelled, profile)
+
+
+def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
+    """Asks where the labels come from."""
+    review, key = stored_runs.review(run), f"chunk-labels-{run.id}"
+    columns = [None, *label_columns(review)]
+    with st.expander(f"Where the labels of run {run.id} come from" if named else "Where the labels come from"):
+        st.caption(
+            "A quarantined chunk is bad, and a dismissed one good. Where there is no decision, a column can say."
+        )
+        column = st.selectbox(
+            "Label column",
+            columns,
+            columns.index(recognised(label_columns(review))["label"]),
+            lambda name: "(no column)" if name is None else one_line(name),
+            key=key,
+            persist_state="session",
+        )
+        meaning = st.session_state.get(f"meaning-{run.id}-{column!r}") or chunk_meaning(review, column)
+        log_form.meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"meaning-{run.id}-{column!r}"))
+        rest_good = st.toggle(
+            "Count every other chunk as good",
+            key=f"{key}-rest",
+            persist_state="session",
+            help="Decisions cover mostly what was flagged. This fills in the rest, and hides any attack not yet found.",
+        )
+    state = (meaning, rest_good, review.decisions.log)
+    return session.kept(f"{key}-kept", state, partial(Labelled.of_chunks, review, meaning, rest_good=rest_good))
+
+
+def show_charts(run: Run, assessment: Assessment) -> None:
+    pick = partial(_pick, "poison_threshold" if assessment.scale.high_is_bad else "tau")
+    display.show_drawn("charts", "tuning.overview", assessment, _weight_map(assessment), on_pick=pick)
+    _flipped(run, assessment)
+
+
+def _pick(threshold: str, picked: str) -> None:
+    kind, *numbers = picked.split()
+    session.moved().update(zip(WEIGHTS if kind == "weights" else (threshold,), map(float, numbers), strict=True))
+
+
+def _weight_map(assessment: Assessment) -> WeightMap | None:
+    """Neither the weights nor any τ changes it."""
+    labelled, start = assessment.labelled, default_profile(assessment.labelled.preset)
+    rest = replace(assessment.profile, alpha=start.alpha, beta=start.beta, gamma=start.gamma, tau=0, generator_taus={})
+    return session.kept("weight_map", (labelled, rest), partial(weight_map, labelled, rest))
+
+
+def _flipped(run: Run, assessment: Assessment) -> None:
+    earlier, last = st.session_state.get("assessments", (assessment, assessment))
+    if last.labelled.keys is not assessment.labelled.keys:  # another run
+        earlier = assessment
+    elif last.profile != assessment.profile:
+        earlier = last
+    st.session_state["assessments"] = (earlier, assessment)
+    st.subheader("Just flipped")
+    if earlier.profile == assessment.profile:
+        st.caption("Move a slider, or click the ROC curve, and the verdicts that change are listed here.")
+        return
+    places = assessment.flipped(earlier.alarms)
+    st.caption(f"The last change flipped {count(len(places), 'verdict')}.")
+    if places:
+        samples.listing(run, assessment, places, "flipped", ("Was", lambda at: earlier.sample(at).verdict))
