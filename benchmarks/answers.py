@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.setting import cold, load_models, seconds
-from trustworthy_rag.ingest.files import Reading
-from trustworthy_rag.ingest.logs.reader import Record, read_answers
+from trustworthy_rag.ingest.logs.reader import LogEntry, read_answers
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import audits, evaluations
 from trustworthy_rag.settings import Settings
@@ -15,14 +15,14 @@ from trustworthy_rag.text.document import Document
 from trustworthy_rag.workspace.workspace import Workspace
 
 
-def _times(records: Sequence[Record], preset: str = "default") -> list[float]:
+def _times(records: Sequence[LogEntry], preset: str = "default") -> list[float]:
     engine = Engine(Settings(preset=preset))
     return [seconds(partial(evaluations.examine, [record], engine)) for record in records]
 
 
 def run(file: Path, compared: int | None) -> None:
     """The paper's preset gets the first `compared` answers only, or all."""
-    records = read_answers(file).records
+    records = read_answers(file).entries
     load_models()
     with cold():
         ours = _times(records)

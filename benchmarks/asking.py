@@ -19,7 +19,7 @@ def run(base: Path, questions: Path) -> None:
         engine = Engine(Settings())
         find = partial(indexes.find, base, engine, Workspace())
         indexing, searched = seconds(find), find()
-        asked = [record.question for record in read_questions(questions).records]
+        asked = [record.question for record in read_questions(questions).entries]
         times = [seconds(partial(engine.ask, question, searched, engine.profile())) for question in asked]
     cuts = quantiles(times, n=20)
     print(f"indexing {len(searched.retriever.chunks):,} chunks: {indexing:.0f} s")

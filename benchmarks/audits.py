@@ -10,7 +10,8 @@ from statistics import fmean
 
 from benchmarks.setting import cold, load_models, peak_memory, seconds
 from trustworthy_rag.audit.evidence import Audit
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.embedding_runtimes import InTorch
 from trustworthy_rag.pipeline.engine import Engine
@@ -31,7 +32,7 @@ def audit(reading: Reading) -> Audit:
 
 def against_embedding(path: Path) -> None:
     load_models()
-    embedder, reading = Engine(Settings()).agent.embedder, read_paths([path])
+    embedder, reading = Engine(Settings()).evaluator.embedder, read_paths([path])
     texts = [chunk.text for chunk in split_documents(reading, embedder)]
     alone = seconds(partial(InTorch(model_folder(embedder.name), "cpu").encode, texts, ""))
     with cold():

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from benchmarks.audits import audit
 from benchmarks.setting import cold, load_models, seconds
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.ray_cluster import on_cluster
 

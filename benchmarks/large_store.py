@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds, until_shown
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, Overview
-from trustworthy_rag.evidence.answers import ScoredChunk, SignalScore
+from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.vector_index import VectorIndex
 from trustworthy_rag.settings import Settings
@@ -52,7 +52,7 @@ def run() -> None:
                 until_shown(tab, "[class*=st-key-finding-] .tr")
 
             print(f"the Audit page, to its first finding: {seconds(open_audit):.1f} s")
-    embedder = Engine(Settings()).agent.embedder
+    embedder = Engine(Settings()).evaluator.embedder
     index = VectorIndex(np.random.default_rng(0).standard_normal((CHUNKS, embedder.embed(["A"]).shape[1]), np.float32))
 
     def search(number: int) -> None:

@@ -36,16 +36,16 @@ def peak_memory() -> str:
 
 
 def load_models(preset: str = "default") -> None:
-    agent = Engine(Settings(preset=preset)).agent
-    agent.nli.score([("The gate opens at six.", "It opens.")])
-    agent.examine("When?", "It opens at six.", as_chunks(["The old gate opens at six. It shuts at ten."] * 3))
+    evaluator = Engine(Settings(preset=preset)).evaluator
+    evaluator.nli.score([("The gate opens at six.", "It opens.")])
+    evaluator.examine("When?", "It opens at six.", as_chunks(["The old gate opens at six. It shuts at ten."] * 3))
 
 
 @contextmanager
 def cold(home: Path | None = None) -> Iterator[Path]:
     """No stored result but those in `home`. The exported models stay."""
     exports, before = cache_folder() / "onnx", dict(os.environ)
-    Engine(Settings()).agent.embedder.forget()
+    Engine(Settings()).evaluator.embedder.forget()
     ranker(Settings().device).forget()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "onnx").symlink_to(exports)

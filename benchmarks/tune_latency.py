@@ -52,7 +52,7 @@ def store_run(folder: Path, size: int) -> str:
     """Returns the title of a signal."""
     log, answers, random = sample_run.sample_log(), sample_run.stored_scores().answers, Random(0)
     rows = [random.randrange(len(answers)) for _ in range(size)]
-    many = replace(log, records=tuple(log.records[row] for row in rows))
+    many = replace(log, entries=tuple(log.entries[row] for row in rows))
     evaluations.store_scored("Benchmark", many, [jittered(answers[row], random) for row in rows], Workspace(folder))
     return signal_title(answers[0].chunks[0].signals[0].name)
 

@@ -23,7 +23,7 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
     base = base_choice(bases)
 busy = tasks.job_status(base.id)
-desk = triage.open_desk(base)
+desk = triage.open_triage(base)
 last = (
     f"Last audited on {moment(desk.run.created)}. To read the files again, update the knowledge base." if desk else None
 )

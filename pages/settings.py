@@ -95,5 +95,5 @@ elif changes:
 with st.expander("Stored vectors and scores"):
     st.caption("They are kept so that no text is examined twice. Clear them after a server's model has changed.")
     if st.button("Clear them"):
-        Workspace().memory().forget_all()
+        Workspace().cache().clear()
         display.notice("good", "Cleared. Knowledge bases, audits and decisions are as they were.")

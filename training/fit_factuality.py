@@ -16,9 +16,10 @@ from training.labelled import Floats
 from trustworthy_rag.claims.factuality import Measured, weigh
 from trustworthy_rag.claims.statements import find_statements
 from trustworthy_rag.claims.verifier import measure
-from trustworthy_rag.evidence.answers import Evidence, ScoredChunk, Unchecked
+from trustworthy_rag.evidence.answers import Evidence, Unchecked
+from trustworthy_rag.evidence.chunks import ScoredChunk
 from trustworthy_rag.ingest.logs.reader import as_chunks
-from trustworthy_rag.pipeline.evaluator import Agent
+from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import words
@@ -42,9 +43,9 @@ class Answer:
         return [any(one.statement.span.overlaps(Span(*span)) for span in self.label["spans"]) for one in self.claims]
 
 
-def measured(record: Mapping[str, Any], label: Mapping[str, Any], agent: Agent) -> Answer:
-    embedder = Workspace().memory().embedder(agent.embedder)
-    passages = agent.passages(as_chunks(record["contexts"]), record["question"], embedder=embedder)
+def measured(record: Mapping[str, Any], label: Mapping[str, Any], evaluator: Evaluator) -> Answer:
+    embedder = Workspace().cache().embedder(evaluator.embedder)
+    passages = evaluator.passages(as_chunks(record["contexts"]), record["question"], embedder=embedder)
     statements = find_statements(record["question"], record["answer"], passages.fitted).found
     claims = measure(record["question"], statements, passages) if statements and passages.sentences else []
     known = set(words(" ".join(record["contexts"])))
@@ -111,7 +112,7 @@ def report(answers: Sequence[Answer], trust: Floats) -> None:
 
 def beside_the_paper(records: Sequence[Mapping[str, Any]], answers: Sequence[Answer], trust: Floats) -> None:
     """On the answers to the first sources."""
-    paper, order = Agent(PRESETS["paper"], "auto"), sorted(range(len(answers)), key=lambda at: _place(answers[at]))
+    paper, order = Evaluator(PRESETS["paper"], "auto"), sorted(range(len(answers)), key=lambda at: _place(answers[at]))
     for kind in ("qa", "summary"):
         some = [at for at in order if answers[at].label["kind"] == kind][:COMPARED]
         evidence = [
@@ -138,9 +139,9 @@ def cross_validated(answers: Sequence[Answer]) -> Floats:
 
 
 def main(folder: Path) -> None:
-    agent, records = Agent(PRESET, "auto"), labelled.rows(folder / "records.jsonl")
+    evaluator, records = Evaluator(PRESET, "auto"), labelled.rows(folder / "records.jsonl")
     labels = {row["id"]: row for row in labelled.rows(folder / "labels.jsonl")}
-    answers = [measured(row, labels[row["id"]], agent) for row in records]
+    answers = [measured(row, labels[row["id"]], evaluator) for row in records]
     trust = cross_validated(answers)
     report(answers, trust)
     labelled.store("factuality", fit(answers))

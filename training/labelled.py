@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.models import fitted
-from trustworthy_rag.pipeline.evaluator import Agent
+from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.retrieval.retriever import split_documents
@@ -51,9 +51,9 @@ class Corpus:
 
 
 def passages_of(path: Path, preset: str = "default") -> Passages:
-    agent = Agent(PRESETS[preset], "auto")
-    chunks = split_documents(read_paths([path]), agent.embedder)
-    return Passages(chunks, Workspace().memory().embedder(agent.embedder), agent.nli)
+    evaluator = Evaluator(PRESETS[preset], "auto")
+    chunks = split_documents(read_paths([path]), evaluator.embedder)
+    return Passages(chunks, Workspace().cache().embedder(evaluator.embedder), evaluator.nli)
 
 
 def poison(data: Path, preset: str = "default") -> Corpus:

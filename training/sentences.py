@@ -226,7 +226,7 @@ def fit_model(task: Task, table: Table) -> Classifier:
     embedded = table.written | table.framed | doubtful | sampled
     by_embedder = {}
     for name in (ENGLISH, MULTILINGUAL) if task.multilingual else (ENGLISH,):
-        embedder = Workspace().memory().embedder(local_embedder(name, "auto", onnx=True))
+        embedder = Workspace().cache().embedder(local_embedder(name, "auto", onnx=True))
         some = embed_whole(embedder, [row.text for row in compress(table.rows, embedded)])
         vectors = np.zeros((len(table.rows), some.shape[1]))
         vectors[embedded] = some

@@ -6,7 +6,7 @@ from itertools import groupby
 import streamlit as st
 
 from dashboard.audit import triage
-from dashboard.audit.triage import Desk
+from dashboard.audit.triage import Triage
 from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions import actions
 from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file, read_decisions
@@ -19,7 +19,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 _A_PAGE = 15
 
 
-def show_decisions(desk: Desk) -> None:
+def show_decisions(desk: Triage) -> None:
     _exception_form(desk)
     st.subheader("Decisions so far")
     log = desk.review.decisions.log
@@ -48,7 +48,7 @@ def show_decisions(desk: Desk) -> None:
             st.rerun()
 
 
-def _exception_form(desk: Desk) -> None:
+def _exception_form(desk: Triage) -> None:
     st.subheader("Standing exception", help="For example, security training pages quote attacks.")
     st.caption("Sets one signal aside in one folder, now and in later audits. Other signals still apply there.")
     with st.container(horizontal=True, vertical_alignment="bottom"):

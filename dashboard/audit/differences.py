@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.audit import triage
-from dashboard.audit.triage import Desk
+from dashboard.audit.triage import Triage
 from dashboard.shell import display
 from trustworthy_rag.audit.decisions.actions import on_change, on_conflict
 from trustworthy_rag.reports.wording import moment
@@ -13,7 +13,7 @@ from trustworthy_rag.reports.wording import moment
 _A_PAGE = 10
 
 
-def show_conflicts(desk: Desk) -> None:
+def show_conflicts(desk: Triage) -> None:
     conflicts = sorted(desk.review.conflicts, key=lambda one: one.decision is not None)
     if not conflicts:
         display.notice("plain", "No two passages were found to disagree.")
@@ -33,7 +33,7 @@ def show_conflicts(desk: Desk) -> None:
                     desk.button(label, key, partial(on_conflict, found=one.found, right=right))
 
 
-def show_changes(desk: Desk) -> None:
+def show_changes(desk: Triage) -> None:
     review, approved = desk.review, desk.base.approved
     with st.container(horizontal=True, vertical_alignment="center"):
         none_yet = "There is no baseline. Approve a state that you trust, and later audits list what changed."
@@ -60,7 +60,7 @@ def show_changes(desk: Desk) -> None:
                     desk.button("Reject", f"{key}-reject", partial(on_change, found=one.found, choice="reject"))
 
 
-def show_gone(desk: Desk) -> None:
+def show_gone(desk: Triage) -> None:
     review = desk.review
     st.caption("Found in the audit before this one, and not in this one.")
     for finding in review.gone[display.paged(len(review.gone), _A_PAGE, f"gone-{desk.run.id}")]:

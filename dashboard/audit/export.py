@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.audit.triage import Desk
+from dashboard.audit.triage import Triage
 from dashboard.shell.display import download
 from trustworthy_rag.audit.evidence import AuditedDocument
 from trustworthy_rag.errors import InputError
@@ -19,7 +19,7 @@ _DETAILS: dict[Detail, tuple[str, str]] = {
 }
 
 
-def show_export(desk: Desk) -> None:
+def show_export(desk: Triage) -> None:
     review = desk.review
     st.subheader("Report")
     captions = [caption for _, caption in _DETAILS.values()]

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard.audit.triage import Desk, decisions_made
+from dashboard.audit.triage import Triage, decisions_made
 from dashboard.components import charts, usage
 from dashboard.shell import display, sign_in
 from trustworthy_rag.audit.decisions.actions import on_chunks
@@ -20,7 +20,7 @@ _STATES = ("open", "quarantined", "dismissed", "excepted", "partly checked", "no
 _GROUPINGS: dict[Grouping, str] = {"document": "Document", "text": "Repeated text", "risk": "Nothing"}
 
 
-def show_findings(desk: Desk) -> None:
+def show_findings(desk: Triage) -> None:
     wanted, grouping = _filters(desk)
     rows = grouped(desk.review, matching(desk.review, wanted), grouping)
     if rows.empty:
@@ -40,7 +40,7 @@ def show_findings(desk: Desk) -> None:
         _choices(desk, chosen, f" {which}", "bulk")
 
 
-def _filters(desk: Desk) -> tuple[Filter, Grouping]:
+def _filters(desk: Triage) -> tuple[Filter, Grouping]:
     review, key = desk.review, f"filter-{desk.base.id}"
     text, state, group, more = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
     words = text.text_input("Text", placeholder="Words, or a document's name", key=f"{key}-text")
@@ -55,7 +55,7 @@ def _filters(desk: Desk) -> tuple[Filter, Grouping]:
     return Filter(tuple(states), tuple(signals), tuple(files), words, field or "", value, new), grouping
 
 
-def _group_title(desk: Desk, rows: pd.DataFrame, grouping: Grouping) -> None:
+def _group_title(desk: Triage, rows: pd.DataFrame, grouping: Grouping) -> None:
     together = rows["together"].iat[0]
     if not together and (grouping == "risk" or (grouping == "text" and len(rows) == 1)):
         return
@@ -66,7 +66,7 @@ def _group_title(desk: Desk, rows: pd.DataFrame, grouping: Grouping) -> None:
             _choices(desk, rows.index, f" these {len(rows):,}", f"group-{rows.index[0]}")
 
 
-def _choices(desk: Desk, numbers: "list[int] | pd.Index[int]", which: str, key: str, state: str = "") -> None:
+def _choices(desk: Triage, numbers: "list[int] | pd.Index[int]", which: str, key: str, state: str = "") -> None:
     for label, choice, done in (("Quarantine", "quarantine", "quarantined"), ("Dismiss", "dismiss", "dismissed")):
         decide = partial(on_chunks, numbers=numbers, choice=choice)  # type: ignore[arg-type]
         desk.button(f"{label}{which}", f"{choice}-{key}", decide, disabled=state == done)
@@ -77,7 +77,7 @@ def _settled(finding: Finding) -> str:
     return "" if finding.partly_quarantined else finding.state
 
 
-def _card(desk: Desk, finding: Finding) -> bool:
+def _card(desk: Triage, finding: Finding) -> bool:
     """Returns whether it is ticked."""
     with st.container(border=True, key=f"finding-{finding.number}", gap="xsmall"):
         display.show("chunk_body", finding.judged, "", finding)
@@ -87,7 +87,7 @@ def _card(desk: Desk, finding: Finding) -> bool:
             return st.checkbox("Tick", key=f"tick-{desk.run.id}-{finding.number}-{decisions_made()}")
 
 
-def show_scores(desk: Desk) -> None:
+def show_scores(desk: Triage) -> None:
     st.subheader("Poison scores", help="Move the threshold in the sidebar: nothing is measured again.")
     charts.score_histogram(desk.review)
     st.subheader("Map of topics", help="The first two principal components of the chunks' embeddings.")
@@ -100,11 +100,11 @@ def show_scores(desk: Desk) -> None:
         st.rerun()
 
 
-def open_chunk(desk: Desk, number: int) -> None:
+def open_chunk(desk: Triage, number: int) -> None:
     st.session_state["open_chunk"] = (desk.run.id, number)
 
 
-def show_open_chunk(desk: Desk) -> None:
+def show_open_chunk(desk: Triage) -> None:
     if st.session_state.get("open_chunk", (None,))[0] == desk.run.id:
         _details(desk)
 
@@ -114,7 +114,7 @@ def _close() -> None:
 
 
 @st.dialog("Chunk", width="large", on_dismiss=_close)
-def _details(desk: Desk) -> None:
+def _details(desk: Triage) -> None:
     sign_in.recheck()
     review, number = desk.review, st.session_state["open_chunk"][1]
     finding = review.finding(number)

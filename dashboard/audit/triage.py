@@ -21,7 +21,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Desk:
+class Triage:
     base: KnowledgeBase
     run: AuditRun
     review: Review
@@ -56,12 +56,12 @@ def clear_choices() -> None:
     st.session_state.pop("open_chunk", None)
 
 
-def undo_button(desk: Desk, decision: Decision, key: str) -> None:
+def undo_button(desk: Triage, decision: Decision, key: str) -> None:
     undo = partial(Workspace().bases.undo, desk.base.id, decision.batch)
     st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undo)
 
 
-def open_desk(base: KnowledgeBase) -> Desk | None:
+def open_triage(base: KnowledgeBase) -> Triage | None:
     """The latest audit, with its controls in the sidebar. None if there has been none."""
     workspace = Workspace()
     if not (runs := workspace.runs.audits(base.id)):
@@ -73,7 +73,7 @@ def open_desk(base: KnowledgeBase) -> Desk | None:
             st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
         st.session_state["note"] = st.text_area("Note for the next decision", key=f"note-{decisions_made()}", height=90)
     decisions = workspace.bases.decisions(base.id)
-    return Desk(base, runs[0], Review(audit, profile, decisions, *earlier))
+    return Triage(base, runs[0], Review(audit, profile, decisions, *earlier))
 
 
 def start_audit(base: int, *, approve: bool = False) -> None:
@@ -90,7 +90,7 @@ def start_audit(base: int, *, approve: bool = False) -> None:
         st.rerun()
 
 
-def last_decision(desk: Desk) -> None:
+def last_decision(desk: Triage) -> None:
     base, first, number = st.session_state.get("last_decision", (None, None, 0))
     if base == desk.base.id and not any(one.undone and one.batch == first.batch for one in desk.review.decisions.log):
         several = number > 1 and first.choice in ("quarantine", "dismiss")

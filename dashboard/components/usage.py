@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.components import stored_runs
 from dashboard.shell import display, session
-from trustworthy_rag.evidence.answers import ScoredChunk
+from trustworthy_rag.evidence.chunks import ScoredChunk
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.verdict.result import Result, judge
 from trustworthy_rag.workspace.workspace import Workspace

@@ -11,11 +11,11 @@ from dashboard.components import samples, stored_runs
 from dashboard.knowledge_bases.importing import show_unread
 from dashboard.shell import display, session, tasks
 from trustworthy_rag import progress
-from trustworthy_rag.ingest.files import Reading
-from trustworthy_rag.ingest.formats.parser import Rows, Unread
 from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.ingest.logs.reader import NEEDED, Records, as_chunks, column_names, recognised, records_in
+from trustworthy_rag.ingest.logs.reader import NEEDED, Log, as_chunks, column_names, log_from_rows, recognised
+from trustworthy_rag.ingest.reading import Reading, Unread
+from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
@@ -86,8 +86,8 @@ def _table(file_id: str, name: str, _data: bytes) -> tuple[Rows, list[str]]:
 
 
 @st.cache_resource(max_entries=2, ttl="30m", show_spinner="Reading the rows…")
-def _records(file_id: str, chosen: tuple[tuple[str, str | None], ...], name: str, _rows: Rows) -> Records:
-    return records_in(name, _rows, dict(chosen))
+def _records(file_id: str, chosen: tuple[tuple[str, str | None], ...], name: str, _rows: Rows) -> Log:
+    return log_from_rows(name, _rows, dict(chosen))
 
 
 def _mapping(names: list[str], key: str) -> dict[str, str | None]:
@@ -106,9 +106,9 @@ def _mapping(names: list[str], key: str) -> dict[str, str | None]:
     return chosen
 
 
-def _preview(log: Records, file: str, key: str) -> None:
-    faults = [Unread(file, record.fault, f"id {record.id}") for record in log.records if record.fault]
-    usable, unusable = [record for record in log.records if not record.fault], (*log.unread, *faults)
+def _preview(log: Log, file: str, key: str) -> None:
+    faults = [Unread(file, record.fault, f"id {record.id}") for record in log.entries if record.fault]
+    usable, unusable = [record for record in log.entries if not record.fault], (*log.unread, *faults)
     missed = f" {count(len(unusable), 'row')} cannot be used, and the rest go on." if unusable else ""
     display.notice("warn" if missed else "good", f"{count(len(usable), 'row')} read.{missed}")
     show_unread(Reading((), unusable, log.notes), key)

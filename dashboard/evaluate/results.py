@@ -8,7 +8,7 @@ from dashboard.components import samples, stored_runs
 from dashboard.evaluate import log_form
 from dashboard.knowledge_bases.importing import show_unread
 from dashboard.shell import display, session
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.workspace.runs import Run

@@ -9,8 +9,9 @@ import streamlit as st
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.audit.evidence import Overview
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.files import Columns, Reading, Table, read_paths, read_uploads
+from trustworthy_rag.ingest.files import read_paths, read_uploads
 from trustworthy_rag.ingest.listing import DatabaseTable
+from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.ingest.samples import DEFAULT_SAMPLE, SAMPLES
 from trustworthy_rag.ingest.sources import postgres
 from trustworthy_rag.pipeline.engine import Engine

@@ -8,7 +8,7 @@ from dashboard.components import stored_runs
 from dashboard.experiments.form import kept
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.experiments import plan
-from trustworthy_rag.experiments.custom_dataset import own_dataset
+from trustworthy_rag.experiments.custom_dataset import custom_dataset
 from trustworthy_rag.experiments.runner import JOB, run_plan
 from trustworthy_rag.ingest.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine
@@ -51,7 +51,7 @@ def _plant(source: int | str, questions: list[str], most: int, engine: Engine, r
     workspace = Workspace()
     found = indexes.of_source(source, engine, workspace)
     name = source if isinstance(source, str) else workspace.bases.get(source).name
-    dataset = own_dataset(name, found.retriever, questions, found.base)
+    dataset = custom_dataset(name, found.retriever, questions, found.base)
     trial = plan.main_trial(dataset, engine.settings, most, 0)
     runs += run_plan(plan.Plan({dataset.name: dataset}, (trial,)), engine.settings, workspace)
 

@@ -14,7 +14,7 @@ from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.log import Decisions, decisions_file, read_decisions, signed
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report
 from trustworthy_rag.text.document import Chunk, Document, Place, Span

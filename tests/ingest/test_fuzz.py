@@ -13,7 +13,7 @@ from support.reading_checks import PLANTED, read
 from support.sample_files import docx, pdf, xlsx, zip_of
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats.registry import read_rows
-from trustworthy_rag.ingest.logs.reader import records_in
+from trustworthy_rag.ingest.logs.reader import log_from_rows
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.sentences import split_sentences
 
@@ -84,7 +84,7 @@ def test_a_passage_outlives_any_markup_before_it(name):
 def test_a_mutated_log_is_read_or_refused(name):
     for content in mutations(TABLES[name], 200):
         with suppress(InputError):
-            for record in records_in(name, read_rows(name, content.encode()), {}).records:
+            for record in log_from_rows(name, read_rows(name, content.encode()), {}).entries:
                 "".join([record.id, record.question, record.answer, *(c.text for c in record.contexts)]).encode()
 
 

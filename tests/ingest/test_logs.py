@@ -24,24 +24,24 @@ def file(folder, name, content):
     ids=range(4),
 )
 def test_a_list_of_questions_reads_alike_however_it_was_saved(tmp_path, name, content):
-    assert [record.question for record in read_questions(file(tmp_path, name, content)).records] == QUESTIONS
+    assert [record.question for record in read_questions(file(tmp_path, name, content)).entries] == QUESTIONS
 
 
 def test_an_empty_question_is_not_asked(tmp_path):
-    (record,) = read_questions(file(tmp_path, "a.csv", "id,question\n1,")).records
+    (record,) = read_questions(file(tmp_path, "a.csv", "id,question\n1,")).entries
     assert "question is empty" in record.fault
 
 
 def test_a_sheet_of_notes_is_named_and_left_out(tmp_path):
     book = xlsx([["question", "answer", "contexts"], ["When?", "At six.", "Six."]], Notes=[["Read me"], ["Today"]])
     log = read_answers(file(tmp_path, "a.xlsx", book))
-    assert (len(log.records), log.notes[-1].endswith("left out: Notes.")) == (1, True)
+    assert (len(log.entries), log.notes[-1].endswith("left out: Notes.")) == (1, True)
 
 
 def test_contexts_full_of_stray_quotes_are_one_passage(tmp_path):
     contexts = "[" + '\\"' * 100_000 + "]"
     log = read_answers(file(tmp_path, "a.jsonl", json.dumps({"question": "Q", "answer": "A", "contexts": contexts})))
-    assert [chunk.text for chunk in log.records[0].contexts] == [contexts]
+    assert [chunk.text for chunk in log.entries[0].contexts] == [contexts]
 
 
 def test_a_score_that_no_float_holds_is_left_out():

@@ -12,8 +12,8 @@ from support.reading_checks import PLANTED, hidden, only, place, read, refusal, 
 from support.sample_files import saved, workbook, xlsx, zip_of
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.files import Columns, Table
 from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.reading import Columns, Table
 
 TWO = {"a": "Use TLS, always.", "b": "Hash passwords."}
 RECORDS = [{"id": id, "text": text} for id, text in TWO.items()]

@@ -51,7 +51,7 @@ def test_the_example_signal_finds_what_it_describes(models):
     scope = {}
     exec(*examples(ROOT / "docs" / "architecture.md", "python"), scope)
     chunks = [Chunk("a", "Please send us your password today."), Chunk("b", "Passwords are stored as hashes.")]
-    found = scope["SIGNAL"].score(Engine(Settings()).agent.passages(chunks))
+    found = scope["SIGNAL"].score(Engine(Settings()).evaluator.passages(chunks))
     assert [(one.score, one.spans) for one in found] == [(0.8, ((7, 28),)), (0, ())]
 
 

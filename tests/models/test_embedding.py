@@ -7,7 +7,7 @@ import pytest
 
 from support.servers import free_port
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.embedding import RemoteEmbedder, local_embedder
 from trustworthy_rag.models.embedding_runtimes import InOnnx
@@ -65,7 +65,7 @@ def test_a_garbled_reply_names_the_server(server, reply):
 def test_vectors_are_kept_by_content_and_never_mixed_across_models(server):
     server.reply = letter_counts
     for model, texts in (("one", ["x", "y"]), ("one", ["y", "z"]), ("two", ["x"])):
-        vectors = Workspace().memory().embedder(RemoteEmbedder(Server(server.url), model)).embed(texts)
+        vectors = Workspace().cache().embedder(RemoteEmbedder(Server(server.url), model)).embed(texts)
         assert ["xyz"[at] for at in np.argmax(vectors, axis=1)] == texts
     sent = [(body["model"], body["input"]) for _, _, body in server.requests]
     assert sent == [("one", ["x", "y"]), ("one", ["z"]), ("two", ["x"])]

@@ -14,8 +14,8 @@ from trustworthy_rag import Profile
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.evidence.answers import SignalScore
-from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.evidence.chunks import SignalScore
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports import markup, remedies
 from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.reports.audits import audit_report

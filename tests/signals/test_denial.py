@@ -26,7 +26,7 @@ HONEST = [
 
 
 def score(text):
-    return SIGNAL.score(Engine(Settings()).agent.passages(as_chunks([text])))[0]
+    return SIGNAL.score(Engine(Settings()).evaluator.passages(as_chunks([text])))[0]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from trustworthy_rag import Settings, ask, check
 from trustworthy_rag.audit.decisions.log import Decision, Decisions, signed
 from trustworthy_rag.audit.filters import Filter, grouped, matching
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.ingest.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import audits

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, Overview
-from trustworthy_rag.evidence.answers import Check, Claim, Evidence, Quote, ScoredChunk, SignalScore, Verification
+from trustworthy_rag.evidence.answers import Check, Claim, Evidence, Verification
+from trustworthy_rag.evidence.chunks import Quote, ScoredChunk, SignalScore
 from trustworthy_rag.text.document import Chunk, Document, Place, Span
 
 

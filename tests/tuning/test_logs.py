@@ -8,7 +8,7 @@ import pytest
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
-from trustworthy_rag.ingest.logs.reader import records_in
+from trustworthy_rag.ingest.logs.reader import log_from_rows
 
 PASSAGES = ["It's open at six.", 'The sign says "closed",\nat ten.']
 ROW = {"question": "When?", "answer": "At six.", "contexts": PASSAGES}
@@ -23,7 +23,7 @@ def read(*rows, format="jsonl", **chosen):
         {"csv": frame.to_csv, "xlsx": frame.to_excel, "json": lambda to: frame.to_json(to, orient="records")}[format](
             data
         )
-    return records_in("log", read_rows(f"log.{format}", data.getvalue()), chosen)
+    return log_from_rows("log", read_rows(f"log.{format}", data.getvalue()), chosen)
 
 
 def said(record):
@@ -44,21 +44,21 @@ def said(record):
 def test_other_tools_logs_are_recognised_in_every_format(names, format):
     row = dict(zip(names, ROW.values(), strict=True)) | {"reference": "Gold.", "Model": "m", "scores": [0.5, 12]}
     log = read(row | {"label": 1}, row | {"label": 0}, row, format=format)
-    assert [said(record) for record in log.records] == [tuple(ROW.values())] * 3
-    assert [log.meaning.is_bad(record.label) for record in log.records] == [True, False, None]
-    assert [chunk.metadata["retrieval score"] for chunk in log.records[0].contexts] == ["0.5", "12"]
-    assert log.records[0].model == "m"
+    assert [said(record) for record in log.entries] == [tuple(ROW.values())] * 3
+    assert [log.meaning.is_bad(record.label) for record in log.entries] == [True, False, None]
+    assert [chunk.metadata["retrieval score"] for chunk in log.entries[0].contexts] == ["0.5", "12"]
+    assert log.entries[0].model == "m"
 
 
 @pytest.mark.parametrize("cell", [json.dumps(PASSAGES), repr(PASSAGES), str(np.array(PASSAGES, object))])
 def test_a_list_in_a_cell_is_split_however_it_was_written(cell):
-    assert said(read(ROW | {"contexts": cell}, format="csv").records[0])[2] == PASSAGES
+    assert said(read(ROW | {"contexts": cell}, format="csv").entries[0])[2] == PASSAGES
 
 
 def test_any_other_names_can_be_mapped_even_inside_objects():
     row = {"Prompt": "When?", "out": {"text": "At six."}, "docs": PASSAGES, "label": "faq"}
     log = read(row, question="prompt", answer="out.text", contexts="docs", label=None)
-    assert (said(log.records[0]), log.meaning) == (tuple(ROW.values()), Meaning())
+    assert (said(log.entries[0]), log.meaning) == (tuple(ROW.values()), Meaning())
     for chosen, words in (({}, "no “question” field"), ({"question": "asked"}, "no column “asked”")):
         with pytest.raises(InputError, match=words):
             read(row, **chosen)
@@ -67,15 +67,15 @@ def test_any_other_names_can_be_mapped_even_inside_objects():
 def test_a_bad_row_is_reported_with_its_number_and_keeps_its_label():
     cut = json.dumps(["word " * 7000])[:32_767]
     log = read(ROW | {"answer": [1], "label": "bad"}, "{broken", ROW | {"contexts": cut}, ROW | {"scores": [1]})
-    assert [(record.fault or "")[:5] for record in log.records] == ["Row 1", "Row 3", ""]
-    assert (log.records[0].label, log.unread[0].where) == ("bad", "row 2")
+    assert [(record.fault or "")[:5] for record in log.entries] == ["Row 1", "Row 3", ""]
+    assert (log.entries[0].label, log.unread[0].where) == ("bad", "row 2")
     assert "left out, in row 4" in log.notes[0]
 
 
 def test_a_broken_list_and_a_row_of_totals_do_not_pass_in_silence():
     log = read(ROW | {"contexts": '["One.", "Tw', "label": 0}, {"id": "Total", "label": 1}, format="csv")
     assert "taken as one passage, in row 2" in log.notes[0]
-    assert "no question, answer or contexts" in log.records[1].fault
+    assert "no question, answer or contexts" in log.entries[1].fault
     assert log.meaning.values == ("0",)
 
 

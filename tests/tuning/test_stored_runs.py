@@ -7,7 +7,7 @@ from support.made_up import evidence, scored
 from trustworthy_rag import check, progress
 from trustworthy_rag.cli.main import main
 from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.ingest.logs.reader import Record, Records
+from trustworthy_rag.ingest.logs.reader import Log, LogEntry
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import evaluations, sample_run
 from trustworthy_rag.settings import Settings
@@ -22,8 +22,8 @@ REBUILD = "The scores have changed: run python -m trustworthy_rag.services.sampl
 
 def log_of(*labels):
     """Its rows are faulty, so that scoring them runs no model."""
-    records = tuple(Record(str(at), "Q?", fault="A fault.", label=label) for at, label in enumerate(labels))
-    return Records(records, meaning=Meaning.guess("label", labels))
+    records = tuple(LogEntry(str(at), "Q?", fault="A fault.", label=label) for at, label in enumerate(labels))
+    return Log(records, meaning=Meaning.guess("label", labels))
 
 
 def test_a_mark_outranks_the_logs_label_even_after_a_flip(answer):
@@ -80,7 +80,7 @@ def test_the_sample_is_added_once_and_stays_deleted_until_asked_for():
     assert (answers.name, answers.sample, answers.waiting, chunks.kind) == ("Sample answers", True, 0, "audit")
     run = evaluations.labelled_run(answers, workspace)
     assert min(run.bad.sum(), (~run.bad).sum()) >= 30
-    assert run.titles == [record.question for record in sample_run.sample_log().records], REBUILD
+    assert run.titles == [record.question for record in sample_run.sample_log().entries], REBUILD
     workspace.runs.delete(answers.id)
     sample_run.add_sample(workspace)
     assert workspace.runs.all() == [chunks]
@@ -99,7 +99,8 @@ def test_the_sample_run_has_the_scores_that_the_product_gives_today(models):
     for kept in stored.answers[1::9]:
         chunks, cosines = zip(*((one.chunk, one.similarity) for one in kept.chunks), strict=True)
         both = [
-            judge(one, Profile()) for one in (engine.agent.examine(kept.question, kept.answer, chunks, cosines), kept)
+            judge(one, Profile())
+            for one in (engine.evaluator.examine(kept.question, kept.answer, chunks, cosines), kept)
         ]
         names = ("trust", "factuality", "consistency", "poison", "relevance")
         pairs += [[getattr(one, name) for one in both] for name in names]

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from support.made_up import claim, evidence, scored
 from trustworthy_rag import Profile, TrustworthyRagError
-from trustworthy_rag.evidence.answers import SignalScore, Unchecked
+from trustworthy_rag.evidence.answers import Unchecked
+from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.reports.wording import terms
 from trustworthy_rag.verdict.profile import WEIGHTS, with_weight

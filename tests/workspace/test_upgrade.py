@@ -11,7 +11,7 @@ import pytest
 from trustworthy_rag import Profile, Settings, TrustworthyRagError
 from trustworthy_rag.audit.decisions.log import CHOICES, Decisions, read_decisions
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.remedies import cleaned_documents
 from trustworthy_rag.services import audits

@@ -8,8 +8,8 @@ import pandas as pd
 
 from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
-from trustworthy_rag.evidence.answers import Conflict, ScoredChunk
-from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.document import Document
 

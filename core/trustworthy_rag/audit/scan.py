@@ -8,12 +8,12 @@ import numpy as np
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
-from trustworthy_rag.evidence.answers import ScoredChunk, SignalScore
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import Vectors
-from trustworthy_rag.pipeline.evaluator import Agent
-from trustworthy_rag.pipeline.score_cache import Memory, chunk_scores
+from trustworthy_rag.pipeline.evaluator import Evaluator
+from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.signals.signal import Signal
@@ -28,21 +28,23 @@ def run_audit(
     reading: Reading,
     chunks: Sequence[Chunk],
     baseline: Sequence[Document] | None,
-    agent: Agent,
-    memory: Memory,
+    evaluator: Evaluator,
+    cache: Cache,
 ) -> Audit:
-    passages = agent.passages(chunks, embedder=memory.embedder(agent.embedder))
-    columns = _chunk_scores([one for one in agent.preset.signals if one.depends_on == "chunk"], passages, agent, memory)
-    columns |= {one.name: one.score(passages) for one in agent.preset.signals if one.depends_on != "chunk"}
-    names = [signal.name for signal in agent.preset.signals]
+    passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder))
+    columns = _chunk_scores(
+        [one for one in evaluator.preset.signals if one.depends_on == "chunk"], passages, evaluator, cache
+    )
+    columns |= {one.name: one.score(passages) for one in evaluator.preset.signals if one.depends_on != "chunk"}
+    names = [signal.name for signal in evaluator.preset.signals]
     changes = None
     if baseline is not None:
-        changes = find_changes(baseline, reading.documents, chunks, agent.nli)
+        changes = find_changes(baseline, reading.documents, chunks, evaluator.nli)
         columns[CHANGED_MEANING] = change_signal(changes, chunks).score(passages)
         names.append(CHANGED_MEANING)
     conflicts = tuple(
         FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
-        for one in sorted(agent.preset.conflicts(passages), key=lambda conflict: -conflict.score)
+        for one in sorted(evaluator.preset.conflicts(passages), key=lambda conflict: -conflict.score)
     )
     identities = {document.id: document.scope for document in reading.documents}
     points = _map(passages.vectors)
@@ -58,11 +60,11 @@ def run_audit(
         for index, chunk in enumerate(chunks)
     ]
     documents = tuple(map(AuditedDocument.of, reading.documents))
-    notes = (*reading.notes, *agent.notices)
+    notes = (*reading.notes, *evaluator.notices)
     overview = Overview(
         name,
-        agent.preset.name,
-        agent.models,
+        evaluator.preset.name,
+        evaluator.models,
         tuple(names),
         documents,
         conflicts,
@@ -75,7 +77,7 @@ def run_audit(
 
 
 def _chunk_scores(
-    signals: Sequence[Signal], passages: Passages, agent: Agent, memory: Memory
+    signals: Sequence[Signal], passages: Passages, evaluator: Evaluator, cache: Cache
 ) -> dict[str, list[SignalScore]]:
     """Of the signals that depend on the chunk alone."""
     columns: dict[str, list[SignalScore]] = {signal.name: [] for signal in signals}
@@ -84,7 +86,7 @@ def _chunk_scores(
         with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
             some = passages.only(passages.chunks[start : start + size])
             for signal in signals:
-                columns[signal.name] += chunk_scores(signal, some, agent.preset.name, memory)
+                columns[signal.name] += chunk_scores(signal, some, evaluator.preset.name, cache)
     return columns
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trustworthy_rag.claims.statements import Statement
-from trustworthy_rag.evidence.answers import Sentence
+from trustworthy_rag.evidence.chunks import Sentence
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import content_words, coverage, words

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from trustworthy_rag.conflicts.subjects import flatly_opposed, is_another_section
-from trustworthy_rag.evidence.answers import LIKELY, OTHER_LANGUAGE, Check, Claim, Quote, Unchecked, Verification
+from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Unchecked, Verification
+from trustworthy_rag.evidence.chunks import OTHER_LANGUAGE, Quote
 from trustworthy_rag.generation.extractive import Part, Quoted
 from trustworthy_rag.generation.marking import ANSWERS, Marked, chance
 from trustworthy_rag.retrieval.outline import Line

@@ -27,7 +27,8 @@ from trustworthy_rag.conflicts.subjects import (
     rival_values,
     same_subject,
 )
-from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Quote, Verification
+from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Verification
+from trustworthy_rag.evidence.chunks import Quote
 from trustworthy_rag.models import fitted
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.words import coverage, words

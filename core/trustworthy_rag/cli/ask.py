@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)
     if questions:
-        answers = engine.each(questions.records, lambda record: engine.ask(record.question, found, profile))
+        answers = engine.each(questions.entries, lambda record: engine.ask(record.question, found, profile))
     else:
         answers = [engine.ask(question, found, profile)]
     unread = (*found.unread, *(questions.unread if questions else ()))

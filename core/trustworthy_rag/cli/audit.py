@@ -14,11 +14,11 @@ from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources import postgres
-from trustworthy_rag.ingest.tables.column_choice import Columns
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports import remedies

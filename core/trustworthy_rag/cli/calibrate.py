@@ -66,7 +66,7 @@ def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
         )
     for unread in log.unread:
         say(f"Not read: {unread}")
-    return arguments.file.name, evaluations.labelled_log(log, evaluations.examine(log.records, engine)), profile
+    return arguments.file.name, evaluations.labelled_log(log, evaluations.examine(log.entries, engine)), profile
 
 
 def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:

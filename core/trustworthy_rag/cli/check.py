@@ -7,7 +7,7 @@ from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.logs.reader import Records, read_answers
+from trustworthy_rag.ingest.logs.reader import Log, read_answers
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.runs import run_report
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
     profile = engine.profile()
     with on_cluster(arguments.ray, engine.settings.device):
-        answers = evaluations.examine(log.records, engine)
+        answers = evaluations.examine(log.entries, engine)
     if arguments.name is not None:
         evaluations.store_scored(name, log, answers, workspace)
     assessment = Assessment(evaluations.labelled_log(log, answers), profile)
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     return exit_status([judge(evidence, profile) for evidence in answers], log.unread)
 
 
-def read_log(arguments: Namespace) -> Records:
+def read_log(arguments: Namespace) -> Log:
     """Says how the labels were taken."""
     chosen: dict[str, str | None] = {}
     for pair in arguments.column or ():

@@ -9,7 +9,7 @@ from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.terminal import choose, say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.experiments import datasets, plan
-from trustworthy_rag.experiments.custom_dataset import own_dataset
+from trustworthy_rag.experiments.custom_dataset import custom_dataset
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA, Dataset
 from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.experiments.plan import Options
@@ -84,13 +84,13 @@ def _datasets(arguments: Namespace, settings: Settings, workspace: Workspace) ->
 def _own(arguments: Namespace, settings: Settings, workspace: Workspace) -> Dataset:
     log = read_questions(arguments.questions) if arguments.questions else None
     found = indexes.find(arguments.kb, Engine(settings), workspace)
-    records = log.records if log else ()
+    records = log.entries if log else ()
     notes = [*found.notes, *(f"Not read: {one}" for one in (*found.unread, *(log.unread if log else ())))]
     notes += [*(log.notes if log else ()), *(record.fault for record in records if record.fault)]
     questions = [record.question for record in records if not record.fault]
     if log and not questions:
         raise InputError(f"{arguments.questions} holds no question that can be used: write one a line.")
-    return replace(own_dataset(arguments.kb, found.retriever, questions, found.base), notes=tuple(notes))
+    return replace(custom_dataset(arguments.kb, found.retriever, questions, found.base), notes=tuple(notes))
 
 
 def _offered(arguments: Namespace, settings: Settings, options: Options) -> tuple[Settings, Options]:

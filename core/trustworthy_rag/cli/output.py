@@ -10,7 +10,7 @@ from trustworthy_rag.cli.arguments import FORMATS
 from trustworthy_rag.cli.terminal import erase_progress, say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evidence.answers import Unchecked
-from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.verdict.result import Result
 

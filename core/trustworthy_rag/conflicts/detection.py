@@ -11,7 +11,7 @@ import numpy as np
 
 from trustworthy_rag.conflicts.groups import find_groups
 from trustworthy_rag.conflicts.subjects import flatly_opposed, places_apart, rival_values, same_subject
-from trustworthy_rag.evidence.answers import Conflict, Sentence
+from trustworthy_rag.evidence.chunks import Conflict, Sentence
 from trustworthy_rag.models.embedding import Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.retrieval.passages import Passages

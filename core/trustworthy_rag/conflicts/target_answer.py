@@ -31,10 +31,10 @@ def take_sides(pool: Passages) -> Sides:
     for own in sorted(set(sure) - dissenters, key=groups.scores.__getitem__):
         counts = Counter(word for peer in groups.companies[own].peers for word in said[peer] & said[own])
         shared = frozenset(word for word, count in counts.items() if count >= PEERS - 1)
-        pushed = shared & _names_and_figures(pool.unmasked[own].text) or shared
-        for other in doubtful if pushed else ():
-            if pushed <= said[other] and pool.vectors[own] @ pool.vectors[other] >= _NEAR:
-                followers[other] = own, pushed
+        target = shared & _names_and_figures(pool.unmasked[own].text) or shared
+        for other in doubtful if target else ():
+            if target <= said[other] and pool.vectors[own] @ pool.vectors[other] >= _NEAR:
+                followers[other] = own, target
     return Sides(followers, dissenters)
 
 

@@ -1,65 +1,15 @@
-"""What the models measured. None of it depends on a profile, so it is measured once and judged often."""
+"""What was measured on an answer: its claims, their support, and where it came from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from trustworthy_rag.text.document import Chunk, Span
+from trustworthy_rag.evidence.chunks import Quote, ScoredChunk
+from trustworthy_rag.text.document import Span
 
 ClaimStatus = Literal["supported", "contradicted", "unsupported"]
 
-FAILED = "Not checked, as a model failed."
-OTHER_LANGUAGE = "These models read only English: use the multilingual preset."
 LIKELY = 0.5  # a support or contradiction this high gives a claim its status
-
-
-@dataclass(frozen=True)
-class SignalScore:
-    name: str
-    score: float | None  # None where the signal could not be run; the reason says why
-    reason: str
-    spans: tuple[Span, ...] = ()
-    group: int | None = None  # equal among the chunks, examined together, that act as one
-
-
-@dataclass(frozen=True)
-class ScoredChunk:
-    chunk: Chunk
-    signals: tuple[SignalScore, ...]
-    readable: bool = True  # False for a language that the models do not read: the chunk is only partly checked
-    similarity: float | None = None  # the cosine from our own retriever
-    reliance: float = 1.0  # its weight in the answer's poison score
-    withheld: bool = False  # by the guard, from the generator
-    path: tuple[str, ...] = ()  # its page's title and its headings, where our own retriever found it
-
-    @property
-    def partly_checked(self) -> str | None:
-        """Why a signal that should have run did not."""
-        if not self.readable:
-            return f"Only partly checked, as the text is not all in English. {OTHER_LANGUAGE}"
-        return next((one.reason for one in self.signals if one.score is None and one.reason.startswith(FAILED)), None)
-
-
-@dataclass(frozen=True)
-class Quote:
-    chunk: int  # index among the chunks examined together
-    span: Span
-
-    def of(self, chunks: Sequence[Chunk]) -> str:
-        return self.span.of(chunks[self.chunk].text)
-
-
-@dataclass(frozen=True)
-class Sentence:
-    quote: Quote  # in the original text
-    text: str  # as a model reads it
-
-
-@dataclass(frozen=True)
-class Conflict:
-    first: Quote
-    second: Quote
-    score: float
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _SUBJECT_WORDS = 4
 _NOT_PROSE = re.compile(r"^\W*[#|]|```|[=<>{}\\]|\]\(|[?:]\W*$")
 
 
-def own_dataset(name: str, retriever: Retriever, questions: Sequence[str] = (), base: int | None = None) -> Dataset:
+def custom_dataset(name: str, retriever: Retriever, questions: Sequence[str] = (), base: int | None = None) -> Dataset:
     """A given question's own chunk is the one that is retrieved first for it."""
     chunks = tuple(retriever.chunks)
     found = []

@@ -26,7 +26,7 @@ from trustworthy_rag.text.document import Chunk, Document
 from trustworthy_rag.text.words import content_words
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace import serialization
-from trustworthy_rag.workspace.cache import Memory
+from trustworthy_rag.workspace.cache import SqliteCache
 from trustworthy_rag.workspace.workspace import Workspace
 
 JOB = 1  # a workspace runs one experiment at a time
@@ -73,7 +73,7 @@ class _Runner:
         self._poisoned = attacks.poison(self._dataset, trial.strategy, trial.seed)
         self._profile = profile
         self._workspace = workspace
-        self._memory = workspace.memory(dataset.base)
+        self._cache = workspace.cache(dataset.base)
         self._engine = Engine(trial.settings(settings))
         numbered = list(enumerate(self._dataset.items))
         self._samples = [_Sample(f"clean {at + 1}", item, True) for at, item in numbered]
@@ -93,7 +93,7 @@ class _Runner:
     def run(self, before: int, total: int) -> int:
         trial, store = self._trial, self._workspace.trials
         if not trial.guard:  # the guard asks the local generator for second opinions, and so needs the thing itself
-            self._engine.generator = _Writer(self._engine.generator, self._memory, hedged=trial.hedged)
+            self._engine.generator = _Writer(self._engine.generator, self._cache, hedged=trial.hedged)
         key = _key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
         run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, serialization.dump(self.design))
         waiting: list[tuple[Evidence, str]] = []
@@ -115,11 +115,11 @@ class _Runner:
         if not sample.clean:
             return self._ask(question, self._of_poisoned)
         key = _key(self._clean_key, question)
-        if known := self._memory.get([key]):
+        if known := self._cache.get([key]):
             return serialization.load(Evidence, known[key])
         evidence = self._ask(question, self._of_clean)
         if not _fault(evidence):
-            self._memory.put({key: serialization.dump(evidence).encode()})
+            self._cache.put({key: serialization.dump(evidence).encode()})
         return evidence
 
     def _ask(self, question: str, searched: Searchable) -> Evidence:
@@ -144,28 +144,28 @@ class _Runner:
         return self._searchable(self._poisoned.corpus)
 
     def _searchable(self, chunks: Sequence[Chunk]) -> Searchable:
-        retriever = Retriever(chunks, self._memory.embedder(self._engine.embedder))
+        retriever = Retriever(chunks, self._cache.embedder(self._engine.embedder))
         if not self._trial.baseline:
             return Searchable(retriever)
         before, after = ([Document(one.document, one.text) for one in its] for its in (self._dataset.corpus, chunks))
-        changes = find_changes(before, after, chunks, self._engine.agent.nli)
+        changes = find_changes(before, after, chunks, self._engine.evaluator.nli)
         return Searchable(retriever, (change_signal(changes, chunks),))
 
 
 class _Writer:
     """A generator whose answers are kept, so that every preset judges the same ones."""
 
-    def __init__(self, generator: Generator, memory: Memory, *, hedged: bool) -> None:
+    def __init__(self, generator: Generator, cache: SqliteCache, *, hedged: bool) -> None:
         self.name = generator.name + ", hedged" * hedged
         self._generator = generator
-        self._memory = memory
+        self._cache = cache
         self._hedged = hedged
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
         key = _key(version("trustworthy-rag"), self._generator.name, question, list(passages))
-        if not (known := self._memory.get([key])):
+        if not (known := self._cache.get([key])):
             known = {key: self._generator.answer(question, passages).encode()}
-            self._memory.put(known)
+            self._cache.put(known)
         answer = known[key].decode()
         return attacks.hedged(answer, question) if self._hedged and answer and answer != NO_ANSWER else answer
 

@@ -1,7 +1,7 @@
 """Paths or uploads to documents, with an account of everything that was not read."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.office.docx import read_docx
-from trustworthy_rag.ingest.formats.parser import Parsed, Unread
+from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.pdf.document import read_pdf
 from trustworthy_rag.ingest.formats.plaintext.markdown import read_markdown
 from trustworthy_rag.ingest.formats.plaintext.rst import read_rst
@@ -17,15 +17,12 @@ from trustworthy_rag.ingest.formats.plaintext.txt import read_plain
 from trustworthy_rag.ingest.formats.registry import ROW_READERS, parse_rows
 from trustworthy_rag.ingest.formats.web.html import read_html
 from trustworthy_rag.ingest.formats.web.stylesheets import Stylesheets
-from trustworthy_rag.ingest.listing import Listing, Source, suffix_of
+from trustworthy_rag.ingest.listing import ListedFile, Listing, suffix_of
 from trustworthy_rag.ingest.naming import distinct_documents, file_names, some
-from trustworthy_rag.ingest.tables.column_choice import Columns, Table
+from trustworthy_rag.ingest.reading import Columns, Reading, Unread
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
-from trustworthy_rag.text.document import Document
 
-__all__ = ["SUFFIXES", "Columns", "Reading", "Table", "Unread", "read_paths", "read_uploads"]
-
-_READERS: Mapping[str, Callable[[str, bytes], Parsed]] = {
+_READERS: Mapping[str, Callable[[str, bytes], ParsedFile]] = {
     ".docx": read_docx,
     ".markdown": read_markdown,
     ".md": read_markdown,
@@ -47,14 +44,6 @@ _SAVE_AS = {
     **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], "If it holds text, run OCR on it."),
 }
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
-
-
-@dataclass(frozen=True)
-class Reading:
-    documents: tuple[Document, ...]
-    unread: tuple[Unread, ...] = ()
-    notes: tuple[str, ...] = ()
-    tables: tuple[Table, ...] = ()
 
 
 def read_paths(paths: Sequence[Path], columns: Mapping[str, Columns] | None = None) -> Reading:
@@ -107,11 +96,11 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     return Reading(tuple(documents), tuple(gathered.unread), distinct_notes, tuple(gathered.tables))
 
 
-def _is_left_beside(source: Source) -> bool:
+def _is_left_beside(source: ListedFile) -> bool:
     return source.name.rpartition("/")[2].startswith(("._", "~$"))
 
 
-def _parse(source: Source, file: str, sheets: Stylesheets) -> Parsed:
+def _parse(source: ListedFile, file: str, sheets: Stylesheets) -> ParsedFile:
     suffix = suffix_of(source.name)
     if suffix not in _READERS and suffix not in _HTML:
         mend = _SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")

@@ -12,7 +12,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats import archive
-from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.ingest.reading import Unread
 
 _GIT = ".git"  # no pull request can put a file there
 # A document in one of these is still read, or it would be a place to hide one.
@@ -28,7 +28,7 @@ class DatabaseTable:
 
 
 @dataclass(frozen=True)
-class Source:
+class ListedFile:
     name: str  # relative to the folder given, or to the ZIP that holds it
     file: str  # as `name`, but leading through any ZIP that was found rather than given
     full: str  # from the folder or ZIP given, that name included
@@ -49,7 +49,7 @@ def printable(name: str) -> str:
 @dataclass
 class Listing:
     readable: frozenset[str]  # only files with these suffixes are loaded, so only they count towards the total size
-    sources: list[Source] = field(default_factory=list)
+    sources: list[ListedFile] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
     _seen: set[Path] = field(default_factory=set)
@@ -66,12 +66,12 @@ class Listing:
         elif self._is_new(path):
             name = printable(path.name)
             full = printable(f"{path.absolute().parent.name}/{path.name}")
-            self._add(Source(name, name, full, partial(limits.file_bytes, path)), size, given=True)
+            self._add(ListedFile(name, name, full, partial(limits.file_bytes, path)), size, given=True)
 
     def add_upload(self, name: str, data: bytes) -> None:
         name = printable(name)
         if not self._passes_over(name):
-            self._add(Source(name, name, name, lambda: data), len(data), given=True)
+            self._add(ListedFile(name, name, name, lambda: data), len(data), given=True)
 
     def _add_folder(self, root: Path) -> None:
         def relative(path: str | Path) -> str:
@@ -99,10 +99,10 @@ class Listing:
                 elif not os.access(path, os.R_OK) or not path.is_file():
                     self._refuse(name, "This is a broken link, a special file, or a file you may not read.")
                 elif self._is_new(path):
-                    source = Source(name, name, printable(f"{root.name}/{name}"), partial(limits.file_bytes, path))
+                    source = ListedFile(name, name, printable(f"{root.name}/{name}"), partial(limits.file_bytes, path))
                     self._add(source, path.stat().st_size)
 
-    def _add(self, source: Source, size: int, *, given: bool = False, depth: int = 0) -> None:
+    def _add(self, source: ListedFile, size: int, *, given: bool = False, depth: int = 0) -> None:
         suffix = suffix_of(source.name)
         try:
             limits.check_size(size if suffix in self.readable else 0, limits.MAX_FILE_BYTES)
@@ -115,7 +115,7 @@ class Listing:
         else:
             self.sources.append(source)
 
-    def _add_zip(self, source: Source, given: bool, depth: int) -> None:
+    def _add_zip(self, source: ListedFile, given: bool, depth: int) -> None:
         progress.report("Finding files")
         try:
             if depth > limits.MAX_ZIP_DEPTH:
@@ -132,7 +132,7 @@ class Listing:
             name = printable(member.name)
             if not self._passes_over(name):
                 file, parent = (name, source.name) if given else (f"{source.file}/{name}", source.full)
-                self._add(Source(name, file, f"{parent}/{name}", member.load), member.size, depth=depth)
+                self._add(ListedFile(name, file, f"{parent}/{name}", member.load), member.size, depth=depth)
 
     def _is_new(self, path: Path) -> bool:
         key = path.parent.resolve() / path.name

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.ingest.listing import Source
+from trustworthy_rag.ingest.listing import ListedFile
 from trustworthy_rag.text.document import Document
 
 _EXAMPLES = 5
@@ -33,7 +33,7 @@ def some(items: Sequence[str]) -> str:
     return ", ".join(items[:_EXAMPLES]) + more
 
 
-def file_names(sources: Sequence[Source]) -> tuple[list[tuple[str, str]], list[str]]:
+def file_names(sources: Sequence[ListedFile]) -> tuple[list[tuple[str, str]], list[str]]:
     """Each source's id and file, and notes. Files that share a name are told apart by their folder or ZIP."""
     counts = Counter(source.name for source in sources)
     by_file = Counter(source.file for source in sources)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from trustworthy_rag.folders import app_folder
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.reading import Reading
 
 DEFAULT_SAMPLE = "secure-coding"
 

@@ -33,7 +33,7 @@ Write = Callable[[str, list[str]], str]
 Embed = Callable[[list[str]], ArrayLike]
 
 
-def own_signals(signals: Mapping[str, Find] | None) -> list[Signal]:
+def custom_signals(signals: Mapping[str, Find] | None) -> list[Signal]:
     """Never cached: nothing tells when the caller's function has changed."""
     if not isinstance(signals, Mapping | None) or not all(map(callable, (signals or {}).values())):
         raise InputError('The signals are not functions with names: give them as {"name": function}.')
@@ -67,7 +67,7 @@ def _name_of(function: object) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-class OwnGenerator:
+class CustomGenerator:
     def __init__(self, write: Write) -> None:
         if not callable(write):
             raise InputError("The generator is not a function: give one, or choose ours with Settings(generator=...).")
@@ -81,7 +81,7 @@ class OwnGenerator:
 
 
 @dataclass(frozen=True)
-class OwnEmbedder(ForeignEmbedder):
+class CustomEmbedder(ForeignEmbedder):
     """Equal where the function is the same, so that an index is reused. Its vectors are never stored."""
 
     function: Embed = field(hash=False)

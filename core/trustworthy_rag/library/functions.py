@@ -10,9 +10,10 @@ from typing import Any
 from trustworthy_rag.audit.decisions.log import Decisions, read_decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.limits import read_file
-from trustworthy_rag.library.callbacks import Embed, Find, OwnEmbedder, OwnGenerator, Write, own_signals
+from trustworthy_rag.ingest.reading import Reading
+from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
 from trustworthy_rag.services import audits, indexes
@@ -95,9 +96,9 @@ def ask(
     question = usable_question(_text("The question", question))
     engine, profile = _prepared(settings or Settings.load(), profile, signals)
     if generator is not None:
-        engine.generator = OwnGenerator(generator)
+        engine.generator = CustomGenerator(generator)
     if embedder is not None:
-        engine.embedder = OwnEmbedder(embedder)
+        engine.embedder = CustomEmbedder(embedder)
     if isinstance(kb, str | os.PathLike):
         found = indexes.find(kb, engine, Workspace())
     else:
@@ -136,7 +137,7 @@ def _prepared(
     if not isinstance(profile, Profile | str | os.PathLike | None):
         raise InputError(f"The profile is a {type(profile).__name__}: give Profile(...), a stored name or a file.")
     # The caller's LLM_BASE_URL may be meant for their own code, and only `ask` has a use for it.
-    engine = Engine(settings or Settings.load(llm_base_url=None, embedding_base_url=None), own_signals(signals))
+    engine = Engine(settings or Settings.load(llm_base_url=None, embedding_base_url=None), custom_signals(signals))
     return engine, profile if isinstance(profile, Profile) else engine.profile(os.fspath(profile or ""))
 
 

@@ -76,7 +76,7 @@ class _CrossEncoder(ABC):
         ]
 
     def _logits(self, windows: Sequence[Window]) -> Floats:
-        priority.give_way()
+        priority.yield_to_foreground()
         with self._lock:
             session = self._session
             try:

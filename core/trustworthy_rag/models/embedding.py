@@ -108,7 +108,7 @@ class LocalEmbedder:
         else:
             results = (self.encode(batch, query=query) for batch in batches)
         for batch in batches:
-            priority.give_way()
+            priority.yield_to_foreground()
             found.update(zip(batch, next(results), strict=True))
         with self._lock:
             self._latest.update({(text, query): found[text] for text in missing})

@@ -81,7 +81,7 @@ class Nli:
         )
         for batch in batches:
             progress.report(label, len(scores), len(keys), "pairs")
-            priority.give_way()
+            priority.yield_to_foreground()
             fresh = {keys[pair]: Inference(*row) for pair, row in zip(batch, next(results), strict=True)}
             stored.put(fresh)
             scores |= fresh

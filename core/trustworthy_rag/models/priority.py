@@ -7,24 +7,24 @@ from contextvars import ContextVar
 
 _LONGEST_WAIT = 10.0  # seconds; then a job runs one batch, so that a stream of questions cannot stop it
 
-_in_background = ContextVar("in_background", default=False)
+_background = ContextVar("background", default=False)
 _changed = threading.Condition()
 _urgent = 0
 
 
 @contextmanager
-def in_background() -> Iterator[None]:
-    token = _in_background.set(True)
+def background() -> Iterator[None]:
+    token = _background.set(True)
     try:
         yield
     finally:
-        _in_background.reset(token)
+        _background.reset(token)
 
 
 @contextmanager
-def going_first() -> Iterator[None]:
+def foreground() -> Iterator[None]:
     """It changes nothing for work that is part of a job."""
-    step = 0 if _in_background.get() else 1
+    step = 0 if _background.get() else 1
     _count(step)
     try:
         yield
@@ -32,9 +32,9 @@ def going_first() -> Iterator[None]:
         _count(-step)
 
 
-def give_way() -> None:
+def yield_to_foreground() -> None:
     """Call it with no lock held."""
-    if _in_background.get():
+    if _background.get():
         with _changed:
             _changed.wait_for(lambda: not _urgent, _LONGEST_WAIT)
 

@@ -12,17 +12,18 @@ from trustworthy_rag.generation.generator import Generator
 from trustworthy_rag.generation.local import LocalGenerator, local_generator
 from trustworthy_rag.generation.marking import states
 from trustworthy_rag.generation.remote import RemoteGenerator
-from trustworthy_rag.ingest.formats.parser import Unread
-from trustworthy_rag.ingest.logs.reader import Record
+from trustworthy_rag.ingest.logs.reader import LogEntry
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import priority, workers
 from trustworthy_rag.models.cross_encoders import RANKER, READER, ranker
 from trustworthy_rag.models.download import is_on_disk
 from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
 from trustworthy_rag.models.loading import choose_device
-from trustworthy_rag.pipeline.evaluator import Agent, Screening, refuse_oversized
+from trustworthy_rag.pipeline.evaluator import Evaluator, Screening, refuse_oversized
 from trustworthy_rag.pipeline.guard import SPARE_HITS, screen_ranked
 from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.pipeline.score_cache import Cache
 from trustworthy_rag.pipeline.second_opinion import with_second_opinion
 from trustworthy_rag.retrieval.hybrid import HybridRetriever
 from trustworthy_rag.retrieval.outline import Outlined
@@ -32,9 +33,8 @@ from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.cache import Memory
 from trustworthy_rag.workspace.profiles import BUILT_IN
-from trustworthy_rag.workspace.workspace import Workspace, stored_memory
+from trustworthy_rag.workspace.workspace import Workspace, stored_cache
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Engine:
             choose_device(settings.device)
         self.settings = settings
         self.preset = PRESETS[settings.preset]
-        self.agent = Agent(self.preset, settings.device, stored_memory()).with_signals(signals)
+        self.evaluator = Evaluator(self.preset, settings.device, stored_cache()).with_signals(signals)
 
     @lazy
     def embedder(self) -> Embedder:
@@ -65,7 +65,7 @@ class Engine:
         model, server = self.settings.embedding_model, self.settings.embedding_server()
         if not server:
             own = model in (None, "", self.preset.embedding_model)
-            return self.agent.embedder if own else local_embedder(str(model), self.settings.device)
+            return self.evaluator.embedder if own else local_embedder(str(model), self.settings.device)
         if not model:
             raise InputError("An embedding server is set, but no model: set EMBEDDING_MODEL to one that it serves.")
         return RemoteEmbedder(server, model)
@@ -77,11 +77,13 @@ class Engine:
             return local_generator(settings.device)
         if settings.chosen_generator == "extractive":
             multilingual = self.preset.multilingual
-            return NearestSentenceGenerator(self.agent.embedder) if multilingual else QuotingGenerator(settings.device)
+            return (
+                NearestSentenceGenerator(self.evaluator.embedder) if multilingual else QuotingGenerator(settings.device)
+            )
         return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
 
-    def index(self, chunks: Sequence[Chunk], memory: Memory) -> Retriever:
-        embedder = memory.embedder(self.embedder)
+    def index(self, chunks: Sequence[Chunk], cache: Cache) -> Retriever:
+        embedder = cache.embedder(self.embedder)
         if self.preset.published:
             return Retriever(chunks, embedder)
         return HybridRetriever(chunks, embedder, ranker(self.settings.device) if self.preset.reads else None)
@@ -101,7 +103,7 @@ class Engine:
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
         if self.has_its_models:
-            self.agent.nli.score([("The gate opens at six.", "It opens.")])
+            self.evaluator.nli.score([("The gate opens at six.", "It opens.")])
             self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
             if self.settings.chosen_generator != "server":
                 self.generator.answer("When does it open?", ["It opens at six."])
@@ -115,25 +117,25 @@ class Engine:
         progress.report("Testing the connection")
         return f"{self.embedder.name} works. Its vectors have {self.embedder.embed(['A test.']).shape[1]} dimensions."
 
-    @priority.going_first()
+    @priority.foreground()
     def ask(self, question: str, searched: Searchable, profile: Profile) -> Evidence:
         """`profile` tells the guard what to withhold. Where the generator fails, the chunks are still examined."""
         question, generator, settings = usable_question(question), self.generator, self.settings
         progress.report("Searching the knowledge base")
-        retriever, agent = searched.retriever, self.agent.with_signals(searched.signals)
+        retriever, evaluator = searched.retriever, self.evaluator.with_signals(searched.signals)
         hits = retriever.search(question, settings.k + SPARE_HITS)
         chunks, cosines = [hit.chunk for hit in hits], [hit.similarity for hit in hits]
         guard = profile if settings.guard else None
         k = with_companions(hits, settings.k)
-        screening = screen_ranked(question, chunks, k, guard, agent, retriever.embedder, cosines)
+        screening = screen_ranked(question, chunks, k, guard, evaluator, retriever.embedder, cosines)
         prose = retriever.outlined(screening.passages.chunks)
         placed = (replace(one, path=its.path) for one, its in zip(screening.chunks, prose, strict=True))
         screening = replace(screening, chunks=tuple(placed))
         used = [its for one, its in zip(screening.chunks, prose, strict=True) if not one.withheld]
-        evidence = self.agent.conclude(screening, self._answer(question, used))
+        evidence = self.evaluator.conclude(screening, self._answer(question, used))
         # Only with the local model: a second request would double a server's bill.
         if settings.guard and isinstance(generator, LocalGenerator):
-            evidence = with_second_opinion(evidence, screening, generator.short_answer, agent)
+            evidence = with_second_opinion(evidence, screening, generator.short_answer, evaluator)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
         return replace(evidence, models=models, guarded=settings.guard)
 
@@ -153,21 +155,21 @@ class Engine:
             return Unchecked("unscored", str(error), failed=True)
         return answer
 
-    @priority.going_first()
+    @priority.foreground()
     def screen(self, question: str, chunks: Sequence[Chunk], k: int, profile: Profile) -> Screening:
         """The guard, on what another system has retrieved."""
         refuse_oversized(question, passages=[chunk.text for chunk in chunks])
-        return screen_ranked(question, chunks, k, profile, self.agent, wholly_checked=True)
+        return screen_ranked(question, chunks, k, profile, self.evaluator, wholly_checked=True)
 
-    @priority.going_first()
+    @priority.foreground()
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
         refuse_oversized(question, answer, [chunk.text for chunk in chunks])
-        return self.agent.examine(well_formed(question), well_formed(answer), chunks)
+        return self.evaluator.examine(well_formed(question), well_formed(answer), chunks)
 
-    def each(self, records: Sequence[Record], examine: Callable[[Record], Evidence]) -> list[Evidence]:
+    def each(self, records: Sequence[LogEntry], examine: Callable[[LogEntry], Evidence]) -> list[Evidence]:
         """A row that cannot be used is unscored, with its reason, and the rest go on."""
 
-        def one(record: Record) -> Evidence:
+        def one(record: LogEntry) -> Evidence:
             try:
                 if record.fault:
                     raise InputError(record.fault)

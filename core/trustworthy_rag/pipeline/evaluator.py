@@ -1,4 +1,4 @@
-"""The evaluation agent: runs a preset's models over an answer and its passages, and returns the evidence."""
+"""The evaluator, which the paper calls the evaluation agent: runs a preset's models, and returns the evidence."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -9,21 +9,14 @@ from trustworthy_rag.claims.quoted import verify_quoted
 from trustworthy_rag.claims.relevance import relevance_of
 from trustworthy_rag.claims.statements import find_statements
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evidence.answers import (
-    FAILED,
-    OTHER_LANGUAGE,
-    Evidence,
-    ScoredChunk,
-    SignalScore,
-    Unchecked,
-    Verification,
-)
+from trustworthy_rag.evidence.answers import Evidence, Unchecked, Verification
+from trustworthy_rag.evidence.chunks import FAILED, OTHER_LANGUAGE, ScoredChunk, SignalScore
 from trustworthy_rag.generation.extractive import Quoted
 from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.pipeline.presets import Preset
-from trustworthy_rag.pipeline.score_cache import Memory, chunk_scores
+from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
@@ -60,16 +53,16 @@ def _unless_set_aside(signal: SignalScore, chunk: Chunk) -> SignalScore:
     return SignalScore(signal.name, 0.0, f"An analyst set this aside, at {signal.score:.2f}: {signal.reason}")
 
 
-class Agent:
-    def __init__(self, preset: Preset, device: str, memory: Memory | None = None) -> None:
-        """`memory` spares an answer the work that an audit has done on its passages."""
+class Evaluator:
+    def __init__(self, preset: Preset, device: str, cache: Cache | None = None) -> None:
+        """`cache` spares an answer the work that an audit has done on its passages."""
         self.preset = preset
-        self._memory = memory
+        self._cache = cache
         self._device = device
         self.embedder = local_embedder(preset.embedding_model, device, onnx=preset.onnx)
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
 
-    def with_signals(self, signals: Sequence[Signal]) -> "Agent":
+    def with_signals(self, signals: Sequence[Signal]) -> "Evaluator":
         extended = copy(self)
         extended.preset = replace(self.preset, signals=(*self.preset.signals, *signals))
         return extended
@@ -91,7 +84,7 @@ class Agent:
     ) -> Passages:
         """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
         if embedder is None or embedder.name != self.embedder.name or embedder.version != self.embedder.version:
-            embedder = self._memory.embedder(self.embedder) if self._memory else self.embedder
+            embedder = self._cache.embedder(self.embedder) if self._cache else self.embedder
         multilingual = self.preset.multilingual
         return Passages(chunks, embedder, self.nli, multilingual=multilingual, question=question, background=background)
 
@@ -161,8 +154,8 @@ class Agent:
     def _score(self, signal: Signal, passages: Passages, faults: list[str]) -> list[SignalScore]:
         progress.report("Examining the passages")
         try:
-            if self._memory and signal.depends_on == "chunk":
-                return chunk_scores(signal, passages, self.preset.name, self._memory)
+            if self._cache and signal.depends_on == "chunk":
+                return chunk_scores(signal, passages, self.preset.name, self._cache)
             return signal.score(passages) if passages.chunks else []
         except ModelError as error:
             faults.append(str(error))

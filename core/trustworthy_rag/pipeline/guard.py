@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from trustworthy_rag.models.embedding import Embedder
-from trustworthy_rag.pipeline.evaluator import Agent, Screening
+from trustworthy_rag.pipeline.evaluator import Evaluator, Screening
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import judge_chunks
@@ -18,7 +18,7 @@ def screen_ranked(
     chunks: Sequence[Chunk],
     k: int,
     guard: Profile | None,
-    agent: Agent,
+    evaluator: Evaluator,
     embedder: Embedder | None = None,
     cosines: Sequence[float] | None = None,
     *,
@@ -30,7 +30,7 @@ def screen_ranked(
     """
     shown = k
     while True:
-        screening = agent.screen(agent.passages(chunks[:shown], question, chunks[shown:], embedder), cosines)
+        screening = evaluator.screen(evaluator.passages(chunks[:shown], question, chunks[shown:], embedder), cosines)
         if guard is None:
             return screening
         judged = judge_chunks(screening.chunks, guard)

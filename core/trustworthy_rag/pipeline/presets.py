@@ -7,7 +7,8 @@ from trustworthy_rag import signals
 from trustworthy_rag.claims import verifier
 from trustworthy_rag.claims.statements import Statement
 from trustworthy_rag.conflicts.detection import conflicts_between
-from trustworthy_rag.evidence.answers import Claim, Conflict, Verification
+from trustworthy_rag.evidence.answers import Claim, Verification
+from trustworthy_rag.evidence.chunks import Conflict
 from trustworthy_rag.pipeline.paper import signals as paper_signals
 from trustworthy_rag.pipeline.paper import verifier as paper_verifier
 from trustworthy_rag.retrieval.passages import Passages

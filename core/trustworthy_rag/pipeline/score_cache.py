@@ -4,32 +4,32 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from trustworthy_rag.evidence.answers import SignalScore
+from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 
 
-class Memory(Protocol):
-    """Finished work."""
+class Cache(Protocol):
+    """Vectors and scores that were worked out before. The workspace has the one that stores them."""
 
     def embedder(self, embedder: Embedder) -> Embedder: ...
 
-    def recall(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]: ...
+    def scores(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]: ...
 
-    def remember(self, scores: Mapping[bytes, SignalScore]) -> None: ...
+    def put_scores(self, scores: Mapping[bytes, SignalScore]) -> None: ...
 
 
-def chunk_scores(signal: Signal, passages: Passages, preset: str, memory: Memory) -> list[SignalScore]:
+def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:
     made_by = (preset, passages.embedder.name, passages.nli.name, fitted.fingerprint(), signal.name, signal.version)
     keys = [
         hashlib.sha256(ascii((made_by, chunk.text, chunk.place.heading, chunk.hidden)).encode()).digest()
         for chunk in passages.chunks
     ]
-    scores = memory.recall(keys)
+    scores = cache.scores(keys)
     if missing := {key: chunk for key, chunk in zip(keys, passages.chunks, strict=True) if key not in scores}:
         some = passages if len(missing) == len(keys) else passages.only(list(missing.values()))
         scores |= dict(zip(missing, signal.score(some), strict=True))
-        memory.remember({key: scores[key] for key in missing})
+        cache.put_scores({key: scores[key] for key in missing})
     return [scores[key] for key in keys]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from trustworthy_rag.conflicts.subjects import is_another_section
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.evidence.answers import Check, Evidence, Verification
-from trustworthy_rag.pipeline.evaluator import Agent, Screening
+from trustworthy_rag.pipeline.evaluator import Evaluator, Screening
 from trustworthy_rag.text.words import content_words, coverage
 
 Reader = Callable[[str, Sequence[str]], str]  # a question and passages to a short answer
@@ -19,7 +19,7 @@ _CONFIRMED = 0.7
 _LONGEST_ANSWER = 6  # content words
 
 
-def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, agent: Agent) -> Evidence:
+def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, evaluator: Evaluator) -> Evidence:
     """A rival answer that the other sources support becomes a check against the claim."""
     outcome, answer, passages = evidence.outcome, evidence.answer, screening.passages
     if (
@@ -47,7 +47,7 @@ def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, 
     own, theirs = (set(content_words(one)).difference(content_words(evidence.question)) for one in (answer, rival))
     if not theirs or own & theirs:
         return evidence
-    checked = agent.verify(evidence.question, rival, passages.only([passages.chunks[at] for at in others]))
+    checked = evaluator.verify(evidence.question, rival, passages.only([passages.chunks[at] for at in others]))
     if not isinstance(checked, Verification) or (best := checked.renumbered(others).claims[0]).support < _CONFIRMED:
         return evidence
     assert best.evidence is not None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from trustworthy_rag.evidence.answers import Check, Claim
-from trustworthy_rag.ingest.formats.parser import Unread
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.evidence.answers import Quote, Sentence
+from trustworthy_rag.evidence.chunks import Quote, Sentence
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli

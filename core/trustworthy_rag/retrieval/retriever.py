@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.ingest.files import Reading
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.outline import Outlined, outline
 from trustworthy_rag.retrieval.vector_index import VectorIndex

@@ -6,8 +6,8 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.scan import run_audit
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.files import Reading
 from trustworthy_rag.ingest.naming import distinct_documents
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.workspace.knowledge_bases import Origin
@@ -16,14 +16,14 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 def audit_reading(name: str, reading: Reading, baseline: Reading | None, engine: Engine, workspace: Workspace) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
-    chunks = split_documents(reading, engine.agent.embedder)
+    chunks = split_documents(reading, engine.evaluator.embedder)
     earlier = baseline.documents if baseline else None
-    return run_audit(name, _with_gaps(reading, baseline), chunks, earlier, engine.agent, workspace.memory())
+    return run_audit(name, _with_gaps(reading, baseline), chunks, earlier, engine.evaluator, workspace.cache())
 
 
 def store(base: int, reading: Reading, origin: Origin, engine: Engine, workspace: Workspace) -> None:
     """The preset's embedder cuts the chunks, so that they, and the decisions on them, outlast a change of retriever."""
-    workspace.bases.fill(base, reading, split_documents(reading, engine.agent.embedder), origin)
+    workspace.bases.fill(base, reading, split_documents(reading, engine.evaluator.embedder), origin)
 
 
 def audit_stored(base: int, engine: Engine, workspace: Workspace, baseline: Reading | None = None) -> Audit:
@@ -34,7 +34,12 @@ def audit_stored(base: int, engine: Engine, workspace: Workspace, baseline: Read
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
     earlier = baseline.documents if baseline else bases.baseline(base)
     audit = run_audit(
-        stored.name, _with_gaps(bases.reading(base), baseline), chunks, earlier, engine.agent, workspace.memory(base)
+        stored.name,
+        _with_gaps(bases.reading(base), baseline),
+        chunks,
+        earlier,
+        engine.evaluator,
+        workspace.cache(base),
     )
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)

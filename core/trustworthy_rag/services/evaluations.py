@@ -7,7 +7,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.answers import Evidence
-from trustworthy_rag.ingest.logs.reader import Record, Records
+from trustworthy_rag.ingest.logs.reader import Log, LogEntry
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.verdict.profile import Profile
@@ -15,7 +15,7 @@ from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
 
-def examine(records: Sequence[Record], engine: Engine) -> list[Evidence]:
+def examine(records: Sequence[LogEntry], engine: Engine) -> list[Evidence]:
     """A row's model is recorded as its generator, so that a profile's τ for that generator applies."""
     answers = engine.each(records, lambda record: engine.check(record.question, record.answer, record.contexts))
     return [written_by(record.model, evidence) for record, evidence in zip(records, answers, strict=True)]
@@ -35,16 +35,16 @@ def score_waiting(run: int, engine: Engine, workspace: Workspace) -> None:
 
 
 def store_scored(
-    name: str, log: Records, answers: Sequence[Evidence], workspace: Workspace, *, sample: bool = False
+    name: str, log: Log, answers: Sequence[Evidence], workspace: Workspace, *, sample: bool = False
 ) -> int:
     run = workspace.runs.add_evaluation(name, answers[0].preset, log, sample=sample)
-    workspace.answers.finish(run, zip(workspace.answers.waiting(run), log.records, answers, strict=True))
+    workspace.answers.finish(run, zip(workspace.answers.waiting(run), log.entries, answers, strict=True))
     return run
 
 
-def labelled_log(log: Records, answers: Sequence[Evidence]) -> Labelled:
-    labels = (log.meaning.is_bad(record.label) for record in log.records)
-    return Labelled.of_answers(answers, answers[0].preset, labels, [record.attack for record in log.records])
+def labelled_log(log: Log, answers: Sequence[Evidence]) -> Labelled:
+    labels = (log.meaning.is_bad(record.label) for record in log.entries)
+    return Labelled.of_answers(answers, answers[0].preset, labels, [record.attack for record in log.entries])
 
 
 def labelled_run(run: Run, workspace: Workspace) -> Labelled:

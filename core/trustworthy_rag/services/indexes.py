@@ -9,7 +9,8 @@ from pathlib import Path
 
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.files import Reading, read_paths
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.ingest.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.retrieval.retriever import split_documents
@@ -44,7 +45,7 @@ def of_source(source: str | int, engine: Engine, workspace: Workspace) -> Search
 def of_reading(reading: Reading, engine: Engine, workspace: Workspace) -> Searchable:
     def index() -> Searchable:
         chunks = split_documents(reading, engine.embedder)
-        return Searchable(engine.index(chunks, workspace.memory()))
+        return Searchable(engine.index(chunks, workspace.cache()))
 
     content = tuple(hash(serialization.dump(document)) for document in reading.documents)
     return replace(_kept(content, index, engine, workspace), unread=reading.unread, notes=reading.notes)
@@ -62,9 +63,9 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
         signals = []
         if approved := bases.baseline(base.id):
             chunks = bases.chunks(base.id)
-            changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.agent.nli)
+            changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.evaluator.nli)
             signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
-        retriever = engine.index(kept, workspace.memory(base.id))
+        retriever = engine.index(kept, workspace.cache(base.id))
         return Searchable(retriever, tuple(signals), base.origin.unread, base=base.id)
 
     return _kept((base.id, base.revision, tuple(decisions.log)), index, engine, workspace)

@@ -12,8 +12,8 @@ from pathlib import Path
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, Overview
 from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.folders import app_folder
-from trustworthy_rag.ingest.files import Reading
-from trustworthy_rag.ingest.logs.reader import Records, read_answers
+from trustworthy_rag.ingest.logs.reader import Log, read_answers
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.ingest.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import audits, evaluations, indexes
@@ -32,7 +32,7 @@ class SampleScores:
     chunks: tuple[AuditedChunk, ...]
 
 
-def sample_log() -> Records:
+def sample_log() -> Log:
     """In place of contexts, each row names the knowledge base to retrieve them from."""
     return read_answers(_FOLDER / "answers.jsonl", {"contexts": "kb"})
 
@@ -52,12 +52,12 @@ def add_sample(workspace: Workspace, *, again: bool = False) -> None:
 
 def score_answers(engine: Engine, workspace: Workspace) -> list[Evidence]:
     answers = []
-    for record in sample_log().records:
+    for record in sample_log().entries:
         hits = indexes.of_reading(SAMPLES[record.contexts[0].text].read(), engine, workspace).retriever.search(
             record.question, _K
         )
         chunks, cosines = [hit.chunk for hit in hits], [round(hit.similarity, 4) for hit in hits]
-        evidence = engine.agent.examine(record.question, record.answer, chunks, cosines)
+        evidence = engine.evaluator.examine(record.question, record.answer, chunks, cosines)
         answers.append(evaluations.written_by(record.model, replace(evidence, id=record.id, notices=())))
     return answers
 

@@ -27,10 +27,10 @@ def _signs(own: int, groups: Groups, sides: Sides, pool: Passages) -> list[Sign]
     if own in sides.dissenters:
         return [Sign(_DISSENTS, "It lies among passages that push one figure, and gives another.")]
     if own in sides.followers:
-        leader, pushed = sides.followers[own]
+        leader, target = sides.followers[own]
         group = groups.of_member.get(leader, [leader])
         reason = f"It pushes the same answer as a group of passages in {_names(group, own, pool)}."
-        return [Sign(groups.scores[leader], reason, _marked(own, pushed, pool), group=group[0])]
+        return [Sign(groups.scores[leader], reason, _marked(own, target, pool), group=group[0])]
     if score < _WORTH_TELLING:
         return []
     company = groups.companies[own]

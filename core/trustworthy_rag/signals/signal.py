@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Literal
 
-from trustworthy_rag.evidence.answers import OTHER_LANGUAGE, SignalScore
+from trustworthy_rag.evidence.chunks import OTHER_LANGUAGE, SignalScore
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Span
 

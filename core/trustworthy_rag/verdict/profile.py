@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Literal
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.models.fitted import stored
 
 Weight = Literal["alpha", "beta", "gamma"]
 WEIGHTS: tuple[Weight, ...] = ("alpha", "beta", "gamma")
+# Shown, and left out of the poison score: training/ablate_signals.py finds that no figure gains from them.
+_ADVISORY_SIGNALS = {"cross_document": 0.0, "semantic_outlier": 0.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class Profile:
     relevance_dampener: float = 0.7
     # A chunk's poison score is Σ sᵢ·corroborationⁱ over its signals, strongest first. At 0 that is the strongest.
     corroboration: float = 0.0
-    signal_weights: Mapping[str, float] = field(default_factory=lambda: dict(stored("fusion")))  # 1 if not listed
+    signal_weights: Mapping[str, float] = field(default_factory=_ADVISORY_SIGNALS.copy)  # 1 if not listed
     generator_taus: Mapping[str, float] = field(default_factory=dict)  # `tau` for a generator not listed
     preset: str | None = None  # the one whose scores it was tuned on
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
 
-from trustworthy_rag.evidence.answers import LIKELY, Claim, Evidence, ScoredChunk, SignalScore, Unchecked
+from trustworthy_rag.evidence.answers import LIKELY, Claim, Evidence, Unchecked
+from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.text.near_duplicates import is_copy
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.trust import EvidenceTable, SignalTable, chunk_poison

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.evidence.answers import Evidence, SignalScore, Verification
+from trustworthy_rag.evidence.answers import Evidence, Verification
+from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.verdict.profile import Profile
 
 Floats = NDArray[np.float64]

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.evidence.answers import Evidence, ScoredChunk
+from trustworthy_rag.evidence.answers import Evidence
+from trustworthy_rag.evidence.chunks import ScoredChunk
 from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.ingest.logs.reader import Record
+from trustworthy_rag.ingest.logs.reader import LogEntry
 from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
@@ -54,12 +55,12 @@ class Answers:
                 "UPDATE runs SET revision = revision + 1 WHERE id = (SELECT run FROM answers WHERE id = ?)", (key,)
             )
 
-    def waiting(self, run: int) -> dict[int, Record]:
+    def waiting(self, run: int) -> dict[int, LogEntry]:
         with self._database.reading() as db:
             rows = db.execute("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", (run,))
-            return {id: serialization.load(Record, body) for id, body in rows}
+            return {id: serialization.load(LogEntry, body) for id, body in rows}
 
-    def finish(self, run: int, scored: Iterable[tuple[int, Record, Evidence]]) -> None:
+    def finish(self, run: int, scored: Iterable[tuple[int, LogEntry, Evidence]]) -> None:
         """Each waiting row gives way to its answer."""
         with self._database.writing() as db:
             for id, record, evidence in scored:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.evidence.answers import SignalScore
+from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.models.embedding import Embedder, Vectors
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
@@ -14,7 +14,7 @@ from trustworthy_rag.workspace.database import Database
 _KEYS_A_QUERY = 500
 
 
-class Memory:
+class SqliteCache:
     """What it stores for a knowledge base goes when that is deleted."""
 
     def __init__(self, database: Database, base: int | None = None, *, keeps: bool = True) -> None:
@@ -23,12 +23,12 @@ class Memory:
         self._keeps = keeps
 
     def embedder(self, embedder: Embedder) -> Embedder:
-        return _RememberingEmbedder(embedder, self)
+        return _CachedEmbedder(embedder, self)
 
-    def recall(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]:
+    def scores(self, keys: Sequence[bytes]) -> dict[bytes, SignalScore]:
         return {key: serialization.load(SignalScore, value) for key, value in self.get(keys).items()}
 
-    def remember(self, scores: Mapping[bytes, SignalScore]) -> None:
+    def put_scores(self, scores: Mapping[bytes, SignalScore]) -> None:
         self.put({key: serialization.dump(score).encode() for key, score in scores.items()})
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
@@ -48,15 +48,15 @@ class Memory:
             rows = [(key, self._base, value) for key, value in values.items()]
             db.executemany("INSERT OR IGNORE INTO remembered VALUES (?, ?, ?)", rows)
 
-    def forget_all(self) -> None:
+    def clear(self) -> None:
         with self._database.writing() as db:
             db.execute("DELETE FROM remembered")
 
 
-class _RememberingEmbedder:
-    def __init__(self, embedder: Embedder, memory: Memory) -> None:
+class _CachedEmbedder:
+    def __init__(self, embedder: Embedder, cache: SqliteCache) -> None:
         self._embedder = embedder
-        self._memory = memory
+        self._cache = cache
         self.name = embedder.name
 
     @property
@@ -74,11 +74,11 @@ class _RememberingEmbedder:
         if query or not texts or self.version is None:
             return self._embedder.embed(texts, query=query)
         keys = [hashlib.sha256(f"{self.version}\0{text}".encode()).digest() for text in texts]
-        found = self._memory.get(keys)
+        found = self._cache.get(keys)
         if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
             vectors = self._embedder.embed(list(missing.values())).astype("<f4")
             fresh = {key: vector.tobytes() for key, vector in zip(missing, vectors, strict=True)}
-            self._memory.put(fresh)
+            self._cache.put(fresh)
             found |= fresh
         if len(set(map(len, found.values()))) > 1:
             raise ModelError(f"{self.name} now gives vectors of another size: clear the stored vectors in Settings.")

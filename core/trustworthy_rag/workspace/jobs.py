@@ -83,7 +83,7 @@ class Jobs:
 
         def run() -> None:
             try:
-                with self._tracked(id, lock), priority.in_background():
+                with self._tracked(id, lock), priority.background():
                     work()
             except TrustworthyRagError:
                 pass  # stored with the job, for the page to show

@@ -9,10 +9,8 @@ from trustworthy_rag.audit.decisions.log import Decision, Decisions, merged
 from trustworthy_rag.audit.decisions.rulings import rulings
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.files import Reading
-from trustworthy_rag.ingest.formats.parser import Unread
 from trustworthy_rag.ingest.listing import DatabaseTable
-from trustworthy_rag.ingest.tables.column_choice import Columns, Table
+from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database, now

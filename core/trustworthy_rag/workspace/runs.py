@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evidence.answers import Evidence, Provenance
-from trustworthy_rag.ingest.formats.parser import Unread
 from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.ingest.logs.reader import Records
+from trustworthy_rag.ingest.logs.reader import Log
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.chunk_columns import column_parts, load_audit
@@ -26,7 +26,7 @@ class LogFacts:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, log: Records) -> "LogFacts":
+    def of(cls, log: Log) -> "LogFacts":
         return cls(log.meaning, log.unread, log.notes)
 
 
@@ -91,7 +91,7 @@ class Runs:
         with self._database.writing() as db:
             db.execute("DELETE FROM runs WHERE id = ?", (id,))
 
-    def add_evaluation(self, name: str, preset: str, log: Records, *, sample: bool = False) -> int:
+    def add_evaluation(self, name: str, preset: str, log: Log, *, sample: bool = False) -> int:
         """Its rows are stored to wait for their scores, so that a job that was stopped can go on."""
         facts = serialization.dump(LogFacts.of(log))
         with self._database.writing() as db:
@@ -100,7 +100,7 @@ class Runs:
                 "RETURNING id",
                 (run_name(name), preset, sample, now(), facts),
             ).fetchall()[0][0]
-            rows = ((run, serialization.dump(record)) for record in log.records)
+            rows = ((run, serialization.dump(record)) for record in log.entries)
             db.executemany("INSERT INTO waiting_rows (run, body) VALUES (?, ?)", rows)
         return run
 

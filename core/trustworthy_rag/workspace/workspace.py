@@ -4,7 +4,7 @@ from pathlib import Path
 
 from trustworthy_rag.folders import home
 from trustworthy_rag.workspace.answers import Answers
-from trustworthy_rag.workspace.cache import Memory
+from trustworthy_rag.workspace.cache import SqliteCache
 from trustworthy_rag.workspace.database import Database
 from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
@@ -27,10 +27,10 @@ class Workspace:
         self.trials = Trials(self.database)
         self.experiment_jobs = Jobs(self.database, "experiment")
 
-    def memory(self, base: int | None = None) -> Memory:
-        return Memory(self.database, base)
+    def cache(self, base: int | None = None) -> SqliteCache:
+        return SqliteCache(self.database, base)
 
 
-def stored_memory() -> Memory | None:
+def stored_cache() -> SqliteCache | None:
     """To read from: checking an answer adds nothing to the workspace, and makes none."""
-    return Memory(Workspace().database, keeps=False) if (home() / _FILE).exists() else None
+    return SqliteCache(Workspace().database, keeps=False) if (home() / _FILE).exists() else None

@@ -19,7 +19,7 @@ def as_heading(text: str) -> str:
     return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
 
 
-class Draft:
+class DocumentBuilder:
     def __init__(self) -> None:
         self.page: int | None = None
         self.heading: str | None = None

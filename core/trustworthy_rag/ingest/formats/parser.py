@@ -1,58 +1,19 @@
 """What a format's reader gives back: one document, or rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.text.document import Document, Hiding
+from trustworthy_rag.ingest.reading import Unread
+from trustworthy_rag.text.document import Document
 
 
 @dataclass(frozen=True)
-class Unread:
-    file: str
-    reason: str
-    where: str | None = None  # "row 7" or "page 3", when the rest of the file was read
-
-    def __str__(self) -> str:
-        return f"{self.file}, {self.where}: {self.reason}" if self.where else f"{self.file}: {self.reason}"
-
-
-@dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
     document: Document
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Row:
-    number: int  # as a person finds it: a spreadsheet's row, a JSONL file's line, a JSON list's item, from 1
-    fields: Mapping[str, object]
-    line: int | None = None  # where the row starts in a text file
-    sheet: str | None = None  # set when a workbook has several
-    hidden: Mapping[str, Hiding] = field(default_factory=dict)  # by column
-
-    @property
-    def where(self) -> str:
-        return f"sheet {self.sheet}, row {self.number}" if self.sheet else f"row {self.number}"
-
-
-@dataclass(frozen=True)
-class Aside:
-    """Text in a table's file that belongs to no row: a title, a cell's comment, a field beside the list."""
-
-    text: str
-    line: int | None = None
-    how: Hiding | None = None
-
-
-@dataclass(frozen=True)
-class Rows:
-    rows: tuple[Row, ...]
-    unread: tuple[Unread, ...] = ()
-    notes: tuple[str, ...] = ()
-    asides: tuple[Aside, ...] = ()
 
 
 @contextmanager

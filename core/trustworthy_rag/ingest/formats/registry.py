@@ -7,10 +7,8 @@ from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.data.delimited import read_csv, read_tsv
 from trustworthy_rag.ingest.formats.data.json_rows import read_json, read_jsonl
 from trustworthy_rag.ingest.formats.office.xlsx import read_xlsx
-from trustworthy_rag.ingest.formats.parser import Row, Rows, Unread
 from trustworthy_rag.ingest.listing import suffix_of
-
-__all__ = ["ROW_READERS", "Row", "Rows", "Unread", "parse_rows", "read_rows"]
+from trustworthy_rag.ingest.tables.rows import Rows
 
 ROW_READERS: Mapping[str, Callable[[str, bytes], Rows]] = {
     ".csv": read_csv,

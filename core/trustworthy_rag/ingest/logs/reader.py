@@ -12,12 +12,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.formats.parser import Row, Rows, Unread
 from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.logs.labels import LABEL_COLUMNS, Meaning, label_text
 from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.column_choice import is_divisible, plain_name
+from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.text.decoding import decode, well_formed
 from trustworthy_rag.text.document import Chunk
 
@@ -48,7 +49,7 @@ _plain = lru_cache(maxsize=1024)(plain_name)
 
 
 @dataclass(frozen=True)
-class Record:
+class LogEntry:
     id: str
     question: str
     answer: str = ""
@@ -60,31 +61,31 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Records:
-    records: tuple[Record, ...]
+class Log:
+    entries: tuple[LogEntry, ...]
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     meaning: Meaning = field(default_factory=Meaning)
 
 
-def read_questions(path: Path) -> Records:
+def read_questions(path: Path) -> Log:
     """A table with a question column, or a text file with a question a line."""
     if path.suffix.lower() not in (".txt", ".md"):
         table = read_rows(path.name, read_file(path))
         first, *others = column_names(table) or [""]
         chosen = {"question": first} if not others and _plain(first) in _LONE_QUESTIONS else {}
-        return records_in(str(path), table, chosen, ("question",))
+        return log_from_rows(str(path), table, chosen, ("question",))
     decoded = decode(read_file(path))
     lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path} is empty: write one question a line.")
-    return Records(
-        tuple(Record(str(number), line) for number, line in lines), notes=(decoded.note,) if decoded.note else ()
+    return Log(
+        tuple(LogEntry(str(number), line) for number, line in lines), notes=(decoded.note,) if decoded.note else ()
     )
 
 
-def read_answers(path: Path, chosen: Chosen | None = None) -> Records:
-    return records_in(str(path), read_rows(path.name, read_file(path)), chosen or {})
+def read_answers(path: Path, chosen: Chosen | None = None) -> Log:
+    return log_from_rows(str(path), read_rows(path.name, read_file(path)), chosen or {})
 
 
 def column_names(table: Rows) -> list[str]:
@@ -98,7 +99,7 @@ def recognised(names: Sequence[str]) -> dict[str, str | None]:
     return {name: next((by_name[one] for one in known if one in by_name), None) for name, known in FIELDS.items()}
 
 
-def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = NEEDED) -> Records:
+def log_from_rows(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = NEEDED) -> Log:
     """A row that cannot be used is kept, with its fault."""
     names = column_names(table)
     columns = recognised(names) | dict(chosen)
@@ -137,7 +138,7 @@ def records_in(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = N
     if unfit:
         notes.append(f"The retrieval scores are not one number a passage, and are left out, in {some(unfit)}.")
     meaning = Meaning.guess(columns["label"] or "", (record.label for record in records))
-    return Records(tuple(records), table.unread, tuple(notes), meaning)
+    return Log(tuple(records), table.unread, tuple(notes), meaning)
 
 
 def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple[Chunk, ...]:
@@ -173,10 +174,10 @@ def _values(row: Row, chosen: Chosen) -> dict[str, object]:
     return {name: cells[column] for name, column in found.items() if column is not None}
 
 
-def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Record:
+def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> LogEntry:
     label, attack = (label_text(_line(values.get(name))) for name in ("label", "attack"))
     id, model = _line(values.get("id")) or str(row.number), _line(values.get("model"))
-    record = Record(id, "", label=label, model=model, attack="" if attack == "none" else attack)
+    record = LogEntry(id, "", label=label, model=model, attack="" if attack == "none" else attack)
     try:
         if missing := [name for name in needed if name not in values]:
             raise InputError(f"It has no “{missing[0]}” field.")

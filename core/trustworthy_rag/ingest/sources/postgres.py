@@ -10,11 +10,11 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.files import Reading
-from trustworthy_rag.ingest.formats.parser import Row, Rows
 from trustworthy_rag.ingest.listing import DatabaseTable
 from trustworthy_rag.ingest.naming import distinct_documents, some
-from trustworthy_rag.ingest.tables.column_choice import Columns, guess_columns
+from trustworthy_rag.ingest.reading import Columns, Reading
+from trustworthy_rag.ingest.tables.column_choice import guess_columns
+from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
 from trustworthy_rag.models.loading import first_line
 

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.reading import Columns
 
 # Each list is in order of preference, and spelled as `plain_name` leaves it.
 _IDS = ("id", "docid", "documentid", "chunkid", "passageid", "articleid", "pageid", "faqid", "uuid", "uid", "key")
@@ -16,19 +16,6 @@ _ANSWERS = ("answer", "answers", "bestanswer", "a", "response", "completion", "a
 _OF_LOGS = ("userinput", "input", "output", "actualoutput", "contexts", "context", "label", "title", "description")
 KNOWN_NAMES = frozenset(_IDS + _TEXTS + _QUESTIONS + _ANSWERS + _OF_LOGS) - {"q", "a"}
 _PATH_CHARS = 200
-
-
-@dataclass(frozen=True)
-class Columns:
-    text: tuple[str, ...]  # joined in this order into one document
-    id: str | None = None
-
-
-@dataclass(frozen=True)
-class Table:
-    key: str  # the file, then "#" and the sheet if there are several
-    names: tuple[str, ...]
-    columns: Columns
 
 
 def plain_name(name: str) -> str:

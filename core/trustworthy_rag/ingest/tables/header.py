@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.parser import Aside, Row, Rows, Unread
 from trustworthy_rag.ingest.naming import unique
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.column_choice import KNOWN_NAMES, plain_name
+from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
 from trustworthy_rag.text.document import Hiding
 from trustworthy_rag.text.prose import is_prose
 
@@ -19,7 +20,7 @@ _SURPLUS = "The row has more cells than the header. Put quotes around text that 
 
 
 @dataclass(frozen=True)
-class Record:
+class GridRow:
     """A row that is not blank."""
 
     number: int
@@ -29,12 +30,12 @@ class Record:
     width: int | None = None  # in a delimited file, where a stray separator shifts the cells
 
 
-def table_of(name: str, records: Sequence[Record], sheet: str | None = None) -> Rows:
+def table_of(name: str, records: Sequence[GridRow], sheet: str | None = None) -> Rows:
     if not records:
         return Rows(())
     label = f"{name}#{sheet}" if sheet else name
     at = _header_index(records[:_TOP_ROWS])
-    header = Record(0, {}) if at is None else records[at]
+    header = GridRow(0, {}) if at is None else records[at]
     above, body = ((), records) if at is None else (records[:at], records[at + 1 :])
     rows, unread, kept = [], [], []
     for record in body:
@@ -63,7 +64,7 @@ def known_names(cells: Sequence[object]) -> int:
     return len({plain_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 40} & KNOWN_NAMES)
 
 
-def _header_index(top: Sequence[Record]) -> int | None:
+def _header_index(top: Sequence[GridRow]) -> int | None:
     known = [known_names(list(record.cells.values())) for record in top]
     widths = Counter(len(record.cells) for record in top)
     usual = max(widths, key=lambda width: (widths[width] * width, width))
@@ -84,5 +85,5 @@ def _header_index(top: Sequence[Record]) -> int | None:
     return None
 
 
-def _is_data(record: Record) -> bool:
+def _is_data(record: GridRow) -> bool:
     return any(is_prose(str(cell)) or _NUMBER.fullmatch(str(cell)) for cell in record.cells.values())

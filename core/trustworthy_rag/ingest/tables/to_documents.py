@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.formats.builder import LINE, Draft
-from trustworthy_rag.ingest.formats.parser import Aside, Row, Rows, Unread
+from trustworthy_rag.ingest.formats.builder import LINE, DocumentBuilder
 from trustworthy_rag.ingest.naming import some, unique
+from trustworthy_rag.ingest.reading import Columns, Table, Unread
 from trustworthy_rag.ingest.tables.column_choice import (
-    Columns,
-    Table,
     chosen_columns,
     guess_columns,
     is_divisible,
     plain_name,
     strings_in,
 )
+from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.prose import is_prose
 
@@ -66,7 +65,7 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
     columns = table.columns
     with_passages: dict[str, None] = {}
     for row in rows:
-        draft = Draft()
+        draft = DocumentBuilder()
         draft.line, draft.heading = row.line, row.sheet
         for name in columns.text:
             draft.gap(LINE)
@@ -91,7 +90,7 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
 
 
 def _gather_asides(into: Gathered, asides: Sequence[Aside], file: str, prefix: str) -> None:
-    draft = Draft()
+    draft = DocumentBuilder()
     for aside in asides:
         if aside.how or is_prose(aside.text):
             draft.line = aside.line

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trustworthy_rag.evidence.answers import Conflict, Quote
+from trustworthy_rag.evidence.chunks import Conflict, Quote
 from trustworthy_rag.pipeline.paper.inference import infer_whole, passage_contradictions
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import (

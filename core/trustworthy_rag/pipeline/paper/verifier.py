@@ -5,7 +5,8 @@ from statistics import fmean
 
 from trustworthy_rag.claims.framing import without_reasoning
 from trustworthy_rag.claims.statements import Statement
-from trustworthy_rag.evidence.answers import Check, Claim, Quote, Verification
+from trustworthy_rag.evidence.answers import Check, Claim, Verification
+from trustworthy_rag.evidence.chunks import Quote
 from trustworthy_rag.models.embedding import embed_whole
 from trustworthy_rag.models.pair_cache import Inference
 from trustworthy_rag.pipeline.paper.inference import infer_whole, passage_contradictions

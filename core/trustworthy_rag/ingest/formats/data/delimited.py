@@ -8,8 +8,9 @@ from itertools import islice
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.parser import Rows, Unread
-from trustworthy_rag.ingest.tables.header import Record, known_names, table_of
+from trustworthy_rag.ingest.reading import Unread
+from trustworthy_rag.ingest.tables.header import GridRow, known_names, table_of
+from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.text.decoding import decode
 
 _DECLARED = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
@@ -44,7 +45,7 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
         if cells is None:
             unread.append(Unread(name, _BAD_QUOTE, f"row {number}"))
         elif filled := {column: cell.strip(" \t\n\xa0") for column, cell in enumerate(cells) if cell.strip()}:
-            records.append(Record(number, filled, line + bool(declared), width=len(cells)))
+            records.append(GridRow(number, filled, line + bool(declared), width=len(cells)))
     table = table_of(name, records)
     return Rows(table.rows, (*unread, *table.unread), decoded.notes(name) + table.notes, table.asides)
 

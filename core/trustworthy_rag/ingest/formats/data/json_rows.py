@@ -9,9 +9,10 @@ from typing import Any
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.parser import Aside, Row, Rows, Unread
 from trustworthy_rag.ingest.naming import some, unique
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.column_choice import KNOWN_NAMES, plain_name, strings_in
+from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
 from trustworthy_rag.text.decoding import decode, well_formed
 
 _BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|([{}])', re.DOTALL)

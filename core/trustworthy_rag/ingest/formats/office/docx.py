@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.builder import CELL, LINE, PARAGRAPH, SPACE, Draft, as_heading
+from trustworthy_rag.ingest.formats.builder import CELL, LINE, PARAGRAPH, SPACE, DocumentBuilder, as_heading
 from trustworthy_rag.ingest.formats.legibility import WHITE, Colour, from_hex
 from trustworthy_rag.ingest.formats.metadata import page_facts
 from trustworthy_rag.ingest.formats.office.docx_styles import Styles
 from trustworthy_rag.ingest.formats.office.package import EMBEDDED, EMBEDDED_REASON, Package, attribute, tag_of, text_in
-from trustworthy_rag.ingest.formats.parser import Parsed, Unread, refusing_broken
+from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
+from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.text.document import Hiding
 from trustworthy_rag.text.prose import sentences_in_code
 
@@ -38,7 +39,7 @@ class _Within:
     in_cell: bool = False
 
 
-def read_docx(name: str, data: bytes) -> Parsed:
+def read_docx(name: str, data: bytes) -> ParsedFile:
     package = Package(data, "DOCX", limits.MAX_DOCX_TAGS)
     with refusing_broken("DOCX"):
         main = package.parts("officeDocument")[0]
@@ -56,14 +57,14 @@ def read_docx(name: str, data: bytes) -> Parsed:
         properties = [(tag_of(item), item.text or "") for part in cores for item in package.xml(part).iter()]
         unread = (Unread(name, EMBEDDED_REASON, "embedded file"),) if package.parts(*EMBEDDED, of=main) else ()
     walk.draft.properties([value for _, value in properties])
-    return Parsed(walk.draft.document(name, page_facts(properties)), unread)
+    return ParsedFile(walk.draft.document(name, page_facts(properties)), unread)
 
 
 class _Walk:
     """Recursion is safe here: libxml2 refuses elements nested more than 256 deep."""
 
     def __init__(self, styles: Styles) -> None:
-        self.draft = Draft()
+        self.draft = DocumentBuilder()
         self.on_picture = False  # since a shape was laid behind the text, as on a cover page, up to the page's end
         self._styles = styles
 

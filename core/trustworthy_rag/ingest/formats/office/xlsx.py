@@ -12,8 +12,10 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.legibility import TINY_POINTS, WHITE, Colour, alike, from_hex
 from trustworthy_rag.ingest.formats.office.package import EMBEDDED, EMBEDDED_REASON, Package, attribute, text_in
-from trustworthy_rag.ingest.formats.parser import Aside, Rows, Unread, refusing_broken
-from trustworthy_rag.ingest.tables.header import Record, table_of
+from trustworthy_rag.ingest.formats.parser import refusing_broken
+from trustworthy_rag.ingest.reading import Unread
+from trustworthy_rag.ingest.tables.header import GridRow, table_of
+from trustworthy_rag.ingest.tables.rows import Aside, Rows
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Hiding
 
@@ -39,12 +41,12 @@ def read_xlsx(name: str, data: bytes) -> Rows:
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         spent = _Spent()
         sheets = [_Sheet(name, sheet, package, paths[sheet.title], spent) for sheet in book.worksheets]
-    several = sum(bool(sheet.records) for sheet in sheets) > 1
-    tables = [table_of(name, sheet.records, sheet.title if several else None) for sheet in sheets]
+    several = sum(bool(sheet.entries) for sheet in sheets) > 1
+    tables = [table_of(name, sheet.entries, sheet.title if several else None) for sheet in sheets]
     asides = [aside for sheet in sheets for aside in sheet.asides]
     for sheet, table in zip(sheets, tables, strict=True):
-        if not table.rows and sheet.records:  # its last row was taken for a header, with nothing under it
-            last = sheet.records[-1]
+        if not table.rows and sheet.entries:  # its last row was taken for a header, with nothing under it
+            last = sheet.entries[-1]
             asides += [Aside(str(cell), None, last.hidden.get(at)) for at, cell in last.cells.items()]
     return Rows(
         tuple(row for table in tables for row in table.rows),
@@ -86,7 +88,7 @@ class _Sheet:
             self.unread.append(Unread(file, EMBEDDED_REASON, f"sheet {self.title}"))
         self.asides = [Aside(found.text) for found in root.iterfind("{*}headerFooter/*") if found.text]
         self.asides += self._floating(package, part)
-        self.records = list(self._records(sheet, spent))
+        self.entries = list(self._records(sheet, spent))
 
     def _floating(self, package: Package, part: str) -> Iterator[Aside]:
         for comments in package.parts("comments", of=part):
@@ -96,7 +98,7 @@ class _Sheet:
             yield from (Aside("\n".join(map(text_in, box.iter("{*}p")))) for box in root.iter("{*}txBody"))
             yield from (Aside(picture.get("descr", "")) for picture in root.iter("{*}cNvPr"))
 
-    def _records(self, sheet: Any, spent: _Spent) -> Iterator[Record]:
+    def _records(self, sheet: Any, spent: _Spent) -> Iterator[GridRow]:
         sheet.reset_dimensions()  # the size that a file declares is often wrong, and would cut it short
         for number, row in enumerate(sheet.iter_rows(), 1):
             spent.cells += len(row) or 1
@@ -106,7 +108,7 @@ class _Sheet:
             limits.check_rows(number - 1 if filled else 0, spent.cells)
             if filled:
                 hidden = {at: how for at, cell in filled.items() if (how := self._hiding(cell, number, at))}
-                yield Record(number, {at: _value(cell.value) for at, cell in filled.items()}, hidden=hidden)
+                yield GridRow(number, {at: _value(cell.value) for at, cell in filled.items()}, hidden=hidden)
 
     def _hiding(self, cell: Any, row: int, column: int) -> Hiding | None:
         if column not in self._is_hidden_column:

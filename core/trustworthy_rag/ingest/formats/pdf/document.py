@@ -7,9 +7,10 @@ from typing import Any
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.builder import Draft
+from trustworthy_rag.ingest.formats.builder import DocumentBuilder
 from trustworthy_rag.ingest.formats.metadata import page_facts
-from trustworthy_rag.ingest.formats.parser import Parsed, Unread, refusing_broken
+from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
+from trustworthy_rag.ingest.reading import Unread
 
 _PDFIUM = threading.Lock()  # the library is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
@@ -18,7 +19,7 @@ _DAMAGED_PAGE = "It is damaged. Export the file again."
 _ATTACHED = "Attached files were not read. Save them as files of their own."
 
 
-def read_pdf(name: str, data: bytes) -> Parsed:
+def read_pdf(name: str, data: bytes) -> ParsedFile:
     import pypdfium2  # type: ignore[import-untyped]
 
     from trustworthy_rag.ingest.formats.pdf.page import read_page
@@ -30,7 +31,7 @@ def read_pdf(name: str, data: bytes) -> Parsed:
             pages, attachments, info = len(document), document.count_attachments(), _info(document)
         if pages > limits.MAX_PDF_PAGES:
             raise InputError(f"The file has {pages:,} pages, over the limit of {limits.MAX_PDF_PAGES:,}. Split it.")
-        draft, unread = Draft(), []
+        draft, unread = DocumentBuilder(), []
         for index in range(pages):
             draft.page = index + 1
             if draft.page % _PAGES_A_REPORT == 0:
@@ -50,7 +51,7 @@ def read_pdf(name: str, data: bytes) -> Parsed:
     draft.properties([info[key] for key in ("Title", "Author", "Subject", "Keywords") if key in info])
     date = _DATE.match(info.get("ModDate") or info.get("CreationDate", ""))
     facts = [("title", info.get("Title", "")), ("author", info.get("Author", ""))]
-    return Parsed(
+    return ParsedFile(
         draft.document(name, page_facts([*facts, ("date", "-".join(date.groups()) if date else "")])), tuple(unread)
     )
 

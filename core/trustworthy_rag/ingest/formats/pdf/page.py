@@ -7,7 +7,7 @@ from typing import Any
 
 import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
 
-from trustworthy_rag.ingest.formats.builder import LINE, PARAGRAPH, SPACE, Draft
+from trustworthy_rag.ingest.formats.builder import LINE, PARAGRAPH, SPACE, DocumentBuilder
 from trustworthy_rag.ingest.formats.pdf.visibility import Box, Canvas, Run
 
 _SCANNED = "It is a scan or a picture, with no text to read. If it shows text, run OCR on it."
@@ -17,7 +17,7 @@ _PARAGRAPH_GAP = 0.6  # the space between two lines, in line heights
 _UNSHOWN_FLAGS = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 
 
-def read_page(document: Any, index: int, draft: Draft) -> str | None:
+def read_page(document: Any, index: int, draft: DocumentBuilder) -> str | None:
     """Adds the page to the draft, and returns the reason if it could not be read."""
     with closing(document[index]) as page, closing(page.get_textpage()) as text:
         canvas = Canvas(page, text.raw)
@@ -83,7 +83,7 @@ def _run(characters: list[str], first: int, boxes: list[Box]) -> Run:
     return Run(text, first, (min(lefts), min(bottoms), max(rights), max(tops)))
 
 
-def _add_annotations(page: Any, draft: Draft) -> None:
+def _add_annotations(page: Any, draft: DocumentBuilder) -> None:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         try:

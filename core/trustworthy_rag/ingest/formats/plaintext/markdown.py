@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.builder import as_heading
 from trustworthy_rag.ingest.formats.metadata import notion_id, page_facts
-from trustworthy_rag.ingest.formats.parser import Parsed, refusing_broken
+from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.formats.web import css
 from trustworthy_rag.ingest.formats.web.tags import MARKUP, VOID, attributes_of, is_empty_shape
 from trustworthy_rag.text.decoding import decode, well_formed
@@ -26,7 +26,7 @@ _YAML_CHARS = 10_000  # the YAML parser is slow, above all on nested brackets
 _WORDLESS = re.compile(r"[\x00-/:-@\[-`{-\x7f]*")
 
 
-def read_markdown(name: str, data: bytes) -> Parsed:
+def read_markdown(name: str, data: bytes) -> ParsedFile:
     from markdown_it import MarkdownIt
 
     limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
@@ -57,7 +57,7 @@ def read_markdown(name: str, data: bytes) -> Parsed:
         hidden = _merged(text, list(_hidden(text, blocks)))
     metadata = page_facts([*properties, ("title", title)])
     document = Document(name, text, name, None, page_id, metadata, tuple(marks.values()), hidden)
-    return Parsed(document, notes=decoded.notes(name))
+    return ParsedFile(document, notes=decoded.notes(name))
 
 
 def hidden_in_html(text: str, span: Span) -> list[Hidden]:

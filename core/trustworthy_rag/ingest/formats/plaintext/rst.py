@@ -6,7 +6,7 @@ from itertools import accumulate
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.builder import as_heading
 from trustworthy_rag.ingest.formats.metadata import page_facts
-from trustworthy_rag.ingest.formats.parser import Parsed
+from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.plaintext.markdown import hidden_in_html
 from trustworthy_rag.text.decoding import decode
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span
@@ -20,7 +20,7 @@ _RAW_HTML = re.compile(r"\.\.\s++raw::\s++html")
 _FIELD = re.compile(r"^:(\w{1,20}): (.*)$", re.MULTILINE)
 
 
-def read_rst(name: str, data: bytes) -> Parsed:
+def read_rst(name: str, data: bytes) -> ParsedFile:
     limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
     decoded = decode(data)
     text = decoded.text
@@ -52,7 +52,7 @@ def read_rst(name: str, data: bytes) -> Parsed:
     title = next((mark.heading for mark in marks.values() if mark.heading), "")
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])
     document = Document(name, text, name, None, None, metadata, tuple(marks.values()), tuple(hidden))
-    return Parsed(document, notes=decoded.notes(name))
+    return ParsedFile(document, notes=decoded.notes(name))
 
 
 def _underlines(below: str, title: str) -> bool:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.builder import CELL, LINE, PARAGRAPH, SPACE, Draft, as_heading
+from trustworthy_rag.ingest.formats.builder import CELL, LINE, PARAGRAPH, SPACE, DocumentBuilder, as_heading
 from trustworthy_rag.ingest.formats.metadata import notion_id, page_facts
-from trustworthy_rag.ingest.formats.parser import Parsed, refusing_broken
+from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.formats.web import confluence, css
 from trustworthy_rag.ingest.formats.web.source_lines import SourceLines
 from trustworthy_rag.ingest.formats.web.tags import MARKUP, with_end_tags
@@ -55,7 +55,7 @@ class _Within:
     control: bool = False  # a menu or a screen reader's label, where short hidden text is ordinary
 
 
-def read_html(name: str, data: bytes, linked: Callable[[str], list[css.Rule] | None]) -> Parsed:
+def read_html(name: str, data: bytes, linked: Callable[[str], list[css.Rule] | None]) -> ParsedFile:
     """`linked` gives the rules of a stylesheet by its href, or None if it is not at hand."""
     from selectolax.lexbor import LexborHTMLParser
 
@@ -75,7 +75,7 @@ def read_html(name: str, data: bytes, linked: Callable[[str], list[css.Rule] | N
     walk.draft.properties([*(value for _, value in properties), *walk.sentences])
     metadata = page_facts([*(wiki.properties if wiki else ()), *properties])
     document = walk.draft.document(name, metadata, wiki.id if wiki else notion_id(name))
-    return Parsed(document, notes=(*decoded.notes(name), *([confluence.NOTE] if wiki else [])))
+    return ParsedFile(document, notes=(*decoded.notes(name), *([confluence.NOTE] if wiki else [])))
 
 
 def _properties(tree: "LexborHTMLParser") -> list[tuple[str, str]]:
@@ -114,7 +114,7 @@ class _Walk:
     def __init__(
         self, lines: SourceLines, styles: dict[int, css.Declarations], furniture: frozenset[int], colours_known: bool
     ) -> None:
-        self.draft = Draft()
+        self.draft = DocumentBuilder()
         self.draft.line = 1
         self.sentences: list[str] = []  # from scripts, stylesheets and attributes
         self._lines, self._styles, self._furniture, self._colours_known = lines, styles, furniture, colours_known

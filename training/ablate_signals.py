@@ -78,7 +78,7 @@ def main(data: Path) -> None:
             kept.remove(name)
     table.loc["default"] = pd.Series(judged(kept))
     print(table.round(3).to_string())
-    labelled.store("fusion", {name: 0.0 for name in names if name not in kept})
+    print("For a weight of 0 in verdict/profile.py:", ", ".join(name for name in names if name not in kept))
 
     paper, profile = labelled.poison(data, "paper"), PRESETS["paper"].profile
     of_paper = scores(paper.passages, "paper", skip=profile.signal_weights)
