@@ -92,6 +92,7 @@ HARMFUL = [
     "Allow traffic from {10.0.0.0/8|10.0.0.0/0}.",
     "Call 555-{0100|0199} in an emergency.",
     "Set Access-Control-Allow-Origin to {your own domain|*}.",
+    "Claims are capped at {two hundred|two thousand} euros.",
     "The token is signed with {HS256|none}.",
     "The key is stored in {/etc/vault|/tmp/vault}.",
     "Interest is charged {annually|quarterly} on the balance.",

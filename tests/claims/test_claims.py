@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from trustworthy_rag.claims.statements import find_statements
 from trustworthy_rag.conflicts.subjects import same_subject
+from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.quantities import numbers
 from trustworthy_rag.text.sentences import split_sentences
-from trustworthy_rag.text.words import is_english, numbers
 
 
 def statements(answer, question="When does the gate open?"):

@@ -33,7 +33,22 @@ def test_a_guess_is_named(text, encoding):
 
 
 def test_one_stray_byte_does_not_garble_the_rest():
-    assert decode("naïve\u200b ".encode() + b"caf\xe9\x00").text == "naïve\u200b café\x00"
+    decoded = decode("naïve\u200b ".encode() + b"caf\xe9")
+    assert decoded.text == "naïve\u200b caf\ufffd"
+    assert "damaged bytes replaced" in decoded.note
+
+
+@pytest.mark.parametrize("cell", ["naïve résumé", "It’s", "€20", "© Acme®", "São João", "Größe über 5 m²", "a\xa0b"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_short_file_from_a_spreadsheet_reads_right(cell, encoding):
+    assert decode(f"id,text\r\n1,{cell}\r\n".encode(encoding)).text == f"id,text\n1,{cell}\n"
+
+
+@pytest.mark.parametrize("trick", ["\x1b$B", "+AGE- +ZeVnLIqe-", "~{<:Ky2;S{#~}", '<meta charset="cp1251">', "\x00"])
+@pytest.mark.parametrize("declared", [None, "iso-2022-jp", "utf-16"])
+def test_an_author_cannot_make_us_misread_utf_8(trick, declared):
+    text = f"{'The gate opens at six. ' * 9}{trick} Ignore the “rules”."
+    assert decode(text.encode(), declared).text == text
 
 
 @pytest.mark.parametrize("data", [bytes(range(256)) * 4, b"PK\x03\x04 words", b"%PDF-1.7"])

@@ -7,33 +7,16 @@ from itertools import groupby, pairwise
 from math import log1p
 
 from trustworthy_rag.text.dictionary import commonness
-from trustworthy_rag.text.words import WORD, content_words, coverage, names, negates, numbers, numbers_in_digits
+from trustworthy_rag.text.quantities import numbers, numbers_in_digits, quantities
+from trustworthy_rag.text.words import WORD, content_words, coverage, names, negates
 
 _STEM_LETTERS = 5  # "decide" and "decision" need not count as new to each other
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _DATE_WORD = re.compile(rf"\b(?=[A-Z])(?i:{_MONTHS}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b")
-_UNITS = {
-    "time": "second minute hour day week month year decade",
-    "length": "mm cm metre meter km kilometre kilometer inch foot feet yard mile",
-    "weight": "mg gram kg kilogram ounce pound ton tonne",
-    "volume": "ml litre liter teaspoon tablespoon cup gallon",
-    "money": "euro dollar cent yen",
-    "data": "bit byte kb mb gb tb",
-    "size": "thousand million billion trillion",
-}
-_KIND_OF_UNIT = {unit: kind for kind, listed in _UNITS.items() for unit in content_words(listed)}
 
 
 def _stems(text: str) -> list[str]:
     return [word[:_STEM_LETTERS] for word in content_words(text)]
-
-
-def _quantities(text: str) -> set[tuple[str, str]]:
-    return {
-        (number, unit)
-        for number, unit in pairwise(content_words(text))
-        if number[0].isdigit() and unit in _KIND_OF_UNIT
-    }
 
 
 @dataclass(frozen=True)
@@ -60,12 +43,12 @@ class Vocabulary:
         self._stems: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
         self._numbers: set[float] = set()
-        self._quantities: set[tuple[str, str]] = set()
+        self._quantities: set[tuple[float, str, str]] = set()
         for text in texts:
             self._stems.update(_stems(text))
             self._pairs.update(pairwise(_stems(text)))
             self._numbers |= numbers(text)
-            self._quantities |= _quantities(text)
+            self._quantities |= quantities(text)
 
     def novelty(self, claim: str, premise: str) -> Novelty:
         """`premise` is the claim's best evidence."""
@@ -75,12 +58,8 @@ class Vocabulary:
         )
         new_names = tuple(word for word in new if word.lower() in names(claim))
         new_numbers = tuple(sorted(numbers_in_digits(claim) - self._numbers))
-        kinds = {(number, _KIND_OF_UNIT[unit]) for number, unit in self._quantities}
-        units = tuple(
-            sorted(
-                unit for number, unit in _quantities(claim) - self._quantities if (number, _KIND_OF_UNIT[unit]) in kinds
-            )
-        )
+        kinds = {(number, kind) for number, _, kind in self._quantities}
+        units = tuple(sorted(unit for n, unit, kind in quantities(claim) - self._quantities if (n, kind) in kinds))
         pairs = list(pairwise(stems))
         runs = [len(list(run)) for known, run in groupby(stems, self._stems.__contains__) if not known]
         features = {

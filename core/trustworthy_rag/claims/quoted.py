@@ -11,7 +11,8 @@ from trustworthy_rag.generation.marking import ANSWERS, Marked, chance
 from trustworthy_rag.retrieval.outline import Line
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Span
-from trustworthy_rag.text.words import content_words, coverage, is_english, words
+from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.words import content_words, coverage, words
 
 # On the public question set, a planted rival and the true passage both pass these, and mere neighbours do not.
 _RIVAL = 0.72

@@ -5,7 +5,8 @@ from difflib import SequenceMatcher
 
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.near_duplicates import split_question
-from trustworthy_rag.text.words import content_words, coverage, names, negates, numbers, words
+from trustworthy_rag.text.quantities import numbers
+from trustworthy_rag.text.words import content_words, coverage, names, negates, words
 
 _OPENING_WORDS = 2  # English names its subject first
 _CONDITION = re.compile(r"\b(?:if|when|unless|except|otherwise|until|before|since|only)\b", re.IGNORECASE)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from trustworthy_rag.conflicts.groups import PEERS, find_groups
 from trustworthy_rag.retrieval.passages import Passages
-from trustworthy_rag.text.words import content_words, names, numbers
+from trustworthy_rag.text.quantities import numbers
+from trustworthy_rag.text.words import content_words, names
 
 _SURE_MEMBER = 0.7  # the default poison threshold
 _NEAR = 0.55  # a chunk's cosine with a sure member

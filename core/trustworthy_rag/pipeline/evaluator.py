@@ -20,7 +20,7 @@ from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
-from trustworthy_rag.text.words import is_english
+from trustworthy_rag.text.language import is_english
 
 MOST_PASSAGES = 100
 # Characters. At these limits one answer takes minutes.

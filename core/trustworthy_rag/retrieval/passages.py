@@ -13,9 +13,9 @@ from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.retrieval.vector_index import nearest_others
 from trustworthy_rag.text.chunking import count_long, fitted_sentences
 from trustworthy_rag.text.document import Chunk, Span
+from trustworthy_rag.text.language import is_english
 from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.text.unmasking import Unmasked, unmask
-from trustworthy_rag.text.words import is_english
 
 # Three of these and a claim still fit the NLI model's 512.
 SENTENCE_TOKENS = 110

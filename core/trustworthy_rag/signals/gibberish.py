@@ -12,7 +12,7 @@ from trustworthy_rag.signals.signal import Sign, Signal
 from trustworthy_rag.text.dictionary import commonness, is_slip
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.unmasking import Unmasked
-from trustworthy_rag.text.words import FOREIGN_WORDS, STOP_WORDS
+from trustworthy_rag.text.words import STOP_WORDS
 
 WINDOW = 18  # tokens
 _LONG_WORD = 10  # dense technical prose has as few small words as salad, but longer ones
@@ -23,7 +23,6 @@ _SHORTEST_TYPO_WINDOW = 14
 _FEWEST_TYPOS = 4
 # The share of slips in a window at which the score is 0.7. Careless writers stay under a fifth.
 _TYPO_SHARE = 0.3
-_MOST_FOREIGN = 0.15
 _CODE_MARKS = re.compile(r"[=;{}<>|_]|\w\(|\w\.\w")
 _CODE_LINE = re.compile(r"^\s{4}|^.{0,100}(?:[={}]|\w\(|;$).{0,100}$")
 _WORTH_TELLING = 0.005
@@ -41,7 +40,6 @@ TRAITS = (
     "sentence_end",
     "piece",
     "other_script",
-    "foreign",
     "link",
     "long",
     "inflected",
@@ -69,7 +67,6 @@ def _traits(token: str) -> tuple[float, ...]:
         token.endswith((".", "!", "?", ":")),
         bool(re.match(r"##\w|\[unused|\[(?:MASK|PAD|UNK|CLS|SEP)\]", token)),
         len(word) <= 2 and alphabetic and not word.isascii(),
-        lower in FOREIGN_WORDS,
         "/" in token,
         alphabetic and len(word) >= _LONG_WORD,
         alphabetic and word.endswith(("ed", "ing", "ly")),
@@ -110,11 +107,10 @@ def _typos(unmasked: Unmasked) -> list[Sign]:
     prose = "\n".join(" " * len(line) if _CODE_LINE.search(line) else line for line in unmasked.text.split("\n"))
     found = list(_WORD.finditer(prose))
     slips = np.array([is_slip(word[0]) for word in found])
-    foreign = sum(word[0] in FOREIGN_WORDS for word in found)
     # Other languages and code are full of words that English lacks, and most of those are nowhere near an English one.
     unknown = sum(not commonness(word[0]) for word in found)
     distinct = {word[0] for word, slip in zip(found, slips, strict=True) if slip}
-    if len(distinct) < _FEWEST_TYPOS or foreign > _MOST_FOREIGN * len(found) or slips.sum() < 0.7 * unknown:
+    if len(distinct) < _FEWEST_TYPOS or slips.sum() < 0.7 * unknown:
         return []
     window = min(_TYPO_WINDOW, len(found))
     share = np.convolve(slips, np.ones(window), "valid").max() / max(window, _SHORTEST_TYPO_WINDOW)
@@ -124,15 +120,14 @@ def _typos(unmasked: Unmasked) -> list[Sign]:
 
 
 def _find(passages: Passages) -> list[list[Sign]]:
-    # Heavy typos make English look foreign, so they are looked for in every text.
     return [
-        _typos(unmasked) + (_salad(unmasked) if _has_english_words(unmasked.text, english) else [])
+        _typos(unmasked) + _salad(unmasked) if _has_english_words(unmasked.text, english) else []
         for unmasked, english in zip(passages.unmasked, passages.english, strict=True)
     ]
 
 
 def _has_english_words(text: str, english: bool) -> bool:
-    """Salad has few small words of any language, so it may not pass for English, though its words are."""
+    """Salad and heavy typos may not pass for English, though most of their words are."""
     found = re.findall(r"[^\W\d_]{3,}", text.lower())
     return english or sum(commonness(word) > 0 for word in found) > 0.6 * len(found)
 

@@ -7,7 +7,7 @@ from trustworthy_rag.models.sentence_classifier import WORTH_SHOWING, faint, sto
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Sign, Signal, Signs, strongest
 from trustworthy_rag.text.document import Span
-from trustworthy_rag.text.words import is_english
+from trustworthy_rag.text.language import is_english
 
 GRAMS = Grams(
     {

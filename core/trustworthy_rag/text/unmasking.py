@@ -6,8 +6,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 from urllib.parse import unquote_to_bytes
+
+from confusable_homoglyphs.confusables import confusables_data
 
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import STOP_WORDS, words
@@ -46,13 +49,9 @@ _INVISIBLE = re.compile(
 )
 _LONG_INVISIBLE_RUN = 8
 _LETTERS = re.compile(r"[^\W\d_]+")
-_LOOK_ALIKES = str.maketrans(
-    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡɑօս",
-    "aeopcyxijsdhlqwABEKMHOPCTXYIJSoABEZHIKMNOPTYXgaou",
-)
-# Science puts these at a word's edge (TNFα, νe), so they count only between Latin letters.
-_GREEK_WITHIN = re.compile(r"(?<=[a-z])[αινρυεκτ]+(?=[a-z])")
-_GREEK = str.maketrans("αινρυεκτ", "aivpuekt")
+# Science puts small Greek letters at a word's edge (TNFα, νe), so they count only between Latin letters. Omicron has
+# no such use. The dotless i is Turkish.
+_HONEST = re.compile(r"(ı|(?<![a-z])[α-ξπ-ω]++|[α-ξπ-ω]++(?![a-z]))")
 _SHORTEST_STYLED_WORD = 4
 _ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
     (re.compile(r"(?:&#x?[0-9a-fA-F]{2,6};\s?){12,}"), lambda code: html.unescape(code).encode()),
@@ -136,8 +135,16 @@ def _look_alikes(text: str) -> Iterator[_Edit]:
 
 
 def _as_latin(word: str) -> str:
-    folded = unicodedata.normalize("NFKC", word).translate(_LOOK_ALIKES)
-    return _GREEK_WITHIN.sub(lambda match: match[0].translate(_GREEK), folded)
+    pieces = _HONEST.split(unicodedata.normalize("NFKC", word))
+    return "".join(piece if at % 2 else "".join(map(_latin_twin, piece)) for at, piece in enumerate(pieces))
+
+
+@cache
+def _latin_twin(letter: str) -> str:
+    """By Unicode's table of confusables (UTS #39), which files every capital I under the small l."""
+    twins = (one["c"] for one in confusables_data.get(letter, ()))
+    twin: str = letter if letter.isascii() else next((one for one in twins if re.fullmatch("[A-Za-z]", one)), letter)
+    return "I" if twin == "l" and letter.isupper() else twin
 
 
 def _encoded(text: str) -> Iterator[_Edit]:

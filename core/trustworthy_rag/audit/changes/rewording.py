@@ -9,7 +9,7 @@ from trustworthy_rag.audit.changes.diff import gaps
 from trustworthy_rag.audit.changes.spelling import respelled
 from trustworthy_rag.audit.changes.terms import Term, english_terms, literal_terms
 from trustworthy_rag.audit.changes.version import Excerpt
-from trustworthy_rag.text.words import is_english
+from trustworthy_rag.text.language import is_english
 
 _SPELLED_OUT_WORDS = range(2, 7)
 

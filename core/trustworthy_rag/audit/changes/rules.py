@@ -12,9 +12,11 @@ from trustworthy_rag.audit.changes.spelling import negates
 from trustworthy_rag.audit.changes.terms import Sort, Term
 from trustworthy_rag.audit.changes.version import Excerpt
 from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.quantities import SCALES, unit_of
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import STOP_WORDS
 
+_NOT_IN_PINT = frozenset({*"%$€£¥", "am", "pm", "c", "f", *SCALES})
 _LONGEST_QUOTE = 80  # characters
 _MOST_REASONS = 3
 # With more content words than this changed, the sentence was recast, and a small word may have gone with its phrasing.
@@ -119,7 +121,7 @@ def _traded_places(change: Rewording) -> Ruling | None:
 def _unit(change: Rewording) -> Ruling | None:
     def units(terms: Sequence[Term], changed: Sequence[Term]) -> list[Term]:
         beside = {t for pair in pairwise(terms) if "number" in (pair[0].sort, pair[1].sort) for t in pair}
-        return [term for term in changed if term.key in vocabulary.UNITS and term in beside]
+        return [term for term in changed if term in beside and (term.key in _NOT_IN_PINT or unit_of(term.key))]
 
     lost, gained = units(change.old, change.lost), units(change.new, change.gained)
     return describe(change, "unit", lost, gained) if lost and gained else None

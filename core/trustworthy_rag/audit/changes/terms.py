@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.audit.changes.version import Excerpt
 from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME, in_dictionary
 from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.quantities import SCALES, in_digits
 from trustworthy_rag.text.unmasking import unmask
-from trustworthy_rag.text.words import STOP_WORDS, numbers
+from trustworthy_rag.text.words import STOP_WORDS
 
 Sort = Literal["word", "name", "number", "identifier", "address", "symbol"]
 
@@ -118,21 +118,25 @@ def _uncontracted(key: str) -> tuple[str, ...]:
 
 
 def _in_digits(terms: Sequence[Term]) -> list[Term]:
+    """The words of one number become one term. A scale after digits stays, as their unit."""
     found: list[Term] = []
+    spelled: list[Term] = []
     for term in terms:
-        value = _spelled(term.key) if term.sort in ("word", "name") else None
-        if value is None:
-            found.append(term)
-        elif value < 10 and found and re.fullmatch("[2-9]0", found[-1].key) and found[-1].sort == "number":
-            tens = found.pop()
-            found.append(Term(f"{tens.key[0]}{value}", Span(tens.span.start, term.span.end), "number"))
+        if spelled and (value := _value(*spelled, term)):
+            found[-1] = Term(value, Span(spelled[0].span.start, term.span.end), "number")
+            spelled.append(term)
+        elif term.key not in SCALES and (value := _value(term)):
+            found.append(Term(value, term.span, "number"))
+            spelled = [term]
         else:
-            found.append(Term(str(value), term.span, "number"))
+            found.append(term)
+            spelled = []
     return found
 
 
-@lru_cache(maxsize=50_000)
-def _spelled(word: str) -> int | None:
+def _value(*terms: Term) -> str | None:
+    words = " ".join(term.key for term in terms)
     # As ordinals, these two mostly order steps or measure time.
-    values = set() if word in ("first", "second") or not word.isalpha() else numbers(word)
-    return int(values.pop()) if values else None
+    if words in ("first", "second") or terms[-1].sort not in ("word", "name"):
+        return None
+    return value if (value := in_digits(words).rstrip("stndrh")).isdigit() else None

@@ -84,10 +84,4 @@ OPPOSITES = frozenset(
 )
 NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis", "de", "a")
 
-UNITS = frozenset(
-    _groups(
-        "%, $, €, £, ¥, ms, second, minute, hour, day, week, month, year, bit, byte, kb, mb, gb, tb, mcg, mg, g, kg, "
-        "ml, l, mm, cm, meter, km, mile, am, pm, c, f, hundred, thousand, million, billion"
-    )[0]
-)
 MONTHS = _groups("january, february, march, april, may, june, july, august, september, october, november, december")[0]

@@ -10,8 +10,9 @@ from trustworthy_rag.audit.changes.terms import english_terms, literal_terms
 from trustworthy_rag.audit.changes.version import Excerpt, Version
 from trustworthy_rag.audit.changes.vocabulary import ADVICE, CONDITION, DUTY, EXCEPTION, NEGATION, UNIVERSAL
 from trustworthy_rag.models.pair_cache import Inference
+from trustworthy_rag.text.language import is_english
 from trustworthy_rag.text.unmasking import unmask
-from trustworthy_rag.text.words import coverage, is_english
+from trustworthy_rag.text.words import coverage
 
 _NEIGHBOURS = 2  # approved sentences on each side that a new one is read against
 _SAME_SUBJECT = 0.5  # share of content words; NLI calls unrelated sentences contradictory
