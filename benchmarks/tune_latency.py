@@ -20,11 +20,14 @@ from trustworthy_rag.workspace.workspace import Workspace
 _WATCH = """() => { window.redrawn = new Promise((done) => {
   let released
   document.addEventListener("pointerup", (event) => { released = event.timeStamp }, { once: true, capture: true })
-  const watcher = new MutationObserver(() => {
-    watcher.disconnect()
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - released)))
-  })
-  watcher.observe(document.querySelector(".charts").closest(".tr"), { childList: true, subtree: true })
+  const chart = () => document.querySelector("[class*=st-key-chart-0-] .js-plotly-plot")
+  const drawn = () => chart()?.querySelector(".trace") && JSON.stringify(chart().data)
+  const before = drawn()
+  const look = () => {
+    if (!released || !drawn() || drawn() === before) return requestAnimationFrame(look)
+    setTimeout(() => done(performance.now() - released))
+  }
+  look()
 }) }"""
 
 
@@ -78,7 +81,7 @@ def drag(page: Page, label: str, to: float) -> float:
 
 def measure(page: Page, size: int, signal: str, moves: int) -> None:
     expect(page.get_by_role("combobox", name="Run")).to_be_visible()
-    expect(page.locator(".charts")).to_be_visible()
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
     page.wait_for_timeout(25_000)  # the models load behind the first page
     print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'median':>8}{'slowest':>9}")
     for section, label in (

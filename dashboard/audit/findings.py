@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.audit.triage import Triage, decisions_made
-from dashboard.components import charts, usage
+from dashboard.components import usage
+from dashboard.components.charts import show_chart
 from dashboard.shell import display, sign_in
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
 from trustworthy_rag.audit.review import Finding
+from trustworthy_rag.reports.charts.chunks import MOST_POINTS, score_histogram, topic_map
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.signals import signal_title
@@ -89,15 +91,11 @@ def _card(desk: Triage, finding: Finding) -> bool:
 
 def show_scores(desk: Triage) -> None:
     st.subheader("Poison scores", help="Move the threshold in the sidebar: nothing is measured again.")
-    charts.score_histogram(desk.review)
+    show_chart(score_histogram(desk.review), "scores")
     st.subheader("Map of topics", help="The first two principal components of the chunks' embeddings.")
-    sampled = f" The riskiest {charts.MOST_POINTS // 2:,} are drawn, with as many others at random."
-    st.caption(f"Click a chunk to open it.{sampled if desk.review.summary.chunks > charts.MOST_POINTS else ''}")
-    clicks = st.session_state.get("map_clicks", 0)
-    if (number := charts.embedding_map(desk.review, f"map-{desk.run.id}-{clicks}")) is not None:
-        st.session_state["map_clicks"] = clicks + 1  # a new map, with nothing selected
-        open_chunk(desk, number)
-        st.rerun()
+    sampled = f" The riskiest {MOST_POINTS // 2:,} are drawn, with as many others at random."
+    st.caption(f"Click a chunk to open it.{sampled if desk.review.summary.chunks > MOST_POINTS else ''}")
+    show_chart(topic_map(desk.review), "map", lambda number: open_chunk(desk, int(number)))
 
 
 def open_chunk(desk: Triage, number: int) -> None:

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from dashboard.components import charts, downloads, usage
+from dashboard.components import downloads, usage
+from dashboard.components.charts import show_chart
 from dashboard.shell import display
+from trustworthy_rag.reports.charts.chunks import signal_heat_map
 from trustworthy_rag.verdict.result import Result
 
 
@@ -36,7 +38,7 @@ def show_answer(result: Result, unguarded: Result | None = None) -> None:
         downloads.of_answer(result)
     if result.chunks:
         st.subheader("Signals by passage")
-        charts.signal_heat_map(result)
+        show_chart(signal_heat_map(result), "signals")
         with st.expander("Every signal's reason"):
             for number, chunk in enumerate(result.chunks, 1):
                 display.show("line", f"{number}. {chunk.source}")

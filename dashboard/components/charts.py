@@ -1,119 +1,103 @@
-"""Plotly figures. Their labels and hovers take HTML, so hostile text is escaped."""
+"""Charts drawn by Plotly. Its labels and hovers take HTML, so every text is escaped."""
 
+from collections.abc import Callable
 from html import escape
 from textwrap import wrap
+from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from trustworthy_rag.audit.filters import Filter, matching
-from trustworthy_rag.audit.review import Review
-from trustworthy_rag.reports.audits import histogram
+from trustworthy_rag.reports.charts.chart import PLAIN, Axis, Bars, Cells, Chart, Line, Mark, Points, tint
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.signals import signal_title
-from trustworthy_rag.verdict.result import Result
 
-MOST_POINTS = 5_000
-_BAD, _WARN, _PLAIN = "rgb(220,60,60)", "rgb(222,150,20)", "rgb(120,130,145)"
-_RISK = [[0, "rgba(120,130,145,0.12)"], [0.45, "rgba(222,150,20,0.55)"], [1, "rgba(220,60,60,0.85)"]]
-_CONFIG = {"displayModeBar": False}
-_MARGIN = {"l": 0, "r": 0, "t": 24, "b": 0}
-_LONGEST_LABEL = 24
-_COLUMN_LETTERS = 11
+_PATTERNS = ("", "/", ".", "x")
+_DASHES = ("solid", "dash", "dashdot", "dot")
+_TICK_LETTERS = 11
 
 
-def _label(text: str) -> str:
-    line = one_line(text)
-    return escape(line if len(line) <= _LONGEST_LABEL else f"{line[: _LONGEST_LABEL - 1]}…", quote=False)
+def show_chart(chart: Chart, key: str, on_pick: Callable[[str], object] | None = None) -> None:
+    """`on_pick` gets the pick of a point that was clicked."""
+    clicks = f"{key}-clicks"
+    key = f"{key}-{st.session_state.get(clicks, 0)}"  # after a click, a new chart with nothing selected
 
+    def picked() -> None:
+        st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
+        for point in st.session_state[key].selection.points[:1]:
+            if on_pick and "customdata" in point:
+                on_pick(str(point["customdata"][0]))
 
-def signal_heat_map(result: Result) -> None:
-    scores = [[signal.score for signal in chunk.signals] for chunk in result.chunks]
-    heat = go.Heatmap(
-        z=[[score or 0 for score in row] for row in scores],
-        x=["<br>".join(wrap(signal_title(signal.name), _COLUMN_LETTERS)) for signal in result.chunks[0].signals],
-        y=[f"{number}. {_label(chunk.scored.chunk.document)}" for number, chunk in enumerate(result.chunks, 1)],
-        text=[["not run" if score is None else f"{score:.2f}" for score in row] for row in scores],
-        texttemplate="%{text}",
-        textfont={"size": 13, "color": "#f2f4f8" if st.context.theme.type == "dark" else "#1c2430"},
-        hoverinfo="skip",
-        colorscale=_RISK,
-        zmin=0,
-        zmax=1,
-        showscale=False,
-        xgap=3,
-        ygap=3,
-    )
     layout = {
-        "height": 70 + 36 * len(scores),
-        "margin": _MARGIN,
-        "xaxis": {"side": "top", "tickangle": 0, "tickfont": {"size": 11}, "fixedrange": True},
-        "yaxis": {"autorange": "reversed", "showgrid": False, "fixedrange": True, "type": "category"},
+        "title": {"text": _text(chart.title), "font": {"size": 14}},
+        "height": chart.height,
+        "margin": {"l": 0, "r": 0, "t": 30 if chart.title else 0, "b": 0},
+        "xaxis": _axis(chart.x, _TICK_LETTERS) | {"tickangle": 0, "zeroline": False},
+        "yaxis": _axis(chart.y),
+        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "itemclick": False},
+        "barmode": "overlay",
+        "hovermode": "closest",
     }
-    st.plotly_chart(go.Figure(heat, layout), config=_CONFIG, alt="Each passage's score on each signal")
+    # Validation would take longer than all the rest of a slider's move.
+    figure = go.Figure([_trace(mark) for mark in chart.marks], layout, _validate=False)
+    shown: dict[str, Any] = {"on_select": picked, "selection_mode": "points"} if on_pick else {}
+    st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=_text(chart.title) or "A chart", **shown)
 
 
-def score_histogram(review: Review) -> None:
-    threshold, bins = review.profile.poison_threshold, histogram(review)
-    width = bins[1][0]
-    bars = go.Bar(
-        x=[start + width / 2 for start, _ in bins],
-        y=[number or None for _, number in bins],
-        text=[f"{number:,}" for _, number in bins],
-        textposition="outside",
-        cliponaxis=False,
-        width=0.9 * width,
-        marker_color=[_BAD if start >= threshold else _PLAIN for start, _ in bins],
-        hoverinfo="skip",
-    )
-    layout = {
-        "height": 260,
-        "margin": _MARGIN,
-        "xaxis": {"title": "Poison score", "range": [0, 1], "fixedrange": True},
-        "yaxis": {"title": "Chunks (log scale)", "type": "log", "range": [-0.3, None], "dtick": 1, "fixedrange": True},
-    }
-    figure = go.Figure(bars, layout)
-    figure.add_vline(
-        threshold, line={"dash": "dash", "color": _BAD}, annotation_text=f"{len(review.flagged):,} flagged"
-    )
-    st.plotly_chart(figure, config=_CONFIG, alt="How many chunks have each poison score")
+def _text(text: str) -> str:
+    return escape(one_line(text), quote=False)
 
 
-def embedding_map(review: Review, key: str) -> int | None:
-    """Returns the number of the chunk clicked. In a large knowledge base, the riskiest are drawn with a sample."""
-    rows = matching(review, Filter())
-    if len(rows) > MOST_POINTS:
-        half = MOST_POINTS // 2
-        rows = pd.concat([rows.iloc[:half], rows.iloc[half:].sample(half, random_state=0)])
-    figure = go.Figure(
-        layout={"height": 440, "margin": _MARGIN, "legend": {"orientation": "h"}, "clickmode": "event+select"}
-    )
-    for name, symbol, size, its in (
-        ("Not flagged", "circle", 8, rows[~rows["flagged"]].iloc[::-1]),
-        ("Flagged", "diamond", 14, rows[rows["flagged"]]),
-    ):
-        colours = {
-            "color": its["poison"],
-            "colorscale": [[0, _PLAIN], [0.45, _WARN], [0.7, _BAD], [1, _BAD]],
-            "cmin": 0,
-            "cmax": 1,
+def _axis(axis: Axis, letters: int = 99) -> dict[str, Any]:
+    drawn = {"title": {"text": axis.title, "standoff": 6}, "range": axis.span, "fixedrange": axis.span is not None}
+    if axis.ticks is None:
+        return drawn
+    texts = ["<br>".join(map(_text, wrap(one, letters, break_long_words=False))) for one in axis.ticks.values()]
+    ticks = {"tickvals": list(axis.ticks), "ticktext": texts, "tickfont": {"size": 11}}
+    return drawn | ticks | {"visible": bool(axis.ticks), "showgrid": False, "zeroline": False}
+
+
+def _trace(mark: Mark) -> dict[str, Any]:
+    if isinstance(mark, Cells):
+        scale = [[0, tint(PLAIN, 0.12)], [1, tint(mark.colour, 0.8)]]
+        grid = {"type": "heatmap", "z": mark.shades, "zmin": 0, "zmax": 1, "xgap": 3, "ygap": 3, "colorscale": scale}
+        ink = {"size": 13, "color": "#f2f4f8" if st.context.theme.type == "dark" else "#1c2430"}
+        return grid | {
+            "text": mark.labels,
+            "texttemplate": "%{text}",
+            "textfont": ink,
+            "showscale": False,
+            "hoverinfo": "skip",
         }
-        figure.add_scatter(
-            name=name,
-            x=its["x"],
-            y=its["y"],
-            mode="markers",
-            marker={"symbol": symbol, "size": size, "opacity": 0.75, **colours},
-            customdata=[[number] for number in its.index],
-            text=[
-                f"{_label(document)}<br>poison {poison:.2f}"
-                for document, poison in zip(its["document"], its["poison"], strict=True)
-            ],
-            hoverinfo="text",
-        )
-    figure.update_xaxes(visible=False).update_yaxes(visible=False)
-    event = st.plotly_chart(
-        figure, config=_CONFIG, key=key, on_select="rerun", selection_mode="points", alt="Chunks placed by topic"
-    )
-    return next((int(point["customdata"][0]) for point in event.selection.points), None)
+    hovers = [] if isinstance(mark, Line) else list(map(_text, mark.hovers))
+    trace = {"x": list(mark.x), "y": list(mark.y), "name": _text(mark.name), "showlegend": bool(mark.name)}
+    trace |= {"hovertext": hovers, "hoverinfo": "text" if hovers else "skip"}
+    if isinstance(mark, Points):
+        marker = {
+            "color": mark.colours,
+            "symbol": mark.shape,
+            "size": mark.size,
+            "line": {"width": 3 * mark.shape.endswith("open")},
+        }
+        picks = [[pick] for pick in mark.picks]
+        return trace | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": picks}
+    if isinstance(mark, Bars):
+        pattern = {
+            "shape": _PATTERNS[mark.style % len(_PATTERNS)],
+            "fillmode": "overlay",
+            "fgcolor": "white",
+            "solidity": 0.15,
+        }
+        above = [one.high - one.value for one in mark.intervals]
+        below = [one.value - one.low for one in mark.intervals]
+        errors = {
+            "array": above,
+            "arrayminus": below,
+            "symmetric": False,
+            "thickness": 1,
+            "width": 3,
+            "color": "#8a93a1",
+        }
+        bars = {"type": "bar", "width": mark.width, "marker": {"color": mark.colours, "pattern": pattern}}
+        return trace | bars | {"error_y": errors, "text": list(mark.labels), "textposition": "outside"}
+    line = {"color": mark.colour, "dash": _DASHES[mark.style % len(_DASHES)], "width": mark.width}
+    return trace | {"type": "scatter", "mode": "lines", "line": line}

@@ -31,7 +31,7 @@ def listing(
     order = [assessment.labelled.keys[at] for at in places]
     with table:
         opened = partial(_pick, run, order)
-        display.show_drawn(key, "tuning.samples", rows, assessment.scale, against and against[0], on_pick=opened)
+        display.show_clickable(key, "tuning.samples", rows, assessment.scale, against and against[0], on_pick=opened)
 
 
 def _pick(run: Run, order: list[int], picked: str) -> None:

@@ -5,11 +5,13 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
+from dashboard.components.charts import show_chart
 from dashboard.evaluate import log_form
 from dashboard.knowledge_bases.importing import show_unread
 from dashboard.shell import display, session
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.reports.charts.tuning import distribution
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
@@ -22,7 +24,12 @@ def resume_offer(run: Run) -> None:
 
 
 def show_results(run: Run, assessment: Assessment) -> None:
-    display.show_drawn("results", "tuning.results", assessment)
+    tally, chart = st.columns([2, 1])
+    with tally:
+        display.show("tuning.results", assessment)
+    if assessment.histograms:
+        with chart:
+            show_chart(distribution(assessment), "distribution")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         views = assessment.views
         view = st.selectbox("Show", views, format_func=str.capitalize, key="results_view", width=220)

@@ -7,15 +7,15 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.components import stored_runs
-from dashboard.experiments.charts import show_panel
+from dashboard.components.charts import show_chart
 from dashboard.shell import display, session
 from dashboard.shell.display import download
-from trustworthy_rag.experiments.figures import Figure, figures
 from trustworthy_rag.experiments.findings import Findings, judged
 from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.folders import home
 from trustworthy_rag.reports import experiments
+from trustworthy_rag.reports.charts.experiments import Figure, figures
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.workspace.database import now
@@ -70,14 +70,14 @@ def _figures(findings: Findings) -> None:
     columns = st.columns(2)
     for place, panel in enumerate(figure.panels):
         with columns[place % 2]:
-            show_panel(panel, f"{figure.name}-{place}")
+            show_chart(panel, f"{figure.name}-{place}")
     display.show("line", "", experiments.caption(findings))
 
 
 def _png(figure: Figure, caption: str) -> bytes:
-    from trustworthy_rag.reports.png import as_png  # matplotlib takes a second to import
+    from trustworthy_rag.reports.charts.images import as_png  # matplotlib takes a second to import
 
-    return as_png(figure, caption)
+    return as_png(figure.panels, figure.title, caption)
 
 
 def _tables(findings: Findings) -> None:

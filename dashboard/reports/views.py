@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
+from dashboard.components.assessment import show_compared, show_overview
 from dashboard.shell import display, session
 from dashboard.shell.display import download
 from dashboard.tune import curves
@@ -34,7 +35,7 @@ def show_report(run: Run) -> None:
     _export(run, assessment)
     if run.kind == "audit":
         display.show("summary", stored_runs.review(run).summary)
-    display.show_drawn("report", "tuning.overview", assessment)
+    show_overview(assessment)
     st.subheader("The worst first")
     samples.listing(run, assessment, assessment.worst_first(), "reported")
 
@@ -80,7 +81,7 @@ def show_comparison(run: Run) -> None:
     stored_runs.about(other)
     if run.preset != other.preset:
         display.notice("warn", f"A was scored under the {run.preset} preset, and B under {other.preset}.")
-    display.show_drawn("runs", "tuning.compared", (stored_runs.name_of(run), stored_runs.name_of(other)), first, second)
+    show_compared((stored_runs.name_of(run), stored_runs.name_of(other)), first, second)
     if run.kind == "audit":
         ours = stored_runs.review(run)
         both = Review(ours.audit, ours.profile, ours.decisions, stored_runs.review(other).audit)

@@ -27,29 +27,14 @@ _LAYOUT = """
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
 """
-_DRAWN = """
-// Only what changed is replaced, which spares the browser most of its layout and keeps the keyboard's focus.
-function patch(shown, wanted) {
-  const news = [...wanted.childNodes]
-  if (shown.childNodes.length !== news.length) return shown.replaceChildren(...news)
-  for (const [at, old] of [...shown.childNodes].entries()) {
-    if (old.isEqualNode(news[at])) continue
-    if (old.cloneNode().isEqualNode(news[at].cloneNode())) patch(old, news[at])
-    else old.replaceWith(news[at])
-  }
-}
-
+_CLICKABLE = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".tr") ?? parentElement.appendChild(document.createElement("div"))
-  root.className = data.live ? "tr live" : "tr"
-  if (root.html !== data.html) {
-    const wanted = document.createElement("template")
-    wanted.innerHTML = root.html = data.html
-    patch(root, wanted.content)
-  }
+  root.className = "tr"
+  if (root.html !== data.html) root.innerHTML = root.html = data.html  // or the keyboard's focus is lost
   root.onclick = (event) => {
     const picked = event.target.closest("[data-pick]")
-    if (picked && data.live) setTriggerValue("pick", picked.dataset.pick)
+    if (picked) setTriggerValue("pick", picked.dataset.pick)
   }
 }
 """
@@ -71,15 +56,15 @@ def show(part: str, *arguments: object) -> None:
     st.html(f'<div class="tr">{html}</div>')
 
 
-def show_drawn(key: str, part: str, *arguments: object, on_pick: Callable[[str], object] | None = None) -> None:
-    """As `show`, and SVG is kept, which st.html strips. `on_pick` gets the data-pick of what was clicked."""
-    component = st.components.v2.component("drawn", js=_DRAWN, isolate_styles=False)
+def show_clickable(key: str, part: str, *arguments: object, on_pick: Callable[[str], object]) -> None:
+    """As `show`. `on_pick` gets the data-pick of what was clicked."""
+    component = st.components.v2.component("clickable", js=_CLICKABLE, isolate_styles=False)
 
     def picked() -> None:
-        if on_pick and (pick := st.session_state[key]["pick"]):
+        if pick := st.session_state[key]["pick"]:
             on_pick(str(pick))
 
-    component(key=key, data={"html": markup.part(part, *arguments), "live": bool(on_pick)}, on_pick_change=picked)
+    component(key=key, data={"html": markup.part(part, *arguments)}, on_pick_change=picked)
 
 
 def scroll_to_top(key: str) -> None:

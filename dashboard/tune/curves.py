@@ -7,15 +7,16 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
+from dashboard.components.assessment import show_overview
 from dashboard.evaluate import log_form
 from dashboard.shell import display, session, sign_in, sliders
 from trustworthy_rag.ingest.logs.reader import recognised
+from trustworthy_rag.reports.charts.tuning import weight_triangle
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
 from trustworthy_rag.tuning.weights import WeightMap, weight_map
-from trustworthy_rag.verdict.profile import WEIGHTS
 from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -71,14 +72,14 @@ def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
 
 
 def show_charts(run: Run, assessment: Assessment) -> None:
-    pick = partial(_pick, "poison_threshold" if assessment.scale.high_is_bad else "tau")
-    display.show_drawn("charts", "tuning.overview", assessment, _weight_map(assessment), on_pick=pick)
+    found, profile = _weight_map(assessment), assessment.profile
+    triangle = weight_triangle(found, (profile.alpha, profile.beta, profile.gamma)) if found else None
+    show_overview(assessment, triangle, _pick)
     _flipped(run, assessment)
 
 
-def _pick(threshold: str, picked: str) -> None:
-    kind, *numbers = picked.split()
-    session.moved().update(zip(WEIGHTS if kind == "weights" else (threshold,), map(float, numbers), strict=True))
+def _pick(picked: str) -> None:
+    session.moved().update({name: float(value) for name, value in (one.split("=") for one in picked.split())})
 
 
 def _weight_map(assessment: Assessment) -> WeightMap | None:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from dashboard.components import samples
+from dashboard.components.assessment import show_compared
 from dashboard.shell import display, session
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.reports.visible import one_line
@@ -31,7 +32,7 @@ def _compare(run: Run, assessment: Assessment) -> None:
     other = Assessment(assessment.labelled, profiles.find(name, default_profile(run.preset)))
     if warning := other.profile.misfit(run.preset):
         display.notice("warn", warning)
-    display.show_drawn("profiles", "tuning.compared", ("the sliders as they stand", name), assessment, other)
+    show_compared(("the sliders as they stand", name), assessment, other)
     places = assessment.flipped(other.alarms)
     st.caption(f"They differ on {count(len(places), 'verdict')}.")
     if places:

@@ -21,6 +21,16 @@ def press(page, name, within=None):
     settle(page)
 
 
+def click_point(page, point):
+    """Of a Plotly chart. Returns what its tooltip said."""
+    settle(page)
+    point.hover(force=True)
+    said = page.locator(".hovertext").text_content()
+    point.click(force=True)
+    settle(page)
+    return said
+
+
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option).click()

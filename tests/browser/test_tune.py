@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from browser import steps
+from trustworthy_rag.tuning.weights import GRID
 from trustworthy_rag.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.slow
@@ -115,9 +116,8 @@ def test_a_labelled_log_is_tuned_and_its_profile_governs_ask_and_the_report(page
 def test_the_sample_can_be_tuned_marked_traced_and_deleted_with_no_model(page, url):
     page.goto(f"{url}/tune")
     expect(page.get_by_text("This is a sample")).to_be_visible()
-    tile = page.locator('[data-pick="weights 0.1 0.2 0.7"]')
-    promised = tile.text_content().rpartition(" ")[2]
-    tile.click()
+    tile = page.locator("[class*=st-key-weights-] .trace").first.locator(".point").nth(GRID.index((0.1, 0.2, 0.7)))
+    promised = steps.click_point(page, tile).rpartition(" ")[2]
     expect(page.get_by_role("slider", name="γ")).to_have_value("0.7")
     expect(figure(page, "auc")).to_have_text(promised)
 
@@ -128,8 +128,12 @@ def test_the_sample_can_be_tuned_marked_traced_and_deleted_with_no_model(page, u
     expect(page.get_by_role("slider", name="γ")).to_have_value(re.compile(r"^0\.2\d$"))
     steps.settle(page)
     expect(page.get_by_role("slider", name="α")).to_have_value("0.7")
-    tile.click()
+    steps.click_point(page, tile)
     expect(figure(page, "auc")).to_have_text(promised)
+
+    stop = page.locator("[class*=st-key-chart-0-] .trace").last.locator(".point").nth(2)
+    tau = re.search(r"τ ([\d.]+):", steps.click_point(page, stop))[1]
+    expect(page.get_by_role("slider", name="τ")).to_have_value(f"{float(tau):g}")
 
     page.get_by_role("radio", name="Calibrate").click()
     page.get_by_text("A τ for each generator").click()

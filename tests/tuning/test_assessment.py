@@ -14,7 +14,8 @@ from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.reports import measures, plots
+from trustworthy_rag.reports import measures
+from trustworthy_rag.reports.charts import tuning
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import sample_run
 from trustworthy_rag.services.evaluations import labelled_log
@@ -63,7 +64,7 @@ def test_the_weight_map_holds_the_auc_that_those_weights_give():
 
 def test_each_stop_on_the_roc_curve_is_where_its_threshold_puts_the_operating_point(run_of):
     run = run_of((0.4, True), (0.5, True), (0.5, False), (0.52, False), (0.9, False))
-    stops = plots.stops(Assessment(run, Profile()))
+    stops = tuning.stops(Assessment(run, Profile()))
     assert len(stops) == 5
     for stop in stops:
         figures = Assessment(run, Profile(tau=stop.threshold)).figures

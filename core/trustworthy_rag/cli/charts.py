@@ -7,10 +7,10 @@ from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import write
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.experiments.figures import figures
 from trustworthy_rag.experiments.findings import stored_findings
+from trustworthy_rag.reports.charts.experiments import figures
+from trustworthy_rag.reports.charts.images import as_png
 from trustworthy_rag.reports.experiments import caption, unfinished
-from trustworthy_rag.reports.png import as_png
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.workspace.workspace import Workspace
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
         progress.report("Drawing", done, len(drawn), "figures")
         if figure.panels:
             file = arguments.output / f"{figure.name}.png"
-            write(as_png(figure, caption(findings)), file)
+            write(as_png(figure.panels, figure.title, caption(findings)), file)
             write(f"{one_line(str(file))}\n", None)
         else:
             say(f"Not drawn: {figure.title}. It needs the runs of experiment {figure.needs}.")

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Literal
 
-import numpy as np
-
 from trustworthy_rag.audit.decisions.log import CHOICES, Decision
 from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, digest
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.reports import markup
+from trustworthy_rag.reports.charts.chunks import score_histogram
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
@@ -18,7 +17,6 @@ from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.text.document import Place
 
 Detail = Literal["summary", "findings", "everything"]
-_BINS = 20
 
 
 def usual_detail(format: str) -> Detail:
@@ -51,12 +49,6 @@ def audit_report(
         ]
         return as_sarif(bare if detail == "summary" else entries, paths)
     return "\n".join(_lines(review, detail)) + "\n"
-
-
-def histogram(review: Review) -> list[tuple[float, int]]:
-    """Each bin's start, and its chunks."""
-    bins = np.minimum((review.table["poison"].to_numpy() * _BINS).round(6).astype(int), _BINS - 1)
-    return [(index / _BINS, number) for index, number in enumerate(np.bincount(bins, minlength=_BINS).tolist())]
 
 
 def _listed(review: Review, detail: Detail) -> list[Finding]:
@@ -132,8 +124,7 @@ def _change_fields(reviewed: Reviewed[FoundChange], review: Review) -> dict[str,
 
 
 def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
-    bins, overview, listed = histogram(review), review.overview, _listed(review, detail)
-    tallest = np.log1p(max(number for _, number in bins))
+    overview, listed = review.overview, _listed(review, detail)
     quoted = {finding.judged.scored.chunk.document for finding in listed}
     profile = {name.replace("_", " "): value for name, value in asdict(review.profile).items() if value != {}}
     return markup.page(
@@ -143,7 +134,7 @@ def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
         when=when,
         changed=changed,
         version=VERSION,
-        histogram=[(start, number, np.log1p(number) / tallest) for start, number in bins],
+        histogram=score_histogram(review),
         by_signal=(review.scores[review.table["flagged"]] >= review.profile.poison_threshold).sum().to_dict(),
         decisions=_in_force(review),
         notes=_notes(review),

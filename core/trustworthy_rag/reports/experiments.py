@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from trustworthy_rag.experiments.attacks import MIXED
-from trustworthy_rag.experiments.figures import weighting
 from trustworthy_rag.experiments.findings import Findings, GeneratorFigures
 from trustworthy_rag.experiments.outcomes import MEASURES, Condition, Label, Spread
 from trustworthy_rag.reports import markup
+from trustworthy_rag.reports.charts.experiments import weighting
 from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
 from trustworthy_rag.reports.measures import interval, share
 from trustworthy_rag.reports.visible import one_line

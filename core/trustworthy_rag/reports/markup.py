@@ -12,7 +12,9 @@ from markupsafe import Markup, escape
 from trustworthy_rag.audit.changes.diff import word_diff
 from trustworthy_rag.audit.decisions.log import CHOICES
 from trustworthy_rag.claims.framing import reasoning_spans
-from trustworthy_rag.reports import measures, plots, provenance, wording
+from trustworthy_rag.reports import measures, provenance, wording
+from trustworthy_rag.reports.charts.chart import Chart
+from trustworthy_rag.reports.charts.tuning import overview
 from trustworthy_rag.reports.visible import pieces
 from trustworthy_rag.signals import signal_title
 from trustworthy_rag.text.document import Span
@@ -98,6 +100,12 @@ def _answer_parser() -> "MarkdownIt":
     return parser
 
 
+def _svg(chart: Chart, *inches: float) -> Markup:
+    from trustworthy_rag.reports.charts.images import as_svg  # matplotlib takes a second to import
+
+    return Markup(as_svg(chart, *inches))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -112,7 +120,8 @@ def _environment() -> Environment:
     environment.globals |= {
         "wording": wording,
         "measures": measures,
-        "plots": plots,
+        "svg": _svg,
+        "overview_charts": overview,
         "provenance": provenance,
         "highlighted": _highlighted,
         "answer_text": _answer,

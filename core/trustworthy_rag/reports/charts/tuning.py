@@ -1,0 +1,160 @@
+"""Charts of labelled samples. A point's pick names the fields of the profile that a click on it sets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trustworthy_rag.reports.charts.chart import (
+    ACCENT,
+    BAD,
+    GOOD,
+    PLAIN,
+    WARN,
+    Axis,
+    Bars,
+    Chart,
+    Line,
+    Mark,
+    Points,
+    threshold_line,
+    tint,
+)
+from trustworthy_rag.tuning.assessment import BINS, Assessment
+from trustworthy_rag.tuning.intervals import Estimate
+from trustworthy_rag.tuning.metrics import Curves
+from trustworthy_rag.tuning.weights import GRID, WeightMap, Weights
+from trustworthy_rag.verdict.trust import Floats
+
+_STOPS = np.arange(51) / 50  # the thresholds that can be picked on the ROC curve
+_FINEST = 500  # steps along an axis; points of a curve that fall on the same one are drawn once
+
+
+def overview(assessment: Assessment) -> list[Chart]:
+    by_label = bool(assessment.labelled.counted.any())
+    charts = [distribution(assessment, by_label=by_label)] if assessment.histograms else []
+    if not (assessment.curves and assessment.default_curves):
+        return charts
+    curves = {"This profile": assessment.curves, "Default": assessment.default_curves}
+    roc, precision = _curve_charts(curves, [assessment])
+    return [replace(roc, marks=[*roc.marks, _stop_marks(assessment)]), precision, *charts]
+
+
+def compared(first: Assessment, second: Assessment) -> Sequence[Chart]:
+    if first.curves and second.curves:
+        return _curve_charts({"A": first.curves, "B": second.curves}, [first, second])
+    return [replace(distribution(one), title=name) for name, one in (("A", first), ("B", second)) if one.histograms]
+
+
+def roc_chart(title: str, marks: Sequence[Mark], height: int = 300) -> Chart:
+    chance = Line((0, 1), (0, 1), colour=tint(PLAIN, 0.4), width=1)
+    return Chart(title, Axis("False positive rate"), Axis("Recall"), [chance, *marks], height)
+
+
+def roc_line(curves: Curves, name: str, colour: str, style: int) -> Line:
+    return _line(np.append(0, curves.false_alarm_rate), np.append(0, curves.recall), name, colour, style)
+
+
+def _curve_charts(curves: dict[str, Curves], assessments: Sequence[Assessment]) -> tuple[Chart, Chart]:
+    roc: list[Mark] = []
+    precision: list[Mark] = []
+    for style, ((name, its), colour) in enumerate(zip(curves.items(), (ACCENT, PLAIN), strict=True)):
+        roc.append(roc_line(its, f"{name}: AUC {its.auc.value:.3f}", colour, style))
+        # In steps, so that the area under it is the average precision.
+        steps = np.append(0, np.repeat(its.recall, 2)[:-1]), np.repeat(its.precision, 2)
+        precision.append(_line(*steps, f"{name}: average {its.average_precision:.3f}", colour, style))
+    for one, colour in zip(assessments, (ACCENT, PLAIN), strict=False):
+        roc += _operating_point(one.figures.false_alarm_rate, one.figures.recall, colour)
+        precision += _operating_point(one.figures.recall, one.figures.precision, colour)
+    title = f"ROC curve, with a dot at this {assessments[0].scale.threshold}"
+    return roc_chart(title, roc), Chart("Precision and recall", Axis("Recall"), Axis("Precision"), precision)
+
+
+def _line(x: Floats, y: Floats, name: str, colour: str, style: int) -> Line:
+    points = np.round(_FINEST * np.column_stack([x, y])) / _FINEST
+    moved = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
+    return Line(moved[:, 0].tolist(), moved[:, 1].tolist(), name, colour, style)
+
+
+def _operating_point(x: Estimate | None, y: Estimate | None, colour: str) -> Iterator[Mark]:
+    if x and y:
+        cross = (x.low, x.high, x.value, x.value, x.value), (y.value, y.value, y.value, y.low, y.high)
+        yield Line(*cross, colour=colour, width=1)
+        yield Points([x.value], [y.value], colours=colour, size=11)
+
+
+@dataclass(frozen=True)
+class Stop:
+    threshold: float
+    false_alarm_rate: float
+    recall: float
+
+
+def stops(assessment: Assessment) -> list[Stop]:
+    """One threshold for each place on the ROC curve that a round number reaches."""
+    if not (curves := assessment.curves):
+        return []
+    scale = assessment.scale
+    reached = np.searchsorted(-curves.risks, -scale.risk(_STOPS), "right" if scale.high_is_bad else "left")
+    rates, recalls = np.append(0, curves.false_alarm_rate), np.append(0, curves.recall)
+    middles = {place: its[len(its) // 2] for place in np.unique(reached) if len(its := _STOPS[reached == place])}
+    return [Stop(float(middle), float(rates[place]), float(recalls[place])) for place, middle in middles.items()]
+
+
+def _stop_marks(assessment: Assessment) -> Points:
+    found, scale = stops(assessment), assessment.scale
+    return Points(
+        [one.false_alarm_rate for one in found],
+        [one.recall for one in found],
+        colours=tint(ACCENT, 0),
+        hovers=[
+            f"{scale.threshold} {one.threshold:.2f}: {one.recall:.1%} caught, {one.false_alarm_rate:.1%} false alarms"
+            for one in found
+        ],
+        picks=[f"{'poison_threshold' if scale.high_is_bad else 'tau'}={one.threshold}" for one in found],
+    )
+
+
+def distribution(assessment: Assessment, *, by_label: bool = False) -> Chart:
+    """By label, the good rise and the bad hang down, each on its own scale."""
+    counts, scale = assessment.histograms, assessment.scale
+    every = [sum(its) for its in zip(*counts.values(), strict=True)]
+    kinds = [("good", GOOD, 1), ("bad", BAD, -1)] if by_label else [(f"{scale.noun}s", PLAIN, 1)]
+    marks: list[Mark] = []
+    ticks: dict[float, str] = {}
+    for kind, colour, reach in kinds:
+        if bins := {at: number for at, number in enumerate(counts.get(kind, []) if by_label else every) if number}:
+            most = max(bins.values())
+            ticks[reach] = f"{most:,} {kind}"
+            heights = [reach * max(number / most, 0.02) for number in bins.values()]
+            hovers = [f"{number:,} {kind} from {at / BINS:.2f} to {(at + 1) / BINS:.2f}" for at, number in bins.items()]
+            marks.append(Bars([(at + 0.5) / BINS for at in bins], heights, 0.9 / BINS, colours=colour, hovers=hovers))
+    marks.append(threshold_line(assessment.threshold, 1.05, f"{scale.threshold} {assessment.threshold:.2f}"))
+    title = "Scores of good and bad" if by_label else "Distribution of scores"
+    return Chart(title, Axis(scale.score), Axis(span=(-1.05 * by_label, 1.05), ticks=ticks), marks)
+
+
+def weight_triangle(found: WeightMap, now: Weights) -> Chart:
+    """α is at the top, β at the left and γ at the right."""
+
+    def placed(*weights: Weights) -> tuple[list[float], list[float]]:
+        return [(gamma - beta) / 2 for _, beta, gamma in weights], [alpha for alpha, _, _ in weights]
+
+    low, high = min(found.aucs), max(found.aucs)
+    # Cubed, since most of the triangle lies near the top of the range, and that is where differences matter.
+    shades = [((area - low) / (high - low)) ** 3 if high > low else 0.5 for area in found.aucs]
+    tiles = Points(
+        *placed(*GRID),
+        colours=[tint(ACCENT, 0.08 + 0.92 * shade) for shade in shades],
+        shape="hexagon",
+        size=12,
+        hovers=[
+            "α {:.2f}, β {:.2f}, γ {:.2f}: AUC {:.3f}".format(*one, area)
+            for one, area in zip(GRID, found.aucs, strict=True)
+        ],
+        picks=["alpha={:g} beta={:g} gamma={:g}".format(*one) for one in GRID],
+    )
+    best = Points(*placed(found.best(now)), f"best, {high:.3f} (worst {low:.3f})", WARN, "star", 12)
+    marks = [tiles, best, Points(*placed(now), "now", WARN, "circle-open", 16)]
+    corners = Axis(span=(-0.55, 0.55), ticks={-0.5: "β", 0.5: "γ"})
+    return Chart("AUC by weights: click to set them", corners, Axis(span=(-0.04, 1.05), ticks={1: "α"}), marks, 330)
