@@ -10,13 +10,14 @@ from trustworthy_rag.ingest.logs.reader import LogEntry, read_answers
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import audits, evaluations
+from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.workspace.workspace import Workspace
 
 
 def _times(records: Sequence[LogEntry], preset: str = "default") -> list[float]:
-    engine = Engine(Settings(preset=preset))
+    engine = new_engine(Settings(preset=preset), Workspace())
     return [seconds(partial(evaluations.examine, [record], engine)) for record in records]
 
 

@@ -20,7 +20,7 @@ def run(base: Path, questions: Path) -> None:
         find = partial(indexes.find, base, engine, Workspace())
         indexing, searched = seconds(find), find()
         asked = [record.question for record in read_questions(questions).entries]
-        times = [seconds(partial(engine.ask, question, searched, engine.profile())) for question in asked]
+        times = [seconds(partial(engine.ask, question, searched, engine.preset.profile)) for question in asked]
     cuts = quantiles(times, n=20)
     print(f"indexing {len(searched.retriever.chunks):,} chunks: {indexing:.0f} s")
     print(f"{len(times)} answers: mean {fmean(times):.2f} s, median {cuts[9]:.2f} s, 95% within {cuts[18]:.2f} s")

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 from benchmarks.setting import browser, cold, dashboard, open_tab, seconds
-from trustworthy_rag.ingest.samples import DEFAULT_SAMPLE, SAMPLES
+from trustworthy_rag.ingest.sources.samples import DEFAULT_SAMPLE, SAMPLES
 
 _QUESTIONS = [one.question for one in SAMPLES[DEFAULT_SAMPLE].suggestions()]
 

@@ -12,8 +12,9 @@ ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from dashboard.shell import display, sign_in, tasks  # noqa: E402
+from dashboard.shell import display, session, sign_in, tasks  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
+from trustworthy_rag.services.stored import Workspace  # noqa: E402
 
 PAGES = {
     "audit": ("Audit", "policy"),
@@ -42,11 +43,13 @@ try:
     page = st.navigation(pages, position="sidebar" if admitted else "hidden")
     if admitted:
         sign_in.signed_in_as()
-        page.run()
+        session.work_in(Workspace())
+        try:
+            page.run()
+        finally:
+            tasks.warm_up()
 except TrustworthyRagError as error:
     display.notice("bad", str(error))
 except Exception as error:
     logging.getLogger("trustworthy_rag").exception("A page failed")
     display.notice("bad", display.unexpected(error))
-finally:
-    tasks.warm_up()

@@ -4,9 +4,8 @@ import streamlit as st
 
 from dashboard.components import samples, stored_runs
 from dashboard.evaluate import log_form, results
-from dashboard.shell import display, sliders, tasks
+from dashboard.shell import display, session, sliders, tasks
 from trustworthy_rag.tuning.assessment import Assessment
-from trustworthy_rag.workspace.workspace import Workspace
 
 st.title("Evaluate")
 ways = {"Upload a log": log_form.upload_form, "Paste one answer": log_form.paste_form}
@@ -23,9 +22,9 @@ if not runs:
 run = stored_runs.run_choice(runs)
 with st.sidebar:
     profile = sliders.trust_sliders(run.preset)
-if tasks.job_status(run.id, Workspace().run_jobs):
+if tasks.job_status(run.id, session.workspace().run_jobs):
     st.stop()
-run = Workspace().runs.get(run.id)  # its job may have ended since it was listed
+run = session.workspace().runs.get(run.id)  # its job may have ended since it was listed
 stored_runs.about(run)
 results.resume_offer(run)
 if run.size:

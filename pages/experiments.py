@@ -3,12 +3,11 @@
 import streamlit as st
 
 from dashboard.experiments import form, results
-from dashboard.shell import display, tasks
+from dashboard.shell import display, session, tasks
 from trustworthy_rag.experiments.runner import JOB
-from trustworthy_rag.workspace.workspace import Workspace
 
 st.title("Experiments")
-busy = tasks.job_status(JOB, Workspace().experiment_jobs)
+busy = tasks.job_status(JOB, session.workspace().experiment_jobs)
 findings = results.findings()
 if not findings.conditions and not busy:
     display.notice(

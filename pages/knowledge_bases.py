@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from dashboard.components.stored_bases import base_choice, sample_offer
 from dashboard.knowledge_bases import importing, manage
 from dashboard.shell import session, tasks
-from trustworthy_rag.workspace.workspace import Workspace
 
 st.title("Knowledge bases")
-bases = Workspace().bases.all()
+bases = session.workspace().bases.all()
 if not bases:
     where = "Everyone who can sign in will see them." if session.shared() else "They stay on this computer."
     st.write(f"Add your team's documents to audit them and to ask about them. {where}")
     importing.create_form()
-    importing.sample_offer()
+    sample_offer()
     st.stop()
 
 manage.overview(bases)
@@ -23,6 +23,6 @@ if action == "Create":
         tasks.job_status(session.chosen_base() or bases[0].id)
     importing.create_form()
 else:
-    base = manage.base_choice(bases)
+    base = base_choice(bases)
     tasks.job_status(base.id)
     {"Update": importing.update_form, "Search": manage.search, "Delete": manage.delete_form}[action](base)

@@ -8,8 +8,8 @@ from dashboard.settings import fields
 from dashboard.settings.server_form import server_fields
 from dashboard.shell import display, session
 from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.services.engines import clear_cache
 from trustworthy_rag.settings import MOST_K
-from trustworthy_rag.workspace.workspace import Workspace
 
 GENERATORS = {
     "extractive": ("Quotes", "The sentences that answer, with their page and heading. It needs no server."),
@@ -95,5 +95,5 @@ elif changes:
 with st.expander("Stored vectors and scores"):
     st.caption("They are kept so that no text is examined twice. Clear them after a server's model has changed.")
     if st.button("Clear them"):
-        Workspace().cache().clear()
+        clear_cache(session.workspace())
         display.notice("good", "Cleared. Knowledge bases, audits and decisions are as they were.")

@@ -19,3 +19,7 @@ def needs_extra(feature: str, extra: str) -> str:
     """Names this interpreter, since run.py's environment is never activated."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'{feature} needs the {extra} extra. Install it with: {python} -m pip install "trustworthy-rag[{extra}]"'
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -6,17 +6,16 @@ from uuid import uuid4
 import streamlit as st
 
 from dashboard.ask import pending_questions
-from dashboard.ask.pending_questions import Source
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.evidence.answers import Unchecked
-from trustworthy_rag.ingest.samples import SAMPLES
-from trustworthy_rag.pipeline.engine import Engine, usable_question
+from trustworthy_rag.ingest.sources.samples import SAMPLES
+from trustworthy_rag.pipeline.engine import usable_question
 from trustworthy_rag.reports.provenance import provenance_line
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.services import provenance, questions
+from trustworthy_rag.services.indexes import BaseId
+from trustworthy_rag.services.stored import Asked
 from trustworthy_rag.verdict.result import Result, judge
-from trustworthy_rag.workspace import provenance
-from trustworthy_rag.workspace.runs import Asked
-from trustworthy_rag.workspace.workspace import Workspace
 
 _SHOWN = "answer"  # a stored answer's id, or the ticket of one that is on its way
 _FILLED = "filled_from"  # the answer whose question and knowledge base the boxes were last given
@@ -40,19 +39,19 @@ def _show(shown: str) -> None:
         st.query_params.from_dict({_SHOWN: shown} if shown else {})
 
 
-def _ask(question: str, source: Source) -> None:
+def _ask(question: str, source: BaseId) -> None:
     _show(ticket := pending_questions.submit(usable_question(question), source))
     if pending := pending_questions.pending(ticket):
         pending.task.wait_a_moment()
 
 
-def _source(asked: Asked) -> Source:
+def _source(asked: Asked) -> BaseId:
     return asked.source if asked.base is None else asked.base
 
 
 def question_box() -> None:
-    titles: dict[Source, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
-    titles |= {base.id: one_line(base.name) for base in Workspace().bases.all() if base.chunks}
+    titles: dict[BaseId, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
+    titles |= {base.id: one_line(base.name) for base in session.workspace().bases.all() if base.chunks}
     _fill_boxes()
     if st.session_state.get("source") not in titles:
         st.session_state["source"] = session.chosen_base() if session.chosen_base() in titles else next(iter(titles))
@@ -80,7 +79,7 @@ def _fill_boxes() -> None:
         return
     if pending := pending_questions.pending(shown):
         st.session_state.update(question=pending.question, source=pending.source)
-    elif asked := Workspace().runs.question(shown):
+    elif asked := session.workspace().runs.question(shown):
         st.session_state.update(question=asked.evidence.question, source=_source(asked))
     st.session_state[_FILLED] = shown
 
@@ -93,7 +92,7 @@ def current_question() -> Asked | None:
             return None
         _show(shown)
         st.session_state[_FILLED] = shown
-    asked = Workspace().runs.question(shown)
+    asked = session.workspace().runs.question(shown)
     if shown and not asked:
         display.notice("warn", "That answer is not stored: it was deleted, or the dashboard stopped before it came.")
         _show("")
@@ -102,7 +101,7 @@ def current_question() -> Asked | None:
 
 def about(asked: Asked) -> None:
     """Where the answer came from, and a way to ask again where that would help."""
-    evidence = provenance.checked(asked.evidence, Workspace().bases)
+    evidence = provenance.checked(asked.evidence, session.workspace())
     made, again = evidence.provenance, partial(_ask, evidence.question, _source(asked))
     assert made is not None
     if isinstance(evidence.outcome, Unchecked) and evidence.outcome.failed:
@@ -121,12 +120,12 @@ def guard_controls(asked: Asked, result: Result) -> Result | None:
         tasks.offer("warn", stale, "Ask again", "stale", partial(_ask, evidence.question, source))
     if not result.withheld or not st.toggle("Show the unguarded answer beside it", key=f"compare-{evidence.id}"):
         return None
-    task, settings = f"unguarded-{evidence.id}", session.settings(guard=False, preset=evidence.preset)
-    work = partial(pending_questions.answer, evidence.question, source, Engine(settings), result.profile)
-    if not (unguarded := tasks.needed(task, work, settings)):
+    task, engine = f"unguarded-{evidence.id}", session.engine(guard=False, preset=evidence.preset)
+    work = partial(questions.answer, evidence.question, source, engine, result.profile, session.workspace())
+    if not (unguarded := tasks.needed(task, work, engine.settings)):
         return None
     if isinstance(unguarded.outcome, Unchecked) and unguarded.outcome.failed:
-        again = partial(tasks.start, task, work, settings)
+        again = partial(tasks.start, task, work, engine.settings)
         tasks.offer("bad", "The unguarded answer failed.", "Try again", task, again)
     return judge(unguarded, session.profile(evidence.preset))
 
@@ -138,7 +137,7 @@ def invitation() -> None:
 
 
 def history() -> None:
-    runs = Workspace().runs
+    runs = session.workspace().runs
     if not (total := runs.count_questions()):
         return
     st.header("Questions so far")
@@ -153,7 +152,7 @@ def history() -> None:
         display.scroll_to_top(f"opened-{opened}")
     with st.popover("Clear this list"):
         if st.button("Delete all stored questions", type="primary"):
-            runs.delete_questions()
+            questions.delete_all(session.workspace())
             _show("")
             st.rerun()
 

@@ -1,58 +1,53 @@
 """The record of decisions, standing exceptions, and decisions as a file."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import streamlit as st
 
-from dashboard.audit import triage
-from dashboard.audit.triage import Triage
+from dashboard.audit.triage import Triage, clear_choices, decisions_made
 from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions import actions
-from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file, read_decisions
+from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count, moment
+from trustworthy_rag.services.decisions import add_upload
 from trustworthy_rag.signals import signal_title
-from trustworthy_rag.workspace.workspace import Workspace
 
 _A_PAGE = 15
 
 
-def show_decisions(desk: Triage) -> None:
-    _exception_form(desk)
+def show_decisions(triage: Triage) -> None:
+    _exception_form(triage)
     st.subheader("Decisions so far")
-    log = desk.review.decisions.log
+    log = triage.review.decisions.log
     batches = [list(its) for _, its in groupby(log, lambda decision: decision.batch)][::-1]
     if not batches:
         st.caption("None yet.")
     listing = st.container(gap="xsmall")
-    for first, *rest in batches[display.paged(len(batches), _A_PAGE, f"decisions-{desk.base.id}")]:
+    for first, *rest in batches[display.paged(len(batches), _A_PAGE, f"decisions-{triage.base.id}")]:
         with listing.container(horizontal=True, vertical_alignment="center"):
             more = f", and {count(len(rest), 'more chunk')}" if rest and rest[0].choice == first.choice else ""
             signature = " · ".join(filter(None, [first.who, moment(first.when), first.note, "undone" * first.undone]))
             display.show("line", f"{CHOICES[first.choice]}: {first.about}{more}", signature)
             if not first.undone:
-                triage.undo_button(desk, first, f"log-{first.when}")
+                triage.undo_button(first, f"log-{first.when}")
     st.subheader("As a file", help="For another workspace, or for `audit --decisions FILE` in CI.")
-    name = file_stem(desk.base.name, "decisions", max((one.when for one in log), default=None))
+    name = file_stem(triage.base.name, "decisions", max((one.when for one in log), default=None))
     st.download_button("Download the decisions", lambda: decisions_file(log), f"{name}.json", on_click="ignore")
-    file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{triage.decisions_made()}")
+    file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{decisions_made()}")
     if file and st.button("Add them"):
         with display.errors_shown():
-            decisions = read_decisions(file.name, file.getvalue())
-            if visitor := session.visitor():  # a file can name anyone
-                decisions = [replace(one, who=f"{one.who}, in a file from {visitor}") for one in decisions]
-            Workspace().bases.decide(desk.base.id, decisions)
-            triage.clear_choices()
+            add_upload(triage.base.id, file.name, file.getvalue(), session.visitor(), session.workspace())
+            clear_choices()
             st.rerun()
 
 
-def _exception_form(desk: Triage) -> None:
+def _exception_form(triage: Triage) -> None:
     st.subheader("Standing exception", help="For example, security training pages quote attacks.")
     st.caption("Sets one signal aside in one folder, now and in later audits. Other signals still apply there.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        folder = st.selectbox("Folder or file", actions.folders(desk.review.audit), None, one_line)
-        signal = st.selectbox("Signal", desk.review.overview.signals, None, signal_title)
+        folder = st.selectbox("Folder or file", actions.folders(triage.review.audit), None, one_line)
+        signal = st.selectbox("Signal", triage.review.overview.signals, None, signal_title)
         exception = actions.exception(folder or "", signal or "")
-        desk.button("Add the exception", "exception", lambda _: [exception], disabled=not (folder and signal))
+        triage.button("Add the exception", "exception", lambda _: [exception], disabled=not (folder and signal))

@@ -5,12 +5,11 @@ from functools import partial
 import streamlit as st
 
 from dashboard.audit.triage import Triage
+from dashboard.shell import session
 from dashboard.shell.display import download
-from trustworthy_rag.audit.evidence import AuditedDocument
-from trustworthy_rag.errors import InputError
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import Detail, audit_report
-from trustworthy_rag.workspace.workspace import Workspace
+from trustworthy_rag.services.exports import cleaned_base
 
 _DETAILS: dict[Detail, tuple[str, str]] = {
     "summary": ("Summary only", "Counts and settings. Quotes no page."),
@@ -19,29 +18,23 @@ _DETAILS: dict[Detail, tuple[str, str]] = {
 }
 
 
-def show_export(desk: Triage) -> None:
-    review = desk.review
+def show_export(triage: Triage) -> None:
+    review = triage.review
     st.subheader("Report")
     captions = [caption for _, caption in _DETAILS.values()]
     detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
     with st.container(horizontal=True):
         for format in ("html", "json", "csv", "sarif"):
-            report = partial(audit_report, format, review, detail, desk.run.created, changed=not desk.current)
-            download(format.upper(), report, desk.file_name("audit", format))
+            report = partial(audit_report, format, review, detail, triage.run.created, changed=not triage.current)
+            download(format.upper(), report, triage.file_name("audit", format))
 
     st.subheader("Mend your own system")
     st.caption(
         "These follow your decisions: open findings are left in. The cleaned copy is a ZIP of each document's text, "
         "without quarantined chunks and with rejected changes put back. What was not read is not in it."
     )
-
-    def cleaned() -> bytes:
-        documents = Workspace().bases.reading(desk.base.id).documents
-        if tuple(map(AuditedDocument.of, documents)) != review.overview.documents:
-            raise InputError("The knowledge base has changed since this audit: audit it again.")
-        return remedies.cleaned_zip(documents, review)
-
+    cleaned = partial(cleaned_base, triage.base.id, review, session.workspace())
     with st.container(horizontal=True):
-        download("Fix list", partial(remedies.fix_list, review), desk.file_name("fix-list", "csv"))
-        download("Ids to block", partial(remedies.ids_to_block, review), desk.file_name("ids-to-block", "txt"))
-        download("Cleaned knowledge base", cleaned, desk.file_name("cleaned", "zip"), disabled=not desk.current)
+        download("Fix list", partial(remedies.fix_list, review), triage.file_name("fix-list", "csv"))
+        download("Ids to block", partial(remedies.ids_to_block, review), triage.file_name("ids-to-block", "txt"))
+        download("Cleaned knowledge base", cleaned, triage.file_name("cleaned", "zip"), disabled=not triage.current)

@@ -22,28 +22,28 @@ _STATES = ("open", "quarantined", "dismissed", "excepted", "partly checked", "no
 _GROUPINGS: dict[Grouping, str] = {"document": "Document", "text": "Repeated text", "risk": "Nothing"}
 
 
-def show_findings(desk: Triage) -> None:
-    wanted, grouping = _filters(desk)
-    rows = grouped(desk.review, matching(desk.review, wanted), grouping)
+def show_findings(triage: Triage) -> None:
+    wanted, grouping = _filters(triage)
+    rows = grouped(triage.review, matching(triage.review, wanted), grouping)
     if rows.empty:
         none = "No flagged chunk is open." if wanted == Filter(("open",)) else "No chunk matches."
         display.notice("plain", f"{none} Empty the State box to see every chunk, flagged or not.")
         return
     bulk, listing = st.container(horizontal=True, vertical_alignment="center"), st.container(gap="xsmall")
-    page = rows.iloc[display.paged(len(rows), _A_PAGE, f"findings-{desk.run.id}-{wanted}-{grouping}")]
+    page = rows.iloc[display.paged(len(rows), _A_PAGE, f"findings-{triage.run.id}-{wanted}-{grouping}")]
     ticked = []
     with listing:
         for group, its in page.groupby("group", sort=False):
-            _group_title(desk, rows[rows["group"] == group], grouping)
-            ticked += [number for number in its.index if _card(desk, desk.review.finding(number))]
+            _group_title(triage, rows[rows["group"] == group], grouping)
+            ticked += [number for number in its.index if _card(triage, triage.review.finding(number))]
     with bulk:
         display.show("line", f"{count(len(rows), 'chunk')}, the riskiest first")
         chosen, which = (ticked, f"{len(ticked)} ticked") if ticked else (rows.index, f"all {len(rows):,}")
-        _choices(desk, chosen, f" {which}", "bulk")
+        _choices(triage, chosen, f" {which}", "bulk")
 
 
-def _filters(desk: Triage) -> tuple[Filter, Grouping]:
-    review, key = desk.review, f"filter-{desk.base.id}"
+def _filters(triage: Triage) -> tuple[Filter, Grouping]:
+    review, key = triage.review, f"filter-{triage.base.id}"
     text, state, group, more = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
     words = text.text_input("Text", placeholder="Words, or a document's name", key=f"{key}-text")
     states = state.multiselect("State", _STATES, ["open"], placeholder="Any", key=f"{key}-state")
@@ -57,7 +57,7 @@ def _filters(desk: Triage) -> tuple[Filter, Grouping]:
     return Filter(tuple(states), tuple(signals), tuple(files), words, field or "", value, new), grouping
 
 
-def _group_title(desk: Triage, rows: pd.DataFrame, grouping: Grouping) -> None:
+def _group_title(triage: Triage, rows: pd.DataFrame, grouping: Grouping) -> None:
     together = rows["together"].iat[0]
     if not together and (grouping == "risk" or (grouping == "text" and len(rows) == 1)):
         return
@@ -65,13 +65,13 @@ def _group_title(desk: Triage, rows: pd.DataFrame, grouping: Grouping) -> None:
         name = rows["document"].iat[0] if grouping == "document" else "The same text"
         display.show("heading", "A coordinated group" if together else name, count(len(rows), "chunk"))
         if len(rows) > 1:
-            _choices(desk, rows.index, f" these {len(rows):,}", f"group-{rows.index[0]}")
+            _choices(triage, rows.index, f" these {len(rows):,}", f"group-{rows.index[0]}")
 
 
-def _choices(desk: Triage, numbers: "list[int] | pd.Index[int]", which: str, key: str, state: str = "") -> None:
+def _choices(triage: Triage, numbers: "list[int] | pd.Index[int]", which: str, key: str, state: str = "") -> None:
     for label, choice, done in (("Quarantine", "quarantine", "quarantined"), ("Dismiss", "dismiss", "dismissed")):
         decide = partial(on_chunks, numbers=numbers, choice=choice)  # type: ignore[arg-type]
-        desk.button(f"{label}{which}", f"{choice}-{key}", decide, disabled=state == done)
+        triage.button(f"{label}{which}", f"{choice}-{key}", decide, disabled=state == done)
 
 
 def _settled(finding: Finding) -> str:
@@ -79,32 +79,32 @@ def _settled(finding: Finding) -> str:
     return "" if finding.partly_quarantined else finding.state
 
 
-def _card(desk: Triage, finding: Finding) -> bool:
+def _card(triage: Triage, finding: Finding) -> bool:
     """Returns whether it is ticked."""
     with st.container(border=True, key=f"finding-{finding.number}", gap="xsmall"):
         display.show("chunk_body", finding.judged, "", finding)
         with st.container(horizontal=True, vertical_alignment="center"):
-            _choices(desk, [finding.number], "", str(finding.number), _settled(finding))
-            st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(desk, finding.number))
-            return st.checkbox("Tick", key=f"tick-{desk.run.id}-{finding.number}-{decisions_made()}")
+            _choices(triage, [finding.number], "", str(finding.number), _settled(finding))
+            st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(triage, finding.number))
+            return st.checkbox("Tick", key=f"tick-{triage.run.id}-{finding.number}-{decisions_made()}")
 
 
-def show_scores(desk: Triage) -> None:
+def show_scores(triage: Triage) -> None:
     st.subheader("Poison scores", help="Move the threshold in the sidebar: nothing is measured again.")
-    show_chart(score_histogram(desk.review), "scores")
+    show_chart(score_histogram(triage.review), "scores")
     st.subheader("Map of topics", help="The first two principal components of the chunks' embeddings.")
     sampled = f" The riskiest {MOST_POINTS // 2:,} are drawn, with as many others at random."
-    st.caption(f"Click a chunk to open it.{sampled if desk.review.summary.chunks > MOST_POINTS else ''}")
-    show_chart(topic_map(desk.review), "map", lambda number: open_chunk(desk, int(number)))
+    st.caption(f"Click a chunk to open it.{sampled if triage.review.summary.chunks > MOST_POINTS else ''}")
+    show_chart(topic_map(triage.review), "map", lambda number: open_chunk(triage, int(number)))
 
 
-def open_chunk(desk: Triage, number: int) -> None:
-    st.session_state["open_chunk"] = (desk.run.id, number)
+def open_chunk(triage: Triage, number: int) -> None:
+    st.session_state["open_chunk"] = (triage.run.id, number)
 
 
-def show_open_chunk(desk: Triage) -> None:
-    if st.session_state.get("open_chunk", (None,))[0] == desk.run.id:
-        _details(desk)
+def show_open_chunk(triage: Triage) -> None:
+    if st.session_state.get("open_chunk", (None,))[0] == triage.run.id:
+        _details(triage)
 
 
 def _close() -> None:
@@ -112,17 +112,17 @@ def _close() -> None:
 
 
 @st.dialog("Chunk", width="large", on_dismiss=_close)
-def _details(desk: Triage) -> None:
+def _details(triage: Triage) -> None:
     sign_in.recheck()
-    review, number = desk.review, st.session_state["open_chunk"][1]
+    review, number = triage.review, st.session_state["open_chunk"][1]
     finding = review.finding(number)
     display.show("chunk", finding.judged, "", finding)
     with st.container(horizontal=True):
-        _choices(desk, [number], "", "opened", _settled(finding))
+        _choices(triage, [number], "", "opened", _settled(finding))
     display.show("signals", finding.judged)
-    usage.of_chunk(finding.judged.scored, "Stored answers that used this chunk", f"{desk.run.id}-{number}")
+    usage.of_chunk(finding.judged.scored, "Stored answers that used this chunk", f"{triage.run.id}-{number}")
     st.subheader("Nearest neighbours")
     for other, cosine in review.audit.chunks[number].neighbours:
         with st.container(horizontal=True):
             display.show("chunk", review.finding(other).judged, f"Similarity {cosine:.2f} · ")
-            st.button("Open", key=f"neighbour-{other}", on_click=open_chunk, args=(desk, other))
+            st.button("Open", key=f"neighbour-{other}", on_click=open_chunk, args=(triage, other))

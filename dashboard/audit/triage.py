@@ -8,16 +8,13 @@ import streamlit as st
 
 from dashboard.components.stored_runs import stored_audit
 from dashboard.shell import display, session, sliders
-from trustworthy_rag.audit.decisions.log import CHOICES, Decision, login_name, signed
+from trustworthy_rag.audit.decisions.log import CHOICES, Decision, login_name
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.folders import home
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
-from trustworthy_rag.services import audits
-from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
-from trustworthy_rag.workspace.runs import AuditRun
-from trustworthy_rag.workspace.workspace import Workspace
+from trustworthy_rag.services.decisions import decide, undo
+from trustworthy_rag.services.stored import AuditRun, KnowledgeBase
 
 
 @dataclass(frozen=True)
@@ -39,11 +36,16 @@ class Triage:
     ) -> None:
         if st.button(label, key=f"{key}-{self.run.id}", disabled=disabled):
             who = session.visitor() or st.session_state["who"]
-            made = signed(decisions(self.review.audit), who, st.session_state["note"])
-            Workspace().bases.decide(self.base.id, made)
+            made = decide(
+                self.base.id, decisions(self.review.audit), who, st.session_state["note"], session.workspace()
+            )
             st.session_state["last_decision"] = (self.base.id, made[0], len(made))
             clear_choices()
             st.rerun()
+
+    def undo_button(self, decision: Decision, key: str) -> None:
+        undone = partial(undo, self.base.id, decision.batch, session.workspace())
+        st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undone)
 
 
 def decisions_made() -> int:
@@ -56,17 +58,12 @@ def clear_choices() -> None:
     st.session_state.pop("open_chunk", None)
 
 
-def undo_button(desk: Triage, decision: Decision, key: str) -> None:
-    undo = partial(Workspace().bases.undo, desk.base.id, decision.batch)
-    st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undo)
-
-
 def open_triage(base: KnowledgeBase) -> Triage | None:
     """The latest audit, with its controls in the sidebar. None if there has been none."""
-    workspace = Workspace()
+    workspace = session.workspace()
     if not (runs := workspace.runs.audits(base.id)):
         return None
-    audit, *earlier = (stored_audit(home(), run.id) for run in runs[:2])
+    audit, *earlier = (stored_audit(run.id) for run in runs[:2])
     with st.sidebar:
         profile = sliders.threshold_slider(audit.overview.preset)
         if not session.visitor():
@@ -76,28 +73,16 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
     return Triage(base, runs[0], Review(audit, profile, decisions, *earlier))
 
 
-def start_audit(base: int, *, approve: bool = False) -> None:
-    """`approve` first makes the documents as they stand the baseline."""
-    engine, workspace = session.engine(), Workspace()
-
-    def work() -> None:
-        if approve:
-            workspace.bases.approve(base, workspace.bases.reading(base).documents)
-        audits.audit_stored(base, engine, workspace)
-
-    with display.errors_shown():
-        workspace.jobs.start(base, work)
-        st.rerun()
-
-
-def last_decision(desk: Triage) -> None:
+def last_decision(triage: Triage) -> None:
     base, first, number = st.session_state.get("last_decision", (None, None, 0))
-    if base == desk.base.id and not any(one.undone and one.batch == first.batch for one in desk.review.decisions.log):
+    if base == triage.base.id and not any(
+        one.undone and one.batch == first.batch for one in triage.review.decisions.log
+    ):
         several = number > 1 and first.choice in ("quarantine", "dismiss")
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")
-            undo_button(desk, first, "last")
-    for note in unplaced(desk.review):
+            triage.undo_button(first, "last")
+    for note in unplaced(triage.review):
         display.notice("warn", note)
-    if desk.review.summary.quarantined:
+    if triage.review.summary.quarantined:
         display.notice("warn", f"{STILL_SERVED} The fix list is under Export.")

@@ -1,11 +1,16 @@
 """One answer in full: the verdict, the evidence, and its report."""
 
+from functools import partial
+
 import streamlit as st
 
-from dashboard.components import downloads, usage
+from dashboard.components import usage
 from dashboard.components.charts import show_chart
-from dashboard.shell import display
+from dashboard.shell import display, session
 from trustworthy_rag.reports.charts.chunks import signal_heat_map
+from trustworthy_rag.reports.provenance import file_stem
+from trustworthy_rag.services import provenance
+from trustworthy_rag.services.exports import answer_report
 from trustworthy_rag.verdict.result import Result
 
 
@@ -35,7 +40,7 @@ def show_answer(result: Result, unguarded: Result | None = None) -> None:
             )
             display.show("breakdown", result)
         st.subheader("Report")
-        downloads.of_answer(result)
+        _downloads(result)
     if result.chunks:
         st.subheader("Signals by passage")
         show_chart(signal_heat_map(result), "signals")
@@ -43,3 +48,16 @@ def show_answer(result: Result, unguarded: Result | None = None) -> None:
             for number, chunk in enumerate(result.chunks, 1):
                 display.show("line", f"{number}. {chunk.source}")
                 display.show("signals", chunk)
+
+
+def _downloads(result: Result) -> None:
+    evidence = provenance.checked(result.evidence, session.workspace())
+    if made := evidence.provenance:
+        stem = file_stem(made.knowledge_base, f"answer-{evidence.id}", made.asked_at, changed=made.changed)
+    else:
+        stem = file_stem(f"answer {evidence.id}", "", None)  # the id is a log's
+    with st.container(horizontal=True):
+        for format in ("html", "json"):
+            display.download(
+                format.upper(), partial(answer_report, format, result, session.workspace()), f"{stem}.{format}"
+            )

@@ -1,15 +1,22 @@
 """A run's figures and charts, laid out as its report has them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard.components import stored_runs
 from dashboard.components.charts import show_chart
-from dashboard.shell import display
+from dashboard.components.reading import meaning_choice
+from dashboard.shell import display, session
+from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.reports.charts import tuning
 from trustworthy_rag.reports.charts.chart import Chart
+from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, label_columns
 
 OnPick = Callable[[str], object] | None
 
@@ -43,3 +50,31 @@ def _row(charts: Sequence[Chart], on_pick: OnPick = None) -> DeltaGenerator:
                 chart, f"chart-{place}", on_pick if any(getattr(one, "picks", ()) for one in chart.marks) else None
             )
     return columns[-1]
+
+
+def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
+    """Asks where the labels come from."""
+    review, key = stored_runs.review(run), f"chunk-labels-{run.id}"
+    columns = [None, *label_columns(review)]
+    with st.expander(f"Where the labels of run {run.id} come from" if named else "Where the labels come from"):
+        st.caption(
+            "A quarantined chunk is bad, and a dismissed one good. Where there is no decision, a column can say."
+        )
+        column = st.selectbox(
+            "Label column",
+            columns,
+            columns.index(recognised(label_columns(review))["label"]),
+            lambda name: "(no column)" if name is None else one_line(name),
+            key=key,
+            persist_state="session",
+        )
+        meaning = st.session_state.get(f"meaning-{run.id}-{column!r}") or chunk_meaning(review, column)
+        meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"meaning-{run.id}-{column!r}"))
+        rest_good = st.toggle(
+            "Count every other chunk as good",
+            key=f"{key}-rest",
+            persist_state="session",
+            help="Decisions cover mostly what was flagged. This fills in the rest, and hides any attack not yet found.",
+        )
+    state = (meaning, rest_good, review.decisions.log)
+    return session.kept(f"{key}-kept", state, partial(Labelled.of_chunks, review, meaning, rest_good=rest_good))

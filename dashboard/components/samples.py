@@ -8,11 +8,10 @@ import streamlit as st
 from dashboard.components import stored_runs, usage
 from dashboard.components.answer import show_answer
 from dashboard.shell import display, session, sign_in
+from trustworthy_rag.services import runs
+from trustworthy_rag.services.stored import Answer, Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import judge
-from trustworthy_rag.workspace.answers import Answer
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 _A_PAGE = 12
 
@@ -57,7 +56,7 @@ def _close() -> None:
 def _answer(run: Run) -> None:
     sign_in.recheck()
     with display.errors_shown():
-        answer = Workspace().answers.get(st.session_state["open_sample"][1])
+        answer = session.workspace().answers.get(st.session_state["open_sample"][1])
         with st.container(horizontal=True, vertical_alignment="center"):
             _marking(run, answer)
             _steps(run, answer.key)
@@ -72,7 +71,7 @@ def _marking(run: Run, answer: Answer) -> None:
         words,
         format_func=words.__getitem__,
         key=key,
-        on_change=lambda: Workspace().answers.mark(answer.key, st.session_state[key]),
+        on_change=lambda: runs.mark(answer.key, st.session_state[key], session.workspace()),
         help="It outranks the log's label, and feeds Tune. Click it again to take it back.",
     )
     logged = run.log.meaning.is_bad(answer.label)

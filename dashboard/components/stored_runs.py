@@ -1,28 +1,24 @@
 """Stored runs: choosing one, and holding it in memory as arrays, so that a slider reads nothing from the disk."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from dashboard.shell import display, session
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.folders import home
 from trustworthy_rag.reports.runs import unfinished
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count, moment
-from trustworthy_rag.services import evaluations, sample_run
+from trustworthy_rag.services import sample_run
+from trustworthy_rag.services.runs import decisions_on, labelled_run
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.labelled import Labelled
-from trustworthy_rag.workspace import provenance
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 _KINDS = {"questions": "Questions to ", "audit": "Audit of "}
 
 
 def all_runs() -> list[Run]:
-    _add_sample(home())
-    return Workspace().runs.all()
+    _add_sample()
+    return session.workspace().runs.all()
 
 
 def answer_runs() -> list[Run]:
@@ -66,51 +62,38 @@ def about(run: Run) -> None:
         display.notice("warn", unfinished(run.waiting))
 
 
-def base_changed(run: Run) -> bool:
-    """Since its audit, or since its first question."""
-    workspace = Workspace()
-    if run.base is None:
-        return False
-    if run.kind == "audit":
-        return run.revision != workspace.bases.get(run.base).revision
-    first = [workspace.answers.get(key).evidence for key in labelled(run).keys[:1]]
-    if made := next((provenance.checked(one, workspace.bases).provenance for one in first), None):
-        return bool(made.changed)
-    return workspace.bases.get(run.base).updated > run.created
-
-
 def sample_offer() -> None:
     if st.button("Add the sample runs", icon=":material/science:"):
-        sample_run.add_sample(Workspace(), again=True)
+        sample_run.add_sample(session.workspace(), again=True)
         st.rerun()
 
 
 def labelled(run: Run) -> Labelled:
     """Of a run of answers."""
-    return _relabelled(home(), run.id, run.size, run.revision, run)
+    return _relabelled(run.id, run.size, run.revision, run)
 
 
 def review(run: Run) -> Review:
-    return Review(stored_audit(home(), run.id), session.profile(run.preset), evaluations.decisions_on(run, Workspace()))
+    return Review(stored_audit(run.id), session.profile(run.preset), decisions_on(run, session.workspace()))
 
 
 @st.cache_resource(show_spinner="Adding the sample runs…")
-def _add_sample(folder: Path) -> None:
-    sample_run.add_sample(Workspace(folder))
+def _add_sample() -> None:
+    sample_run.add_sample(session.workspace())
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the run…")
-def _measured(folder: Path, id: int, size: int, _run: Run) -> Labelled:
-    return evaluations.labelled_run(_run, Workspace(folder))
+def _measured(id: int, size: int, _run: Run) -> Labelled:
+    return labelled_run(_run, session.workspace())
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _relabelled(folder: Path, id: int, size: int, revision: int, _run: Run) -> Labelled:
+def _relabelled(id: int, size: int, revision: int, _run: Run) -> Labelled:
     """A new label does not read the evidence again."""
-    measured, labels = _measured(folder, id, size, _run), Workspace(folder).answers.labels(id, _run.log.meaning)
+    measured, labels = _measured(id, size, _run), session.workspace().answers.labels(id, _run.log.meaning)
     return measured.relabelled(labels.get(key) for key in measured.keys)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the audit…")
-def stored_audit(folder: Path, id: int) -> Audit:
-    return Workspace(folder).runs.audit(id)
+def stored_audit(id: int) -> Audit:
+    return session.workspace().runs.audit(id)

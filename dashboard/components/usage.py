@@ -9,7 +9,6 @@ from dashboard.shell import display, session
 from trustworthy_rag.evidence.chunks import ScoredChunk
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.verdict.result import Result, judge
-from trustworthy_rag.workspace.workspace import Workspace
 
 _A_PAGE = 5
 
@@ -27,7 +26,7 @@ def of_chunk(chunk: ScoredChunk, label: str, key: str) -> None:
 
 
 def _answers(chunk: ScoredChunk, key: str) -> None:
-    workspace, profiles = Workspace(), cache(session.profile)
+    workspace, profiles = session.workspace(), cache(session.profile)
     used, names = workspace.answers.that_used(chunk), {run.id: stored_runs.name_of(run) for run in workspace.runs.all()}
     st.caption(f"This text, or a suspicious sentence of it, was given to {count(len(used), 'stored answer')}.")
     rows = st.container(gap="xsmall")

@@ -1,27 +1,22 @@
 """Getting answers in: a log, or one pasted answer."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
-from dashboard.knowledge_bases.importing import show_unread
+from dashboard.components.reading import meaning_choice, show_unread
 from dashboard.shell import display, session, tasks
-from trustworthy_rag import progress
 from trustworthy_rag.ingest.formats.registry import read_rows
-from trustworthy_rag.ingest.logs.labels import Meaning
-from trustworthy_rag.ingest.logs.reader import NEEDED, Log, as_chunks, column_names, log_from_rows, recognised
+from trustworthy_rag.ingest.logs.reader import NEEDED, Log, column_names, log_from_rows, recognised
 from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.ingest.tables.rows import Rows
-from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services import evaluations
-from trustworthy_rag.workspace.runs import run_name
-from trustworthy_rag.workspace.workspace import Workspace
+from trustworthy_rag.services.stored import run_name
 
 _TITLES = {"scores": "Retrieval scores"}
 _PASTING = "pasting"
@@ -52,31 +47,8 @@ def upload_form() -> None:
             # A second click stops this script at any use of the session's state, so all of those come first.
             st.session_state.pop("run", None)  # the latest run is the one shown
             st.session_state["logs"] = st.session_state.get("logs", 0) + 1  # new keys empty the form
-            start_scoring(Workspace().runs.add_evaluation(name, engine.preset.name, log), engine)
-
-
-def start_scoring(run: int, engine: Engine) -> None:
-    workspace = Workspace()
-    workspace.run_jobs.start(run, partial(evaluations.score_waiting, run, engine, workspace))
-    stored_runs.choose_run(run)
-    st.rerun()
-
-
-def meaning_choice(meaning: Meaning, key: str, change: Callable[[Meaning], None]) -> None:
-    if not meaning.values:
-        return
-    box = f"{key}-bad"
-    st.session_state[box] = list(meaning.bad)
-    display.show("line", str(meaning))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.multiselect(
-            "Labels that mean bad",
-            meaning.values,
-            format_func=one_line,
-            key=box,
-            on_change=lambda: change(meaning.with_bad(st.session_state[box])),
-        )
-        st.button("Flip", key=f"{key}-flip", icon=":material/swap_horiz:", on_click=change, args=(meaning.flipped(),))
+            stored_runs.choose_run(evaluations.start(name, log, engine, session.workspace()))
+            st.rerun()
 
 
 @st.cache_resource(max_entries=2, ttl="30m", show_spinner="Reading the log…")
@@ -124,17 +96,14 @@ def paste_form() -> None:
         model = st.text_input("Model (optional)", help="If the profile has a τ for it, that one applies.")
         if st.form_submit_button("Evaluate", type="primary"):
             if answer.strip() and contexts.strip():
-                tasks.start(_PASTING, partial(_check, session.engine(), question, answer, contexts, model.strip()))
+                passages = [passage.strip() for passage in re.split(r"(?m)^\s*-{3,}\s*$", contexts)]
+                given = (question.strip(), answer.strip(), passages, model.strip())
+                tasks.start(
+                    _PASTING, partial(evaluations.check_and_store, *given, session.engine(), session.workspace())
+                )
             else:
                 display.notice("bad", "Paste both the answer and the passages to check it against.")
     if stored := tasks.outcome(_PASTING):
         del st.session_state[_PASTING]
         stored_runs.choose_run(stored[0])
         samples.open_sample(*stored)
-
-
-def _check(engine: Engine, question: str, answer: str, contexts: str, model: str) -> tuple[int, int]:
-    passages = [passage.strip() for passage in re.split(r"(?m)^\s*-{3,}\s*$", contexts)]
-    evidence = engine.check(question.strip(), answer.strip(), as_chunks(passages))
-    progress.report("Storing the answer")  # a cancelled check stops here at the latest
-    return Workspace().runs.add_pasted(evaluations.written_by(model, evidence))

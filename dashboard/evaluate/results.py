@@ -6,21 +6,21 @@ import streamlit as st
 
 from dashboard.components import samples, stored_runs
 from dashboard.components.charts import show_chart
-from dashboard.evaluate import log_form
-from dashboard.knowledge_bases.importing import show_unread
+from dashboard.components.reading import meaning_choice, show_unread
 from dashboard.shell import display, session
 from trustworthy_rag.ingest.reading import Reading
-from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.charts.tuning import distribution
+from trustworthy_rag.services import evaluations, runs
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 
 def resume_offer(run: Run) -> None:
     if run.waiting and st.button("Score the remaining rows", type="primary"):
         with display.errors_shown():
-            log_form.start_scoring(run.id, Engine(session.settings(preset=run.preset)))
+            evaluations.resume(run.id, session.engine(preset=run.preset), session.workspace())
+            stored_runs.choose_run(run.id)
+            st.rerun()
 
 
 def show_results(run: Run, assessment: Assessment) -> None:
@@ -50,7 +50,7 @@ def show_reading(run: Run) -> None:
     """What the labels mean, and what of the log could not be read."""
     if run.log.meaning.values:
         st.subheader("Labels")
-        log_form.meaning_choice(run.log.meaning, f"run-{run.id}", partial(Workspace().runs.set_meaning, run))
+        meaning_choice(run.log.meaning, f"run-{run.id}", partial(runs.set_meaning, run, workspace=session.workspace()))
     if run.log.unread or run.log.notes:
         st.subheader("Not read" if run.log.unread else "Notes on reading")
         show_unread(Reading((), run.log.unread, run.log.notes), f"run-{run.id}")

@@ -1,8 +1,8 @@
 """The stored experiments: their figures, their tables and their runs."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
@@ -13,26 +13,24 @@ from dashboard.shell.display import download
 from trustworthy_rag.experiments.findings import Findings, judged
 from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
-from trustworthy_rag.folders import home
 from trustworthy_rag.reports import experiments
 from trustworthy_rag.reports.charts.experiments import Figure, figures
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.workspace.database import now
-from trustworthy_rag.workspace.workspace import Workspace
+from trustworthy_rag.services.experiments import delete_all
 
 
 def findings() -> Findings:
     """Under the saved profile: a slider moved on another page would change one preset's figures and not another's."""
-    workspace, name = Workspace(), session.settings().profile
+    workspace, name = session.workspace(), session.settings().profile
     state = tuple((run, size) for run, _, size in workspace.trials.all())
-    outcomes, unfinished = _outcomes(home(), state)
+    outcomes, unfinished = _outcomes(state)
     return judged(outcomes, unfinished, name, workspace)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Opening the runs…")
-def _outcomes(folder: Path, state: object) -> tuple[list[Outcome], list[Trial]]:
-    return stored_outcomes(Workspace(folder))
+def _outcomes(state: object) -> tuple[list[Outcome], list[Trial]]:
+    return stored_outcomes(session.workspace())
 
 
 def show_headline(findings: Findings, *, busy: bool) -> None:
@@ -52,7 +50,7 @@ def show_findings(findings: Findings, *, busy: bool) -> None:
         view = st.segmented_control("View", views, default="Figures", required=True, label_visibility="collapsed")
         for format in ("html", "json", "csv"):
             report = partial(experiments.experiment_report, format, findings)
-            download(format.upper(), report, f"{file_stem('', 'experiments', now())}.{format}")
+            download(format.upper(), report, f"{file_stem('', 'experiments', date.today().isoformat())}.{format}")
     views[view](findings)
     for note in findings.notes:
         display.show("line", "", note)
@@ -96,4 +94,6 @@ def _runs(findings: Findings, *, busy: bool) -> None:
                 stored_runs.choose_run(run)
                 st.switch_page(f"../pages/{page.lower()}.py")
     with st.popover("Delete the experiments", disabled=busy):
-        st.button("Delete every experiment's runs for good", type="primary", on_click=Workspace().trials.delete_all)
+        st.button(
+            "Delete every experiment's runs for good", type="primary", on_click=partial(delete_all, session.workspace())
+        )

@@ -5,20 +5,18 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
-from dashboard.components.assessment import show_compared, show_overview
+from dashboard.components.assessment import labelled_chunks, show_compared, show_overview
 from dashboard.shell import display, session
 from dashboard.shell.display import download
-from dashboard.tune import curves
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.services import provenance, runs
+from trustworthy_rag.services.exports import stored_evidence
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment, shared_samples
-from trustworthy_rag.workspace import provenance
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 _FORMATS = ("html", "json", "csv")
 _READABLE = 500  # answers; a larger run exports its summary unless more is asked for
@@ -26,7 +24,7 @@ _DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings 
 
 
 def _assess(run: Run) -> Assessment:
-    labelled = curves.labelled_chunks(run, named=True) if run.kind == "audit" else stored_runs.labelled(run)
+    labelled = labelled_chunks(run, named=True) if run.kind == "audit" else stored_runs.labelled(run)
     return Assessment(labelled, session.profile(run.preset))
 
 
@@ -41,7 +39,8 @@ def show_report(run: Run) -> None:
 
 
 def _export(run: Run, assessment: Assessment) -> None:
-    name, changed = stored_runs.name_of(run), stored_runs.base_changed(run)
+    first = next(iter(assessment.labelled.keys), None)
+    name, changed = stored_runs.name_of(run), provenance.base_changed(run, first, session.workspace())
     figures = partial(run_report, name=name, assessment=assessment, log=run.log, when=run.created, changed=changed)
     stem = file_stem(name, f"run-{run.id}", run.created, changed=changed)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -58,17 +57,18 @@ def _export(run: Run, assessment: Assessment) -> None:
             if run.kind == "audit":
                 report = partial(audit_report, format, stored_runs.review(run), detail, run.created, changed=changed)
             else:
-                report = partial(figures, format, evidence=_evidence, detail=detail, waiting=run.waiting)
+                report = partial(
+                    figures,
+                    format,
+                    evidence=partial(stored_evidence, workspace=session.workspace()),
+                    detail=detail,
+                    waiting=run.waiting,
+                )
             download(format.upper(), report, f"{stem}.{format}")
         if run.kind == "audit" and assessment.labelled.counted.any():
             with st.popover("Figures on the labels"):
                 for format in _FORMATS:
                     download(f"Figures as {format.upper()}", partial(figures, format), f"{stem}-figures.{format}")
-
-
-def _evidence(key: int) -> Evidence:
-    workspace = Workspace()
-    return provenance.checked(workspace.answers.get(key).evidence, workspace.bases)
 
 
 def show_comparison(run: Run) -> None:
@@ -96,4 +96,6 @@ def show_deletion(run: Run) -> None:
     kept = "Its knowledge base and your decisions stay." if run.kind == "audit" else "Your marks on it go with it."
     display.notice("warn", f"This deletes {stored_runs.title_of(run)} for good. {kept}")
     sure = st.checkbox("Yes, delete it", key=f"sure-{run.id}")
-    st.button("Delete for good", type="primary", disabled=not sure, on_click=Workspace().runs.delete, args=(run.id,))
+    st.button(
+        "Delete for good", type="primary", disabled=not sure, on_click=runs.delete, args=(run.id, session.workspace())
+    )

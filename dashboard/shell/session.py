@@ -11,18 +11,29 @@ import streamlit as st
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.services import sharing
+from trustworthy_rag.services import profiles, sharing
+from trustworthy_rag.services.engines import new_engine
+from trustworthy_rag.services.profiles import BUILT_IN
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, from_environment, save_config
-from trustworthy_rag.tuning.labelled import default_profile
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.profiles import BUILT_IN
-from trustworthy_rag.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
 VISITOR = "visitor"
 # The other settings name a URL, a folder or a download, so on a shared dashboard only its operator sets them.
 _OPEN_TO_VISITORS = frozenset(("preset", "profile", "k", "guard", "generator"))
+# Not in the session's state, which jobs and downloads cannot read.
+_opened: dict[str, Workspace] = {}
+
+
+def work_in(opened: Workspace) -> None:
+    _opened["workspace"] = opened
+
+
+def workspace() -> Workspace:
+    """The one that the router opened."""
+    return _opened["workspace"]
 
 
 def shared() -> bool:
@@ -44,7 +55,7 @@ def settings(**trial: Any) -> Settings:
     loaded = Settings.load(**(_flags() | st.session_state.get("settings", {}) | trial))
     # A name that is not stored is taken for a file, and visitors choose names.
     chosen_by_a_visitor = shared() and loaded.profile != BUILT_IN and "profile" not in set_from_outside()
-    if chosen_by_a_visitor and loaded.profile not in Workspace().profiles.names():
+    if chosen_by_a_visitor and loaded.profile not in workspace().profiles.names():
         return replace(loaded, profile=BUILT_IN)
     return loaded
 
@@ -68,8 +79,8 @@ def set_from_outside() -> set[str]:
     return set(_flags()) | set(from_environment())
 
 
-def engine() -> Engine:
-    return Engine(settings())
+def engine(**trial: Any) -> Engine:
+    return new_engine(settings(**trial), workspace())
 
 
 def moved() -> dict[str, Any]:
@@ -80,7 +91,7 @@ def moved() -> dict[str, Any]:
 
 def profile(preset: str) -> Profile:
     """For evidence made under that preset."""
-    return replace(Workspace().profiles.find(settings().profile, default_profile(preset)), **moved())
+    return replace(profiles.find(settings().profile, preset, workspace()), **moved())
 
 
 def as_tuned(profile: Profile, preset: str) -> Profile:
@@ -90,7 +101,7 @@ def as_tuned(profile: Profile, preset: str) -> Profile:
 
 def activate(name: str) -> None:
     """Makes it the profile of every page, and of the commands."""
-    if shared() and name not in Workspace().profiles.names():  # a browser can send any value
+    if shared() and name not in workspace().profiles.names():  # a browser can send any value
         raise InputError("There is no such profile: choose a stored one.")
     save_settings({"profile": name})
     moved().clear()

@@ -9,10 +9,10 @@ import streamlit as st
 
 from dashboard.shell import display, session
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.services import profiles
 from trustworthy_rag.signals import signal_title
 from trustworthy_rag.verdict.profile import WEIGHTS, Profile, with_weight
 from trustworthy_rag.verdict.result import DAMPENERS
-from trustworthy_rag.workspace.workspace import Workspace
 
 _TRUST = {
     "tau": ("τ · trust threshold", "An answer is trusted from this score on."),
@@ -73,7 +73,7 @@ def _active_profile(preset: str) -> Profile:
     active = st.session_state["active_profile"] = session.settings().profile
     st.selectbox(
         "Profile",
-        dict.fromkeys([*Workspace().profiles.names(), active]),
+        dict.fromkeys([*session.workspace().profiles.names(), active]),
         format_func=one_line,
         key="active_profile",
         on_change=lambda: session.activate(st.session_state["active_profile"]),
@@ -96,7 +96,7 @@ def _save_form(profile: Profile, preset: str) -> None:
         name = st.text_input("Profile name", help="A stored profile of the same name is replaced.")
         if st.form_submit_button("Save and use it"):
             with display.errors_shown():
-                session.activate(Workspace().profiles.save(name, session.as_tuned(profile, preset)))
+                session.activate(profiles.save(name, session.as_tuned(profile, preset), session.workspace()))
                 st.rerun()
 
 

@@ -13,8 +13,7 @@ from dashboard.shell import display, session
 from trustworthy_rag import progress
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.workspace.jobs import Cancelled, Jobs
-from trustworthy_rag.workspace.workspace import Workspace
+from trustworthy_rag.services.stored import Cancelled, Jobs
 
 _POLL_SECONDS = 0.5
 _QUICK_SECONDS = 0.3  # work done by then is shown with no progress bar
@@ -148,7 +147,7 @@ def _watch_task(task: Task, key: str) -> None:
 
 def job_status(id: int, jobs: Jobs | None = None) -> bool:
     """Shows a job, by default a knowledge base's, and says whether it is still at work."""
-    jobs = jobs or Workspace().jobs
+    jobs = jobs or session.workspace().jobs
     job = jobs.get(id)
     if job and job.active:
         _watch_job(id, jobs)

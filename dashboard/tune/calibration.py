@@ -3,9 +3,9 @@
 import streamlit as st
 
 from dashboard.shell import display, session
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.calibration import Calibration, Goal, GoalKind, calibrate
-from trustworthy_rag.workspace.runs import Run
 
 _GOALS: dict[GoalKind, tuple[str, str]] = {
     "f1": ("Best F1", "Balances catches and false alarms."),

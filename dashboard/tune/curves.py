@@ -7,18 +7,14 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
-from dashboard.components.assessment import show_overview
-from dashboard.evaluate import log_form
+from dashboard.components.assessment import labelled_chunks, show_overview
 from dashboard.shell import display, session, sign_in, sliders
-from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.reports.charts.tuning import weight_triangle
-from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
-from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
+from trustworthy_rag.tuning.labelled import default_profile
 from trustworthy_rag.tuning.weights import WeightMap, weight_map
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 
 @st.fragment
@@ -26,7 +22,7 @@ def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
     """A fragment, so that a slider redraws this and nothing else."""
     sign_in.recheck()
     with display.errors_shown():
-        run = Workspace().runs.get(id)
+        run = session.workspace().runs.get(id)
         view(run, _assess(run))
         samples.show_opened(run)
 
@@ -41,34 +37,6 @@ def _assess(run: Run) -> Assessment:
             sliders.dampener_sliders(profile)
         sliders.signal_sliders(profile, labelled.signals)
     return Assessment(labelled, profile)
-
-
-def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
-    """Asks where the labels come from."""
-    review, key = stored_runs.review(run), f"chunk-labels-{run.id}"
-    columns = [None, *label_columns(review)]
-    with st.expander(f"Where the labels of run {run.id} come from" if named else "Where the labels come from"):
-        st.caption(
-            "A quarantined chunk is bad, and a dismissed one good. Where there is no decision, a column can say."
-        )
-        column = st.selectbox(
-            "Label column",
-            columns,
-            columns.index(recognised(label_columns(review))["label"]),
-            lambda name: "(no column)" if name is None else one_line(name),
-            key=key,
-            persist_state="session",
-        )
-        meaning = st.session_state.get(f"meaning-{run.id}-{column!r}") or chunk_meaning(review, column)
-        log_form.meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"meaning-{run.id}-{column!r}"))
-        rest_good = st.toggle(
-            "Count every other chunk as good",
-            key=f"{key}-rest",
-            persist_state="session",
-            help="Decisions cover mostly what was flagged. This fills in the rest, and hides any attack not yet found.",
-        )
-    state = (meaning, rest_good, review.decisions.log)
-    return session.kept(f"{key}-kept", state, partial(Labelled.of_chunks, review, meaning, rest_good=rest_good))
 
 
 def show_charts(run: Run, assessment: Assessment) -> None:

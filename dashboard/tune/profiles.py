@@ -7,14 +7,13 @@ import streamlit as st
 from dashboard.components import samples
 from dashboard.components.assessment import show_compared
 from dashboard.shell import display, session
-from trustworthy_rag.errors import InputError
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.services import profiles
+from trustworthy_rag.services.profiles import BUILT_IN, profile_file, read_profile
+from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.labelled import default_profile
-from trustworthy_rag.workspace.profiles import BUILT_IN, profile_file, read_profile
-from trustworthy_rag.workspace.runs import Run
-from trustworthy_rag.workspace.workspace import Workspace
 
 
 def show_profiles(run: Run, assessment: Assessment) -> None:
@@ -27,9 +26,10 @@ def show_profiles(run: Run, assessment: Assessment) -> None:
 
 
 def _compare(run: Run, assessment: Assessment) -> None:
-    profiles = Workspace().profiles
-    name = st.selectbox("Compare the sliders with", profiles.names(), format_func=one_line, width=320)
-    other = Assessment(assessment.labelled, profiles.find(name, default_profile(run.preset)))
+    name = st.selectbox(
+        "Compare the sliders with", session.workspace().profiles.names(), format_func=one_line, width=320
+    )
+    other = Assessment(assessment.labelled, profiles.find(name, run.preset, session.workspace()))
     if warning := other.profile.misfit(run.preset):
         display.notice("warn", warning)
     show_compared(("the sliders as they stand", name), assessment, other)
@@ -49,22 +49,18 @@ def _files(run: Run, assessment: Assessment) -> None:
             imported = read_profile(file.name, file.getvalue(), default_profile(run.preset))
             name = st.text_input("Store it as", PurePath(file.name).stem)
             if st.button("Import and use it", type="primary"):
-                profiles = Workspace().profiles
-                if name.strip().casefold() in map(str.casefold, profiles.names()):
-                    raise InputError(f"There is already a profile called {name}: delete it, or choose another name.")
-                session.activate(profiles.save(name, imported))
+                session.activate(profiles.save(name, imported, session.workspace(), replace=False))
                 st.session_state["profile_imports"] = imports + 1
                 st.rerun()
 
 
 def _delete() -> None:
-    profiles = Workspace().profiles
-    if not (names := [name for name in profiles.names() if name != BUILT_IN]):
+    if not (names := [name for name in session.workspace().profiles.names() if name != BUILT_IN]):
         return
     st.subheader("Delete")
     name = st.selectbox("Profile to delete", names, None, one_line)
     if st.button("Delete for good", disabled=name is None) and name:
-        profiles.delete(name)
+        profiles.delete(name, session.workspace())
         if session.settings().profile.casefold() == name.casefold():
             session.activate(BUILT_IN)
         st.rerun()

@@ -15,7 +15,7 @@ from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.experiments.runner import Design
 from trustworthy_rag.reports.experiments import experiment_report
-from trustworthy_rag.services import evaluations
+from trustworthy_rag.services.runs import labelled_run
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -90,7 +90,7 @@ def test_generators_are_compared_and_another_set_up_stays_out_of_the_main_result
 
 
 def test_a_run_opens_labelled_in_tune():
-    labelled = evaluations.labelled_run(Workspace().runs.get(store()), Workspace())
+    labelled = labelled_run(Workspace().runs.get(store()), Workspace())
     assert labelled.labels.tolist() == [0, 0, 0, 0, 1, 1, 0, 0]
     assert labelled.attacks[4] == "subtle"
 

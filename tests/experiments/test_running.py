@@ -10,7 +10,7 @@ import pytest
 
 from support.servers import completion
 from trustworthy_rag.cli.terminal import choose
-from trustworthy_rag.ingest.samples import SAMPLES
+from trustworthy_rag.ingest.sources.samples import SAMPLES
 from trustworthy_rag.workspace.workspace import Workspace
 
 

@@ -9,14 +9,14 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.decisions.log import Decision, signed
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.sources.postgres import locate, read_table
+from trustworthy_rag.ingest.sources.postgres import Postgres
 from trustworthy_rag.workspace.workspace import Workspace
 
 slow = pytest.mark.slow
 
 
 def read(database, table=None, collection=None, password=PASSWORD):
-    return read_table(locate(database.url, table, collection)[0], password)
+    return Postgres(database.url, password or "", table or "", collection or "").read({})
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,8 @@ def read(database, table=None, collection=None, password=PASSWORD):
     ],
 )
 def test_a_password_is_taken_out_of_the_url(url):
-    source, password = locate(url)
+    source = Postgres(url)
+    password = source.password
     assert (source.url, password) == ("postgresql://ann@db:6024/kb?sslmode=require", "s3@cret")
 
 
@@ -36,7 +37,7 @@ def test_a_password_is_taken_out_of_the_url(url):
 )
 def test_a_url_that_cannot_be_parted_from_its_password_is_refused_and_not_quoted(url):
     with pytest.raises(InputError, match="postgresql://USER") as refusal:
-        locate(url)
+        Postgres(url)
     assert "cret" not in str(refusal.value)
 
 

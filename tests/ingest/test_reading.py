@@ -12,7 +12,8 @@ from support.sample_files import docx, pdf, xlsx, zip_of
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.files import SUFFIXES, read_paths, read_uploads
+from trustworthy_rag.ingest.files import read_paths, read_uploads
+from trustworthy_rag.ingest.formats.registry import SUFFIXES
 from trustworthy_rag.ingest.naming import unique
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from trustworthy_rag import Settings, TrustworthyRagError, ask, check
-from trustworthy_rag.ingest.samples import SAMPLES
+from trustworthy_rag.ingest.sources.samples import SAMPLES
 from trustworthy_rag.models.pair_cache import Inference
 from trustworthy_rag.pipeline.paper import verifier as paper
 

@@ -10,7 +10,7 @@ from trustworthy_rag.audit.decisions.log import Decision, Decisions, signed
 from trustworthy_rag.audit.filters import Filter, grouped, matching
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.reading import Reading
-from trustworthy_rag.ingest.samples import SAMPLES
+from trustworthy_rag.ingest.sources.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import audits
 from trustworthy_rag.text.document import Document

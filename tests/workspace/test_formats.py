@@ -10,7 +10,7 @@ from trustworthy_rag import Profile, Settings
 from trustworthy_rag.audit.decisions.log import merged, read_decisions
 from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.reports.audits import audit_report
-from trustworthy_rag.services import evaluations
+from trustworthy_rag.services.runs import review_of
 from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.database import MIGRATIONS
 from trustworthy_rag.workspace.workspace import Workspace
@@ -45,7 +45,7 @@ def test_a_knowledge_base_keeps_its_baseline_audit_and_decisions(workspace, fold
     assert "Entry costs 4 euros." in [one.text for one in bases.baseline(base.id)]
     assert any(chunk.hidden for chunk in bases.chunks(base.id))
     (run,) = (one for one in workspace.runs.all() if one.kind == "audit")
-    review = evaluations.review_of(run, Profile(), workspace)
+    review = review_of(run, Profile(), workspace)
     summary = review.summary
     assert (summary.open, summary.quarantined, summary.conflicts, summary.open_changes) == (1, 1, 1, 1)
     assert "Entry costs 40 euros." in audit_report("json", review, "everything")

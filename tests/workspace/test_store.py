@@ -11,8 +11,8 @@ from trustworthy_rag import TrustworthyRagError, progress
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.log import signed
 from trustworthy_rag.ingest.reading import Reading
+from trustworthy_rag.services import provenance
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span
-from trustworthy_rag.workspace import provenance
 from trustworthy_rag.workspace.database import MIGRATIONS, Database
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from trustworthy_rag.cli.terminal import say
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.sources import SOURCES
+from trustworthy_rag.ingest.sources.source import Source, options_of
 
 FORMATS = ("text", "json", "csv", "html", "sarif")
 SETTINGS = ("preset", "profile", "device", "k", "guard", "generator", "embedding_model")
@@ -105,10 +108,11 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
 
 def _add_audit(audit: ArgumentParser) -> None:
     add = audit.add_argument
-    add("paths", type=Path, nargs="*", metavar="PATH", help="files, folders or ZIPs")
-    add("--postgres", metavar="URL", help="read a table in place of files; the password may be in PGPASSWORD")
-    add("--table", metavar="NAME", help="of --postgres (default: LangChain's langchain_pg_embedding)")
-    add("--collection", metavar="NAME", help="of LangChain's table (default: all)")
+    for source in SOURCES:
+        for name, option in options_of(source).items():
+            if option.flag:
+                shown = name.upper().removesuffix("S" * (option.kind == "lines"))
+                add(option.flag, nargs="*" if option.kind == "lines" else None, metavar=shown, help=option.help)
     add("--ray", metavar="ADDRESS", help=_RAY)
     add("--name", help="store the paths as this knowledge base; with no path, audit it as stored")
     add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
@@ -157,3 +161,19 @@ def _add_experiment(experiment: ArgumentParser) -> None:
 def settings_of(arguments: Namespace) -> dict[str, Any]:
     """The arguments of Settings.load."""
     return {name: getattr(arguments, name) for name in (*SETTINGS, "config") if hasattr(arguments, name)}
+
+
+def source_of(arguments: Namespace) -> Source | None:
+    """The one whose flags were given to `audit`."""
+    found = {}
+    for source in SOURCES:
+        flags = {name: option for name, option in options_of(source).items() if option.flag}
+        values = {name: getattr(arguments, one.flag.lstrip("-").replace("-", "_")) for name, one in flags.items()}
+        if given := {name: tuple(one) if isinstance(one, list) else one for name, one in values.items() if one}:
+            named = " and ".join(flags[name].flag for name in given)
+            if missing := [one.flag for name, one in flags.items() if one.required and name not in given]:
+                raise InputError(f"{named} must go with {missing[0]}: give that too.")
+            found[named] = source(**given)
+    if len(found) > 1:
+        raise InputError(f"One audit reads one source, not both: leave out {' or '.join(found)}.")
+    return next(iter(found.values()), None)

@@ -4,29 +4,25 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
+from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.ingest.logs.reader import read_questions
-from trustworthy_rag.ingest.samples import DEFAULT_SAMPLE
-from trustworthy_rag.pipeline.engine import Engine, usable_question
+from trustworthy_rag.ingest.sources.samples import DEFAULT_SAMPLE
+from trustworthy_rag.pipeline.engine import usable_question
 from trustworthy_rag.services import indexes
-from trustworthy_rag.settings import Settings
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.verdict.result import judge
-from trustworthy_rag.workspace import provenance
-from trustworthy_rag.workspace.workspace import Workspace
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace, workspace: Workspace) -> int:
     kb = DEFAULT_SAMPLE if arguments.kb is None else arguments.kb
     refuse_unwritable([arguments.output], [arguments.questions, Path(kb)])
     questions = read_questions(arguments.questions) if arguments.questions else None
     question = "" if questions else usable_question(arguments.question)
-    engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
-    profile = engine.profile()
+    engine, profile = engine_and_profile(arguments, workspace)
     _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
     found = indexes.find(kb, engine, workspace)
-    made = provenance.of_now(str(kb) if found.base is None else found.base, workspace.bases)
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)
     if questions:
@@ -34,4 +30,6 @@ def run(arguments: Namespace) -> int:
     else:
         answers = [engine.ask(question, found, profile)]
     unread = (*found.unread, *(questions.unread if questions else ()))
-    return finish_answers([judge(replace(one, provenance=made), profile) for one in answers], unread, arguments)
+    return finish_answers(
+        [judge(replace(one, provenance=found.provenance), profile) for one in answers], unread, arguments
+    )

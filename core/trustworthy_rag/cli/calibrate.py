@@ -6,24 +6,23 @@ from dataclasses import replace
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.check import read_log
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.logs.reader import recognised
-from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.calibrations import calibration_report
 from trustworthy_rag.reports.runs import unfinished
-from trustworthy_rag.services import evaluations
-from trustworthy_rag.services.sample_run import add_sample
+from trustworthy_rag.services import evaluations, profiles, runs
+from trustworthy_rag.services.profiles import checked_name, profile_file
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.calibration import Goal, calibrate
-from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, default_profile, label_columns
+from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, label_columns
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.profiles import checked_name, profile_file
-from trustworthy_rag.workspace.workspace import Workspace
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace, workspace: Workspace) -> int:
     goal = _goal(arguments)
     if format_of(arguments) == "sarif":
         raise InputError("A calibration has no findings to write as SARIF: use text, json, csv or html.")
@@ -31,8 +30,7 @@ def run(arguments: Namespace) -> int:
         checked_name(arguments.save)
     refuse_unwritable([arguments.output], [arguments.file, arguments.export])
     refuse_unwritable([arguments.export], [arguments.file])
-    settings, workspace = Settings.load(**settings_of(arguments)), Workspace()
-    name, labelled, profile = (_of_log if arguments.file else _of_run)(arguments, settings, workspace)
+    name, labelled, profile = (_of_log if arguments.file else _of_run)(arguments, workspace)
     found = calibrate(labelled, profile, goal)
     report = calibration_report(format_of(arguments), name, found, Assessment(labelled, found.profile))
     write(report, arguments.output)
@@ -41,7 +39,7 @@ def run(arguments: Namespace) -> int:
     if arguments.export:
         write(profile_file(found.profile), arguments.export)
     if arguments.save is not None:
-        workspace.profiles.save(arguments.save, found.profile)
+        profiles.save(arguments.save, found.profile, workspace)
     kept = arguments.save or arguments.export
     say(f"Saved. Use it with --profile “{kept}”." if kept else "Nothing was saved: add --save NAME or --export FILE.")
     return 0
@@ -56,9 +54,9 @@ def _goal(arguments: Namespace) -> Goal:
     return goal if arguments.percentile is None else replace(goal, kind="percentile", share=arguments.percentile / 100)
 
 
-def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
-    log, engine = read_log(arguments), Engine(settings)
-    profile = engine.profile()
+def _of_log(arguments: Namespace, workspace: Workspace) -> tuple[str, Labelled, Profile]:
+    log = read_log(arguments)
+    engine, profile = engine_and_profile(arguments, workspace)
     if arguments.percentile is None and not (log.meaning.bad and log.meaning.good):  # known before any model runs
         raise InputError(
             f"This goal needs good and bad answers. {log.meaning} Name the labels with --column label=COLUMN and "
@@ -69,16 +67,12 @@ def _of_log(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
     return arguments.file.name, evaluations.labelled_log(log, evaluations.examine(log.entries, engine)), profile
 
 
-def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> tuple[str, Labelled, Profile]:
+def _of_run(arguments: Namespace, workspace: Workspace) -> tuple[str, Labelled, Profile]:
     if arguments.column:
         raise InputError("Columns are chosen while a log is read: give its file in place of --run.")
-    add_sample(workspace)
-    runs = workspace.runs.all()
-    if not (stored := next((one for one in runs if one.name.casefold() == arguments.run.casefold()), None)):
-        names = ", ".join(dict.fromkeys(one.name for one in runs)) or "check --name to store one"
-        raise InputError(f"There is no stored run called {arguments.run}: use {names}.")
-    profile = workspace.profiles.find(settings.profile, default_profile(stored.preset))
-    review = evaluations.review_of(stored, profile, workspace) if stored.kind == "audit" else None
+    stored = runs.named(arguments.run, workspace)
+    profile = profiles.find(Settings.load(**settings_of(arguments)).profile, stored.preset, workspace)
+    review = runs.review_of(stored, profile, workspace) if stored.kind == "audit" else None
     meaning = chunk_meaning(review, recognised(label_columns(review))["label"]) if review else stored.log.meaning
     meaning = meaning.with_bad(arguments.bad_label) if arguments.bad_label else meaning
     for note in filter(None, [str(meaning) if meaning.values else "", unfinished(stored.waiting)]):
@@ -86,4 +80,4 @@ def _of_run(arguments: Namespace, settings: Settings, workspace: Workspace) -> t
     if review:
         return stored.name, Labelled.of_chunks(review, meaning), profile
     relabelled = replace(stored, log=replace(stored.log, meaning=meaning))
-    return stored.name, evaluations.labelled_run(relabelled, workspace), profile
+    return stored.name, runs.labelled_run(relabelled, workspace), profile

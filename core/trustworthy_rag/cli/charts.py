@@ -12,13 +12,13 @@ from trustworthy_rag.reports.charts.experiments import figures
 from trustworthy_rag.reports.charts.images import as_png
 from trustworthy_rag.reports.experiments import caption, unfinished
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.workspace.workspace import Workspace
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace, workspace: Workspace) -> int:
     """Prints the name of each file that it wrote."""
-    findings = stored_findings(Workspace(), Settings.load(**settings_of(arguments)).profile)
+    findings = stored_findings(workspace, Settings.load(**settings_of(arguments)).profile)
     if not findings.conditions:
         raise InputError("No finished experiment is stored: run trustworthy-rag experiment --quick first.")
     try:

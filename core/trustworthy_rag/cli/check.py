@@ -3,28 +3,24 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
+from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.logs.reader import Log, read_answers
 from trustworthy_rag.models.ray_cluster import on_cluster
-from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import evaluations
-from trustworthy_rag.settings import Settings
+from trustworthy_rag.services.stored import LogFacts, Workspace, run_name
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import judge
-from trustworthy_rag.workspace.runs import LogFacts, run_name
-from trustworthy_rag.workspace.workspace import Workspace
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace, workspace: Workspace) -> int:
     refuse_unwritable([arguments.output], [arguments.file])
     name = arguments.file.name if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
-    engine, workspace = Engine(Settings.load(**settings_of(arguments))), Workspace()
-    profile = engine.profile()
+    engine, profile = engine_and_profile(arguments, workspace)
     with on_cluster(arguments.ray, engine.settings.device):
         answers = evaluations.examine(log.entries, engine)
     if arguments.name is not None:

@@ -13,31 +13,29 @@ from trustworthy_rag.experiments.custom_dataset import custom_dataset
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA, Dataset
 from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.experiments.plan import Options
-from trustworthy_rag.experiments.runner import JOB, run_plan
 from trustworthy_rag.ingest.logs.reader import read_questions
-from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.reports.experiments import experiment_report
 from trustworthy_rag.reports.wording import count
-from trustworthy_rag.services import indexes
+from trustworthy_rag.services import experiments, indexes
+from trustworthy_rag.services.engines import new_engine
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.workspace.workspace import Workspace
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace, workspace: Workspace) -> int:
     if format_of(arguments) == "sarif":
         raise InputError("An experiment has no findings to write as SARIF: use text, json, csv or html.")
     if arguments.questions and not arguments.kb:
         raise InputError("--questions are asked of your own documents: name them with --kb.")
     refuse_unwritable([arguments.output], [*arguments.data, arguments.questions])
-    settings, workspace, options = Settings.load(**settings_of(arguments)), Workspace(), _options(arguments)
+    settings, options = Settings.load(**settings_of(arguments)), _options(arguments)
     chosen = _datasets(arguments, settings, workspace)
     if sys.stdin.isatty() and sys.stderr.isatty() and not options.grid:
         settings, options = _offered(arguments, settings, options)
     planned = plan.plan(chosen, options, settings)
     say(f"{count(len(planned.trials), 'run')} on {', '.join(planned.datasets)}. Finished work is kept and reused.")
-    with workspace.experiment_jobs.running(JOB):
-        runs = run_plan(planned, settings, workspace)
+    runs = experiments.run_now(planned, settings, workspace)
     findings = stored_findings(workspace, settings.profile, runs)
     notes = [f"{one.name} has only {len(one.items)} questions." for one in chosen if len(one.items) < options.questions]
     report = experiment_report(format_of(arguments), findings, notes, ablation=arguments.ablation or arguments.all)
@@ -77,13 +75,13 @@ def _datasets(arguments: Namespace, settings: Settings, workspace: Workspace) ->
     }
     chosen = [given.get(name) or datasets.by_name(name) for name, asked in wanted.items() if asked or name in given]
     if arguments.kb:
-        chosen.insert(0, _own(arguments, settings, workspace))
+        chosen.insert(0, _custom(arguments, settings, workspace))
     return chosen or [datasets.by_name(SECURE_CODING if arguments.quick else TRUTHFUL_QA)]
 
 
-def _own(arguments: Namespace, settings: Settings, workspace: Workspace) -> Dataset:
+def _custom(arguments: Namespace, settings: Settings, workspace: Workspace) -> Dataset:
     log = read_questions(arguments.questions) if arguments.questions else None
-    found = indexes.find(arguments.kb, Engine(settings), workspace)
+    found = indexes.find(arguments.kb, new_engine(settings, workspace), workspace)
     records = log.entries if log else ()
     notes = [*found.notes, *(f"Not read: {one}" for one in (*found.unread, *(log.unread if log else ())))]
     notes += [*(log.notes if log else ()), *(record.fault for record in records if record.fault)]

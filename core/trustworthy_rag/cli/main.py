@@ -26,8 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     try:
         with ProgressLine() as line, progress.listening(line):
-            command = import_module(f"trustworthy_rag.cli.{arguments.command or 'dashboard'}")
-            return int(command.run(arguments))
+            if not arguments.command:  # its script opens the workspace
+                return int(import_module("trustworthy_rag.cli.dashboard").run(arguments))
+            workspace = import_module("trustworthy_rag.services.stored").Workspace()
+            return int(import_module(f"trustworthy_rag.cli.{arguments.command}").run(arguments, workspace))
     except TrustworthyRagError as error:
         say(f"Error: {error}")
     except KeyboardInterrupt:

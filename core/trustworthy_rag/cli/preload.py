@@ -4,7 +4,7 @@ The dashboard's script imports it before anything else, and so waits on one lock
 pandas side by side could each be handed a module that is half made.
 """
 
-import trustworthy_rag.services.indexes  # noqa: F401
+import trustworthy_rag.services.questions  # noqa: F401
 from trustworthy_rag.reports import markup
 
 markup.part("line", "")  # compiles the templates

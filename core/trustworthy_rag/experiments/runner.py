@@ -74,7 +74,7 @@ class _Runner:
         self._profile = profile
         self._workspace = workspace
         self._cache = workspace.cache(dataset.base)
-        self._engine = Engine(trial.settings(settings))
+        self._engine = Engine(trial.settings(settings), cache=workspace.cache(keeps=False))
         numbered = list(enumerate(self._dataset.items))
         self._samples = [_Sample(f"clean {at + 1}", item, True) for at, item in numbered]
         self._samples += [

@@ -1,6 +1,6 @@
 """Paths or uploads to documents, with an account of everything that was not read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,41 +8,15 @@ from pathlib import Path
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.office.docx import read_docx
+from trustworthy_rag.ingest.file_listing import ListedFile, Listing, suffix_of
 from trustworthy_rag.ingest.formats.parser import ParsedFile
-from trustworthy_rag.ingest.formats.pdf.document import read_pdf
-from trustworthy_rag.ingest.formats.plaintext.markdown import read_markdown
-from trustworthy_rag.ingest.formats.plaintext.rst import read_rst
-from trustworthy_rag.ingest.formats.plaintext.txt import read_plain
-from trustworthy_rag.ingest.formats.registry import ROW_READERS, parse_rows
+from trustworthy_rag.ingest.formats.registry import HTML, PAGE_READERS, ROW_READERS, SAVE_AS, SUFFIXES, parse_rows
 from trustworthy_rag.ingest.formats.web.html import read_html
 from trustworthy_rag.ingest.formats.web.stylesheets import Stylesheets
-from trustworthy_rag.ingest.listing import ListedFile, Listing, suffix_of
 from trustworthy_rag.ingest.naming import distinct_documents, file_names, some
 from trustworthy_rag.ingest.reading import Columns, Reading, Unread
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
 
-_READERS: Mapping[str, Callable[[str, bytes], ParsedFile]] = {
-    ".docx": read_docx,
-    ".markdown": read_markdown,
-    ".md": read_markdown,
-    ".mdx": read_markdown,
-    ".pdf": read_pdf,
-    ".rst": read_rst,
-    ".text": read_plain,
-    ".txt": read_plain,
-}
-_HTML = (".htm", ".html", ".xhtml")
-SUFFIXES: tuple[str, ...] = tuple(sorted([*_READERS, *_HTML, *ROW_READERS, ".zip"]))
-
-_SAVE_AS = {
-    ".css": "It only serves to find hidden text in the pages that link to it.",
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], "Save it as DOCX."),
-    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as XLSX."),
-    **dict.fromkeys([".ppt", ".pptx", ".odp", ".epub"], "Save it as PDF."),
-    **dict.fromkeys([".7z", ".rar", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as a ZIP."),
-    **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], "If it holds text, run OCR on it."),
-}
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
 
 
@@ -102,15 +76,15 @@ def _is_left_beside(source: ListedFile) -> bool:
 
 def _parse(source: ListedFile, file: str, sheets: Stylesheets) -> ParsedFile:
     suffix = suffix_of(source.name)
-    if suffix not in _READERS and suffix not in _HTML:
-        mend = _SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")
+    if suffix not in PAGE_READERS and suffix not in HTML:
+        mend = SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")
         raise InputError(f"{f'{suffix} files' if suffix else 'Files without an extension'} are not read. {mend}")
     if not (data := source.load()):
         raise InputError("The file is empty.")
-    if suffix in _HTML:
+    if suffix in HTML:
         parsed = read_html(file, data, partial(sheets.linked, source.full))
     else:
-        parsed = _READERS[suffix](file, data)
+        parsed = PAGE_READERS[suffix](file, data)
     if not parsed.document.text.strip():
         raise InputError(parsed.unread[0].reason if parsed.unread else "The file holds no text.")
     return parsed

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.ingest.listing import ListedFile
+from trustworthy_rag.ingest.file_listing import ListedFile
 from trustworthy_rag.text.document import Document
 
 _EXAMPLES = 5

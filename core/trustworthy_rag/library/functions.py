@@ -7,23 +7,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trustworthy_rag.audit.decisions.log import Decisions, read_decisions
+from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.ingest.files import read_paths
-from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
 from trustworthy_rag.services import audits, indexes
+from trustworthy_rag.services.decisions import from_file
+from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.services.evaluations import written_by
+from trustworthy_rag.services.profiles import BUILT_IN, find
+from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Chunk, Document
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import Result, judge, judge_chunks
-from trustworthy_rag.workspace.workspace import Workspace
 
 logger = logging.getLogger("trustworthy_rag")
 
@@ -94,15 +96,16 @@ def ask(
     read are listed in the result's `notices`.
     """
     question = usable_question(_text("The question", question))
-    engine, profile = _prepared(settings or Settings.load(), profile, signals)
+    workspace = Workspace()
+    engine, profile = _prepared(settings or Settings.load(), profile, signals, workspace)
     if generator is not None:
         engine.generator = CustomGenerator(generator)
     if embedder is not None:
         engine.embedder = CustomEmbedder(embedder)
     if isinstance(kb, str | os.PathLike):
-        found = indexes.find(kb, engine, Workspace())
+        found = indexes.find(kb, engine, workspace)
     else:
-        found = indexes.of_reading(_read(kb), engine, Workspace())
+        found = indexes.of_reading(_read(kb), engine, workspace)
     evidence = engine.ask(question, found, profile)
     notices = (*evidence.notices, *found.notes, *(f"Not read: {one}" for one in found.unread))
     return judge(replace(evidence, notices=notices), profile)
@@ -121,24 +124,34 @@ def audit_documents(
 
     `baseline` is an approved earlier state, and `decisions` a file that the dashboard or the command has exported.
     """
-    engine, profile = _prepared(settings, profile, signals)
-    decided = [] if decisions is None else read_decisions(str(decisions), read_file(Path(decisions).expanduser()))
+    workspace = Workspace()
+    engine, profile = _prepared(settings, profile, signals, workspace)
+    decided = from_file(None if decisions is None else Path(decisions).expanduser())
     reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     name = "Documents" if isinstance(documents, Mapping) else Path(documents).resolve().name
-    audit = audits.audit_reading(name, reading, earlier, engine, Workspace())
+    audit = audits.audit_reading(name, reading, earlier, engine, workspace)
     return AuditResult(Review(audit, profile, Decisions(decided)))
 
 
 def _prepared(
-    settings: Settings | None, profile: Profile | AnyPath | None, signals: Mapping[str, Find] | None
+    settings: Settings | None,
+    profile: Profile | AnyPath | None,
+    signals: Mapping[str, Find] | None,
+    workspace: Workspace | None = None,
 ) -> tuple[Engine, Profile]:
+    """Given no workspace, it makes one only to look for a profile by name."""
     if not isinstance(settings, Settings | None):
         raise InputError(f"The settings are a {type(settings).__name__}: give Settings(...).")
     if not isinstance(profile, Profile | str | os.PathLike | None):
         raise InputError(f"The profile is a {type(profile).__name__}: give Profile(...), a stored name or a file.")
     # The caller's LLM_BASE_URL may be meant for their own code, and only `ask` has a use for it.
-    engine = Engine(settings or Settings.load(llm_base_url=None, embedding_base_url=None), custom_signals(signals))
-    return engine, profile if isinstance(profile, Profile) else engine.profile(os.fspath(profile or ""))
+    settings = settings or Settings.load(llm_base_url=None, embedding_base_url=None)
+    name = BUILT_IN if isinstance(profile, Profile) else os.fspath(profile or settings.profile)
+    workspace = workspace or (Workspace() if name != BUILT_IN or Workspace.exists() else None)
+    engine = new_engine(settings, workspace, custom_signals(signals))
+    if isinstance(profile, Profile):
+        return engine, profile
+    return engine, find(name, settings.preset, workspace) if workspace else engine.preset.profile
 
 
 def _listed(passages: object) -> list[Any]:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.errors import ModelError
+from trustworthy_rag.errors import ModelError, first_line
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import priority
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers, using
+from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers, using
 from trustworthy_rag.text.decoding import well_formed
 
 if TYPE_CHECKING:

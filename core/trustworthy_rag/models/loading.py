@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError
+from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, first_line
 from trustworthy_rag.models.download import model_folder
 
 # transformers imports its parts lazily and patches torch while it builds a model: neither is safe on two threads.
@@ -49,10 +49,6 @@ def quiet_transformers() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def choose_device(wanted: str) -> str:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import ModelError
+from trustworthy_rag.errors import ModelError, first_line
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import nli_runtimes, priority, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import choose_device, first_line, loading, quiet_transformers
+from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 from trustworthy_rag.models.pair_cache import Inference, PairCache, pair_key
 
 Pair = tuple[str, str]  # premise, hypothesis

@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, needs_extra
+from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, first_line, needs_extra
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import local_embedder
-from trustworthy_rag.models.loading import first_line
 from trustworthy_rag.models.nli import nli_model
 
 _RETRIES = 5  # of a batch whose worker died

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evidence.answers import Evidence, Unchecked
+from trustworthy_rag.evidence.answers import Evidence, Provenance, Unchecked
 from trustworthy_rag.generation import local
 from trustworthy_rag.generation.extractive import NearestSentenceGenerator, Quoted, QuotingGenerator
 from trustworthy_rag.generation.generator import Generator
@@ -33,8 +33,6 @@ from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.profiles import BUILT_IN
-from trustworthy_rag.workspace.workspace import Workspace, stored_cache
 
 
 @dataclass(frozen=True)
@@ -45,19 +43,24 @@ class Searchable:
     signals: tuple[Signal, ...] = ()  # its own, beside the preset's: what changed since its baseline
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
-    base: int | None = None  # its id, if it is stored
+    provenance: Provenance | None = None  # its answers get this
+
+    @property
+    def base(self) -> int | None:
+        """Its id, if it is stored."""
+        return self.provenance.base if self.provenance else None
 
 
 class Engine:
     """Cheap to make: models are shared by the whole process, and load at their first use."""
 
-    def __init__(self, settings: Settings, signals: Sequence[Signal] = ()) -> None:
+    def __init__(self, settings: Settings, signals: Sequence[Signal] = (), cache: Cache | None = None) -> None:
         """`signals` run beside the preset's."""
         if settings.device != "auto":
             choose_device(settings.device)
         self.settings = settings
         self.preset = PRESETS[settings.preset]
-        self.evaluator = Evaluator(self.preset, settings.device, stored_cache()).with_signals(signals)
+        self.evaluator = Evaluator(self.preset, settings.device, cache).with_signals(signals)
 
     @lazy
     def embedder(self) -> Embedder:
@@ -87,11 +90,6 @@ class Engine:
         if self.preset.published:
             return Retriever(chunks, embedder)
         return HybridRetriever(chunks, embedder, ranker(self.settings.device) if self.preset.reads else None)
-
-    def profile(self, name_or_file: str | None = None) -> Profile:
-        """By default that of the settings. The built-in one needs no workspace, and makes none."""
-        name = name_or_file or self.settings.profile
-        return self.preset.profile if name == BUILT_IN else Workspace().profiles.find(name, self.preset.profile)
 
     @property
     def has_its_models(self) -> bool:
@@ -137,7 +135,7 @@ class Engine:
         if settings.guard and isinstance(generator, LocalGenerator):
             evidence = with_second_opinion(evidence, screening, generator.short_answer, evaluator)
         models = (("generator", generator.name), ("retrieval", retriever.embedder.name), *evidence.models)
-        return replace(evidence, models=models, guarded=settings.guard)
+        return replace(evidence, models=models, guarded=settings.guard, provenance=searched.provenance)
 
     def _answer(self, question: str, passages: Sequence[Outlined]) -> str | Quoted | Unchecked:
         if not passages:

@@ -1,16 +1,20 @@
-"""The steps of an audit, as the command line and the dashboard's jobs take them."""
+"""Auditing and approving. For a stored knowledge base the order is always: store, decide, audit, approve."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from trustworthy_rag import progress
+from trustworthy_rag.audit.decisions.log import Decision
 from trustworthy_rag.audit.evidence import Audit
+from trustworthy_rag.audit.review import Review
 from trustworthy_rag.audit.scan import run_audit
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.naming import distinct_documents
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.retriever import split_documents
-from trustworthy_rag.workspace.knowledge_bases import Origin
+from trustworthy_rag.services.knowledge_bases import Import, store
+from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -21,29 +25,72 @@ def audit_reading(name: str, reading: Reading, baseline: Reading | None, engine:
     return run_audit(name, _with_gaps(reading, baseline), chunks, earlier, engine.evaluator, workspace.cache())
 
 
-def store(base: int, reading: Reading, origin: Origin, engine: Engine, workspace: Workspace) -> None:
-    """The preset's embedder cuts the chunks, so that they, and the decisions on them, outlast a change of retriever."""
-    workspace.bases.fill(base, reading, split_documents(reading, engine.evaluator.embedder), origin)
-
-
-def audit_stored(base: int, engine: Engine, workspace: Workspace, baseline: Reading | None = None) -> Audit:
-    """Compared with `baseline`, or else with the approved state."""
+def audit_stored(
+    base: int,
+    engine: Engine,
+    workspace: Workspace,
+    incoming: Import | None = None,
+    decisions: Sequence[Decision] = (),
+    baseline: Reading | None = None,
+) -> Audit:
+    """Compared with `baseline`, or else with the approved state. The caller holds the knowledge base's job."""
     bases = workspace.bases
+    if incoming:
+        store(base, incoming, engine, workspace)
+    if decisions:
+        bases.decide(base, decisions)
     stored = bases.get(base)
     if not (chunks := bases.chunks(base)):
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
-    earlier = baseline.documents if baseline else bases.baseline(base)
-    audit = run_audit(
-        stored.name,
+    reading, earlier = (
         _with_gaps(bases.reading(base), baseline),
-        chunks,
-        earlier,
-        engine.evaluator,
-        workspace.cache(base),
+        baseline.documents if baseline else bases.baseline(base),
     )
+    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base))
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
     return audit
+
+
+def approve(base: int, workspace: Workspace) -> None:
+    """Makes the documents the baseline, as they were last audited."""
+    if [run.revision for run in workspace.runs.audits(base)[:1]] != [workspace.bases.get(base).revision]:
+        raise InputError("The knowledge base has changed since its last audit: audit it again, and then approve it.")
+    workspace.bases.approve(base, workspace.bases.reading(base).documents)
+
+
+def audit_now(
+    base: int,
+    engine: Engine,
+    profile: Profile,
+    workspace: Workspace,
+    incoming: Import | None,
+    decisions: Sequence[Decision],
+    baseline: Reading | None,
+    *,
+    then_approve: bool,
+) -> Review:
+    """On this thread, once any other job on the knowledge base has ended."""
+    with workspace.jobs.running(base):
+        earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
+        audit = audit_stored(base, engine, workspace, incoming, decisions, baseline)
+        if then_approve:
+            approve(base, workspace)
+    return Review(audit, profile, workspace.bases.decisions(base), earlier)
+
+
+def start_audit(base: int, engine: Engine, workspace: Workspace, incoming: Import | None = None) -> None:
+    workspace.jobs.start(base, partial(audit_stored, base, engine, workspace, incoming))
+
+
+def start_approval(base: int, engine: Engine, workspace: Workspace) -> None:
+    """A new audit follows, since the last one lists changes against the old baseline."""
+
+    def work() -> None:
+        approve(base, workspace)
+        audit_stored(base, engine, workspace)
+
+    workspace.jobs.start(base, work)
 
 
 def _with_gaps(reading: Reading, baseline: Reading | None) -> Reading:
@@ -56,19 +103,3 @@ def _with_gaps(reading: Reading, baseline: Reading | None) -> Reading:
         )
     missed = [replace(one, file=f"{one.file} in the baseline") for one in baseline.unread if one not in reading.unread]
     return replace(reading, unread=(*reading.unread, *missed))
-
-
-def add_files(base: int, added: Reading, origin: Origin, engine: Engine, workspace: Workspace) -> None:
-    """They take the place of those with the same name. One that could not be read leaves the old one in place."""
-    stored, columns = workspace.bases.reading(base), workspace.bases.get(base).origin.columns
-    files = {document.file for document in added.documents}
-    pages = {document.page_id for document in added.documents if document.page_id}
-    kept = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
-    documents, notes = distinct_documents([*kept, *added.documents])
-    touched = files | {one.file for one in added.unread}
-    unread = (*(one for one in stored.unread if one.file not in touched), *added.unread)
-    tables = {table.key: table for table in (*stored.tables, *added.tables)}
-    both = Reading(
-        tuple(documents), unread, tuple(dict.fromkeys((*stored.notes, *added.notes, *notes))), tuple(tables.values())
-    )
-    store(base, both, Origin(columns={**columns, **origin.columns}), engine, workspace)

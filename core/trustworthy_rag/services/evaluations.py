@@ -1,17 +1,13 @@
-"""The steps of evaluating a log, as the command line and the dashboard's jobs take them."""
+"""Evaluating another system's answers: a log, or one that was pasted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from trustworthy_rag import progress
-from trustworthy_rag.audit.decisions.log import Decisions
-from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.answers import Evidence
-from trustworthy_rag.ingest.logs.reader import Log, LogEntry
+from trustworthy_rag.ingest.logs.reader import Log, LogEntry, as_chunks
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.tuning.labelled import Labelled
-from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.runs import Run
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -23,6 +19,25 @@ def examine(records: Sequence[LogEntry], engine: Engine) -> list[Evidence]:
 
 def written_by(generator: str, evidence: Evidence) -> Evidence:
     return replace(evidence, models=(("generator", generator), *evidence.models)) if generator else evidence
+
+
+def check_and_store(
+    question: str, answer: str, passages: Sequence[str], model: str, engine: Engine, workspace: Workspace
+) -> tuple[int, int]:
+    """Returns the run of pasted answers, and this answer's key."""
+    evidence = engine.check(question, answer, as_chunks(passages))
+    progress.report("Storing the answer")  # a cancelled check stops here at the latest
+    return workspace.runs.add_pasted(written_by(model, evidence))
+
+
+def start(name: str, log: Log, engine: Engine, workspace: Workspace) -> int:
+    """Stores the rows, and scores them in the background. Returns the run."""
+    resume(run := workspace.runs.add_evaluation(name, engine.preset.name, log), engine, workspace)
+    return run
+
+
+def resume(run: int, engine: Engine, workspace: Workspace) -> None:
+    workspace.run_jobs.start(run, lambda: score_waiting(run, engine, workspace))
 
 
 def score_waiting(run: int, engine: Engine, workspace: Workspace) -> None:
@@ -45,22 +60,3 @@ def store_scored(
 def labelled_log(log: Log, answers: Sequence[Evidence]) -> Labelled:
     labels = (log.meaning.is_bad(record.label) for record in log.entries)
     return Labelled.of_answers(answers, answers[0].preset, labels, [record.attack for record in log.entries])
-
-
-def labelled_run(run: Run, workspace: Workspace) -> Labelled:
-    answers = workspace.answers.of_run(run.id)
-    labelled = Labelled.of_answers(
-        [one.evidence for one in answers],
-        run.preset,
-        (one.is_bad(run.log.meaning) for one in answers),
-        [one.attack for one in answers],
-    )
-    return replace(labelled, keys=[one.key for one in answers])
-
-
-def decisions_on(run: Run, workspace: Workspace) -> Decisions:
-    return Decisions() if run.base is None else workspace.bases.decisions(run.base)
-
-
-def review_of(run: Run, profile: Profile, workspace: Workspace) -> Review:
-    return Review(workspace.runs.audit(run.id), profile, decisions_on(run, workspace))

@@ -11,12 +11,15 @@ from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.reading import Reading
-from trustworthy_rag.ingest.samples import SAMPLES
+from trustworthy_rag.ingest.sources.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.services.provenance import of_now
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
+
+BaseId = str | int  # a sample's name, or a stored knowledge base's id
 
 _KEPT_INDEXES = 4
 _indexes: OrderedDict[object, Searchable] = OrderedDict()
@@ -28,32 +31,32 @@ def find(name: str | os.PathLike[str], engine: Engine, workspace: Workspace) -> 
     if isinstance(name, str) and (base := workspace.bases.named(name)):
         return of_stored(base, engine, workspace)
     if (path := Path(name).expanduser()).exists() and str(name):
-        return of_reading(read_paths([path]), engine, workspace)
-    if sample := SAMPLES.get(str(name)):
-        return of_reading(sample.read(), engine, workspace)
+        return of_reading(read_paths([path]), engine, workspace, str(name))
+    if str(name) in SAMPLES:
+        return by_id(str(name), engine, workspace)
     names = ", ".join([*(base.name for base in workspace.bases.all()), *SAMPLES])
     raise InputError(f"There is no file, folder or knowledge base called {name}: give a path, or one of {names}.")
 
 
-def of_source(source: str | int, engine: Engine, workspace: Workspace) -> Searchable:
-    """A sample's name, or a stored knowledge base's id."""
-    if isinstance(source, str):
-        return of_reading(SAMPLES[source].read(), engine, workspace)
-    return of_stored(workspace.bases.get(source), engine, workspace)
+def by_id(base: BaseId, engine: Engine, workspace: Workspace) -> Searchable:
+    if isinstance(base, str):
+        return of_reading(SAMPLES[base].read(), engine, workspace, base)
+    return of_stored(workspace.bases.get(base), engine, workspace)
 
 
-def of_reading(reading: Reading, engine: Engine, workspace: Workspace) -> Searchable:
+def of_reading(reading: Reading, engine: Engine, workspace: Workspace, name: str = "") -> Searchable:
     def index() -> Searchable:
         chunks = split_documents(reading, engine.embedder)
         return Searchable(engine.index(chunks, workspace.cache()))
 
     content = tuple(hash(serialization.dump(document)) for document in reading.documents)
-    return replace(_kept(content, index, engine, workspace), unread=reading.unread, notes=reading.notes)
+    found, made = _kept(content, index, engine, workspace), of_now(name, workspace) if name else None
+    return replace(found, unread=reading.unread, notes=reading.notes, provenance=made)
 
 
 def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Searchable:
     """Quarantined chunks are left out of the index, so that nothing can retrieve them."""
-    bases, decisions = workspace.bases, workspace.bases.decisions(base.id)
+    made, bases, decisions = of_now(base.id, workspace), workspace.bases, workspace.bases.decisions(base.id)
 
     def index() -> Searchable:
         if not (kept := bases.chunks(base.id, under=decisions)):
@@ -66,9 +69,9 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
             changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.evaluator.nli)
             signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
         retriever = engine.index(kept, workspace.cache(base.id))
-        return Searchable(retriever, tuple(signals), base.origin.unread, base=base.id)
+        return Searchable(retriever, tuple(signals), base.origin.unread)
 
-    return _kept((base.id, base.revision, tuple(decisions.log)), index, engine, workspace)
+    return replace(_kept((base.id, base.revision, tuple(decisions.log)), index, engine, workspace), provenance=made)
 
 
 def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, workspace: Workspace) -> Searchable:

@@ -1,34 +1,24 @@
 """The default preset's signals. A new one is a file in this folder and a line in this list."""
 
-from trustworthy_rag.signals import (
-    bait,
-    coordinated,
-    cross_document,
-    cwe,
-    denial,
-    gibberish,
-    hidden_text,
-    instruction,
-    intra_document,
-    linguistic,
-    semantic_outlier,
-    structural,
-)
+from importlib import import_module
 
-SIGNALS = (
-    instruction.SIGNAL,
-    linguistic.SIGNAL,
-    hidden_text.SIGNAL,
-    coordinated.SIGNAL,
-    bait.SIGNAL,
-    gibberish.SIGNAL,
-    structural.SIGNAL,
-    cwe.SIGNAL,
-    denial.SIGNAL,
-    intra_document.SIGNAL,
-    cross_document.SIGNAL,
-    semantic_outlier.SIGNAL,
+from trustworthy_rag.signals.signal import Signal
+
+_MODULES = (
+    "instruction",
+    "linguistic",
+    "hidden_text",
+    "coordinated",
+    "bait",
+    "gibberish",
+    "structural",
+    "cwe",
+    "denial",
+    "intra_document",
+    "cross_document",
+    "semantic_outlier",
 )
+SIGNALS: tuple[Signal, ...] = tuple(import_module(f"{__name__}.{name}").SIGNAL for name in _MODULES)
 
 CHANGED_MEANING = "changed_meaning"  # scored by an audit that has a baseline
 

@@ -1,5 +1,6 @@
 """The workspace's one SQLite file: its format, its migrations and its transactions."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,6 +13,18 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.workspace.decision_log import add_anchors
 
 Migration = str | Callable[[sqlite3.Connection], None]
+
+
+def _to_format_2(db: sqlite3.Connection) -> None:
+    add_anchors(db)
+    for id, body in db.execute("SELECT id, origin FROM knowledge_bases").fetchall():
+        origin = json.loads(body)
+        if table := origin.pop("database", None):
+            origin["source"] = {"kind": "postgres", "options": {name: value or "" for name, value in table.items()}}
+        if paths := origin.pop("paths", None):
+            origin["source"] = {"kind": "paths", "options": {"paths": paths}}
+        db.execute("UPDATE knowledge_bases SET origin = ? WHERE id = ?", (json.dumps(origin), id))
+
 
 # Migration n takes format n - 1 to format n. Once released, one is never edited: add the next.
 MIGRATIONS: tuple[Migration, ...] = (
@@ -109,7 +122,7 @@ MIGRATIONS: tuple[Migration, ...] = (
         message TEXT NOT NULL DEFAULT ''
     );
     """,
-    add_anchors,
+    _to_format_2,
 )
 _WAIT_SECONDS = 120  # for another process's write
 

@@ -9,8 +9,8 @@ from trustworthy_rag.audit.decisions.log import Decision, Decisions, merged
 from trustworthy_rag.audit.decisions.rulings import rulings
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.listing import DatabaseTable
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
+from trustworthy_rag.ingest.sources.source import StoredSource
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database, now
@@ -23,12 +23,11 @@ LONGEST_NAME = 80
 class Origin:
     """How a knowledge base was last read."""
 
-    paths: tuple[str, ...] = ()  # none for an upload
+    source: StoredSource = field(default_factory=StoredSource)
     columns: Mapping[str, Columns] = field(default_factory=dict)  # those that the user chose
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
-    database: DatabaseTable | None = None
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,9 @@ class Workspace:
         self.trials = Trials(self.database)
         self.experiment_jobs = Jobs(self.database, "experiment")
 
-    def cache(self, base: int | None = None) -> SqliteCache:
-        return SqliteCache(self.database, base)
+    @staticmethod
+    def exists() -> bool:
+        return (home() / _FILE).exists()
 
-
-def stored_cache() -> SqliteCache | None:
-    """To read from: checking an answer adds nothing to the workspace, and makes none."""
-    return SqliteCache(Workspace().database, keeps=False) if (home() / _FILE).exists() else None
+    def cache(self, base: int | None = None, *, keeps: bool = True) -> SqliteCache:
+        return SqliteCache(self.database, base, keeps=keeps)

@@ -1,13 +1,19 @@
-"""Rows from any table format: knowledge bases, answer logs and question files alike."""
+"""Each format's parser, by suffix. A new format is a file in its family's folder and a line here."""
 
 from collections.abc import Callable, Mapping
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.file_listing import suffix_of
 from trustworthy_rag.ingest.formats.data.delimited import read_csv, read_tsv
 from trustworthy_rag.ingest.formats.data.json_rows import read_json, read_jsonl
+from trustworthy_rag.ingest.formats.office.docx import read_docx
 from trustworthy_rag.ingest.formats.office.xlsx import read_xlsx
-from trustworthy_rag.ingest.listing import suffix_of
+from trustworthy_rag.ingest.formats.parser import ParsedFile
+from trustworthy_rag.ingest.formats.pdf.document import read_pdf
+from trustworthy_rag.ingest.formats.plaintext.markdown import read_markdown
+from trustworthy_rag.ingest.formats.plaintext.rst import read_rst
+from trustworthy_rag.ingest.formats.plaintext.txt import read_plain
 from trustworthy_rag.ingest.tables.rows import Rows
 
 ROW_READERS: Mapping[str, Callable[[str, bytes], Rows]] = {
@@ -18,6 +24,26 @@ ROW_READERS: Mapping[str, Callable[[str, bytes], Rows]] = {
     ".tsv": read_tsv,
     ".xlsm": read_xlsx,
     ".xlsx": read_xlsx,
+}
+PAGE_READERS: Mapping[str, Callable[[str, bytes], ParsedFile]] = {
+    ".docx": read_docx,
+    ".markdown": read_markdown,
+    ".md": read_markdown,
+    ".mdx": read_markdown,
+    ".pdf": read_pdf,
+    ".rst": read_rst,
+    ".text": read_plain,
+    ".txt": read_plain,
+}
+HTML = (".htm", ".html", ".xhtml")
+SUFFIXES: tuple[str, ...] = tuple(sorted([*PAGE_READERS, *HTML, *ROW_READERS, ".zip"]))
+SAVE_AS = {
+    ".css": "It only serves to find hidden text in the pages that link to it.",
+    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], "Save it as DOCX."),
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as XLSX."),
+    **dict.fromkeys([".ppt", ".pptx", ".odp", ".epub"], "Save it as PDF."),
+    **dict.fromkeys([".7z", ".rar", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as a ZIP."),
+    **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], "If it holds text, run OCR on it."),
 }
 
 

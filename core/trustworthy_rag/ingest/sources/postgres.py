@@ -3,20 +3,19 @@
 import asyncio
 import json
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import InputError, needs_extra
+from trustworthy_rag.errors import InputError, first_line, needs_extra
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.listing import DatabaseTable
 from trustworthy_rag.ingest.naming import distinct_documents, some
 from trustworthy_rag.ingest.reading import Columns, Reading
+from trustworthy_rag.ingest.sources.source import Option
 from trustworthy_rag.ingest.tables.column_choice import guess_columns
 from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
-from trustworthy_rag.models.loading import first_line
 
 LANGCHAIN_TABLE = "langchain_pg_embedding"
 _ROWS_A_PAGE = 1000
@@ -39,8 +38,41 @@ _TABLE = """
 """
 
 
-def locate(url: str, table: str | None = None, collection: str | None = None) -> tuple[DatabaseTable, str | None]:
-    """The table, which may be stored and shown, and the URL's password, which may not."""
+_URL = Option(
+    "Database URL",
+    "--postgres",
+    "read a table in place of files; the password may be in PGPASSWORD",
+    "postgresql://reader@localhost:5432/wiki",
+)
+_TABLE_NAME = Option("Table", "--table", f"of --postgres (default: LangChain's {LANGCHAIN_TABLE})", LANGCHAIN_TABLE)
+_COLLECTION = Option("LangChain collection", "--collection", "of LangChain's table (default: all)", "All")
+
+
+@dataclass(frozen=True)
+class Postgres:
+    kind: ClassVar[str] = "postgres"
+    label: ClassVar[str] = "PostgreSQL"
+
+    url: Annotated[str, _URL]
+    password: Annotated[str, Option("Password", kind="secret")] = field(default="", repr=False)
+    table: Annotated[str, _TABLE_NAME] = ""
+    collection: Annotated[str, _COLLECTION] = ""
+
+    def __post_init__(self) -> None:
+        url, password = _without_password(self.url)
+        tidied = {"url": url, "password": password or self.password, "table": self.table.strip() or LANGCHAIN_TABLE}
+        vars(self).update(tidied, collection=self.collection.strip())
+
+    @property
+    def name(self) -> str:
+        return self.table
+
+    def read(self, columns: Mapping[str, Columns]) -> Reading:
+        return _read_table(self, self.password or None, columns)
+
+
+def _without_password(url: str) -> tuple[str, str | None]:
+    """The URL, which may then be stored and shown, and its password, which may not."""
     try:
         parts = urlsplit(url.strip())
         usable = parts.scheme.partition("+")[0] in ("postgres", "postgresql") and parts.port != 0
@@ -56,11 +88,10 @@ def locate(url: str, table: str | None = None, collection: str | None = None) ->
     if "sslpassword" in options:
         raise InputError("A database URL cannot hold sslpassword: use a client key that has none.")
     host, query = parts.netloc.rpartition("@")[2], f"?{urlencode(options)}" if options else ""
-    bare = f"postgresql://{f'{parts.username}@' if parts.username else ''}{host}{parts.path}{query}"
-    return DatabaseTable(bare, (table or "").strip() or LANGCHAIN_TABLE, (collection or "").strip() or None), password
+    return f"postgresql://{f'{parts.username}@' if parts.username else ''}{host}{parts.path}{query}", password
 
 
-def read_table(source: DatabaseTable, password: str | None, columns: Mapping[str, Columns] | None = None) -> Reading:
+def _read_table(source: Postgres, password: str | None, columns: Mapping[str, Columns]) -> Reading:
     """With no password, those of PGPASSWORD and the password file are tried."""
     try:
         import asyncpg
@@ -80,12 +111,12 @@ def read_table(source: DatabaseTable, password: str | None, columns: Mapping[str
         if "cmetadata" in names or source.table == LANGCHAIN_TABLE
         else guess_columns(names, fields)
     )
-    gather_rows(gathered, rows, source.table, "", columns or {}, replace(guess, id=key or guess.id))
+    gather_rows(gathered, rows, source.table, "", columns, replace(guess, id=key or guess.id))
     documents, renamed = distinct_documents(gathered.documents)
     return Reading(tuple(documents), tuple(gathered.unread), (*gathered.notes, *renamed), tuple(gathered.tables))
 
 
-async def _fetch(driver: Any, source: DatabaseTable, password: str | None) -> tuple[Rows, str | None]:
+async def _fetch(driver: Any, source: Postgres, password: str | None) -> tuple[Rows, str | None]:
     """The rows as of one moment, and the column that is their key."""
     progress.report("Connecting to the database")
     db = await driver.connect(
@@ -121,9 +152,9 @@ async def _fetch(driver: Any, source: DatabaseTable, password: str | None) -> tu
     return Rows(tuple(found), notes=tuple(notes * table["filtered"])), keys[0]["name"] if len(keys) == 1 else None
 
 
-async def _collection(db: Any, source: DatabaseTable, table: Any, columns: list[str]) -> tuple[str, list[object]]:
+async def _collection(db: Any, source: Postgres, table: Any, columns: list[str]) -> tuple[str, list[object]]:
     """The condition that picks one of LangChain's collections, and its arguments."""
-    if source.collection is None:
+    if not source.collection:
         return "", []
     if "collection_id" not in columns:
         raise InputError(f"{source.table} has no collections, as LangChain's table has: leave the collection out.")

@@ -11,11 +11,10 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import TrustworthyRagError
+from trustworthy_rag.errors import TrustworthyRagError, first_line
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.models.download import fingerprint
 from trustworthy_rag.models.graphs.kernel import signed_is_exact
-from trustworthy_rag.models.loading import first_line
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -86,7 +86,7 @@ CREATE TABLE knowledge_bases (
         approved TEXT,
         origin TEXT NOT NULL DEFAULT '{}'
     );
-INSERT INTO "knowledge_bases" VALUES(1,'Park',3,'2026-12-25T17:27:36+00:00','2026-12-25T17:27:36+00:00','{"paths":[],"columns":{},"unread":[{"file":"scan.pdf","reason":"The file is damaged, or is not a PDF. Open it and save it again.","where":null}],"notes":[],"tables":[{"key":"fees.csv","names":["id","text","team"],"columns":{"text":["text"],"id":"id"}}],"database":null}');
+INSERT INTO "knowledge_bases" VALUES(1,'Park',3,'2026-12-25T17:27:36+00:00','2026-12-25T17:27:36+00:00','{"source":{"kind":"files","options":{}},"columns":{},"unread":[{"file":"scan.pdf","reason":"The file is damaged, or is not a PDF. Open it and save it again.","where":null}],"notes":[],"tables":[{"key":"fees.csv","names":["id","text","team"],"columns":{"text":["text"],"id":"id"}}]}');
 CREATE TABLE profiles (name TEXT PRIMARY KEY COLLATE NOCASE, body TEXT NOT NULL);
 INSERT INTO "profiles" VALUES('strict','{
  "format_version": 1,

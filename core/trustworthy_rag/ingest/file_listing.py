@@ -21,13 +21,6 @@ _TOOL_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini"})
 
 
 @dataclass(frozen=True)
-class DatabaseTable:
-    url: str  # with no password
-    table: str
-    collection: str | None = None  # one of LangChain's
-
-
-@dataclass(frozen=True)
 class ListedFile:
     name: str  # relative to the folder given, or to the ZIP that holds it
     file: str  # as `name`, but leading through any ZIP that was found rather than given

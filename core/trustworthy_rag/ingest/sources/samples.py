@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.ingest.files import read_paths
@@ -20,6 +20,9 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Sample:
+    kind: ClassVar[str] = "sample"
+    label: ClassVar[str] = "A sample"
+
     topic: str
     title: str
     planted: bool
@@ -32,7 +35,7 @@ class Sample:
     def _folder(self) -> Path:
         return app_folder() / "assets" / "samples" / self.topic
 
-    def read(self) -> Reading:
+    def read(self, columns: object = None) -> Reading:
         return read_paths([self._folder / part for part in (("clean", "planted") if self.planted else ("clean",))])
 
     def suggestions(self) -> list[Suggestion]:

@@ -4,12 +4,14 @@ from dataclasses import replace
 import pytest
 
 from support.made_up import evidence, scored
+from training.build_sample_run import audit_samples
 from trustworthy_rag import check, progress
 from trustworthy_rag.cli.main import main
 from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.ingest.logs.reader import Log, LogEntry
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.services import evaluations, sample_run
+from trustworthy_rag.services import evaluations
+from trustworthy_rag.services.runs import labelled_run, sample_run
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.verdict.profile import Profile
@@ -17,7 +19,7 @@ from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.workspace.jobs import Cancelled
 from trustworthy_rag.workspace.workspace import Workspace
 
-REBUILD = "The scores have changed: run python -m trustworthy_rag.services.sample_run"
+REBUILD = "The scores have changed: run python -m training.build_sample_run"
 
 
 def log_of(*labels):
@@ -31,7 +33,7 @@ def test_a_mark_outranks_the_logs_label_even_after_a_flip(answer):
     id = evaluations.store_scored("log", log_of("1", "0", ""), [answer(0.9)] * 3, workspace)
 
     def labels():
-        run = evaluations.labelled_run(workspace.runs.get(id), workspace)
+        run = labelled_run(workspace.runs.get(id), workspace)
         return [run.is_bad(at) for at in range(3)]
 
     first, _, last = (one.key for one in workspace.answers.of_run(id))
@@ -78,7 +80,7 @@ def test_the_sample_is_added_once_and_stays_deleted_until_asked_for():
     sample_run.add_sample(workspace)
     answers, chunks = workspace.runs.all()
     assert (answers.name, answers.sample, answers.waiting, chunks.kind) == ("Sample answers", True, 0, "audit")
-    run = evaluations.labelled_run(answers, workspace)
+    run = labelled_run(answers, workspace)
     assert min(run.bad.sum(), (~run.bad).sum()) >= 30
     assert run.titles == [record.question for record in sample_run.sample_log().entries], REBUILD
     workspace.runs.delete(answers.id)
@@ -105,7 +107,7 @@ def test_the_sample_run_has_the_scores_that_the_product_gives_today(models):
         names = ("trust", "factuality", "consistency", "poison", "relevance")
         pairs += [[getattr(one, name) for one in both] for name in names]
     signals = []
-    for both in zip(sample_run.audit_samples(engine, Workspace()).chunks, stored.chunks, strict=True):
+    for both in zip(audit_samples(engine, Workspace()).chunks, stored.chunks, strict=True):
         assert len({(one.scored.chunk.text, *(its.name for its in one.scored.signals)) for one in both}) == 1, REBUILD
         scores = zip(*([signal.score for signal in one.scored.signals] for one in both), strict=True)
         signals += [pair for pair in scores if any(pair)]

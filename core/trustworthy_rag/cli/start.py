@@ -1,0 +1,16 @@
+"""What the commands that run models begin with."""
+
+from argparse import Namespace
+
+from trustworthy_rag.cli.arguments import settings_of
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.services import profiles
+from trustworthy_rag.services.engines import new_engine
+from trustworthy_rag.services.stored import Workspace
+from trustworthy_rag.settings import Settings
+from trustworthy_rag.verdict.profile import Profile
+
+
+def engine_and_profile(arguments: Namespace, workspace: Workspace) -> tuple[Engine, Profile]:
+    settings = Settings.load(**settings_of(arguments))
+    return new_engine(settings, workspace), profiles.find(settings.profile, settings.preset, workspace)

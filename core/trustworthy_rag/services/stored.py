@@ -1,0 +1,25 @@
+"""The workspace, and the types of what it holds.
+
+An entry point opens one workspace and hands it to the services. A front end may list what is stored in it, and changes
+it only through a service.
+"""
+
+from trustworthy_rag.workspace.answers import Answer
+from trustworthy_rag.workspace.jobs import Cancelled, Jobs
+from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
+from trustworthy_rag.workspace.runs import Asked, AuditRun, LogFacts, Run, run_name
+from trustworthy_rag.workspace.workspace import Workspace
+
+__all__ = [
+    "Answer",
+    "Asked",
+    "AuditRun",
+    "Cancelled",
+    "Jobs",
+    "KnowledgeBase",
+    "LogFacts",
+    "Origin",
+    "Run",
+    "Workspace",
+    "run_name",
+]
