@@ -95,3 +95,13 @@ def test_farmi_alone_has_a_default_model_which_any_chosen_one_outranks(monkeypat
     assert (Settings.load(llm_base_url=B).llm_model, Settings.load(llm_base_url=None).llm_model) == (None, None)
     save_config({"llm_model": "saved"}, config_file())
     assert Settings.load().llm_model == "saved"
+
+
+def test_the_constructor_ignores_the_environment_and_dotenv_expands_nothing(monkeypatch):
+    monkeypatch.setenv("TRUSTWORTHY_RAG_GUARD", "OFF")
+    monkeypatch.setenv("TRUSTWORTHY_RAG_PRESET", " Paper")
+    monkeypatch.setenv("SECRET", "s3cret")
+    Path(".env").write_text("LLM_MODEL=${SECRET}\n")
+    loaded = Settings.load()
+    assert (loaded.guard, loaded.preset, loaded.llm_model) == (False, "paper", "${SECRET}")
+    assert Settings(k=3) == replace(loaded, k=3, guard=True, preset="default", llm_model=None)

@@ -11,6 +11,8 @@ from typing import Any, Self
 
 import yaml
 from dotenv import dotenv_values
+from pydantic import ValidationError, create_model
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import home
@@ -86,7 +88,7 @@ class Settings:
             raise InputError(f"There is no setting called {min(unknown)}: use one of {', '.join(NAMES)}.")
         file = Path(config) if config else config_file()
         stored = read_config(file) if config or file.exists() else {}
-        loaded = cls(**(stored | from_environment() | overrides))
+        loaded = cls(**(layered(stored) | overrides))
         at_farmi = loaded.llm_base_url == environment().get("FARMI_API_URL", "").rstrip("/") != ""
         return replace(loaded, llm_model=FARMI_MODEL) if at_farmi and not loaded.llm_model else loaded
 
@@ -120,8 +122,6 @@ class Settings:
 
 
 NAMES = tuple(item.name for item in fields(Settings) if not item.name.endswith("_key"))
-_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
-_NUMBERS = {"k": int, "llm_max_tokens": int, "llm_timeout": float}
 
 
 def variable(name: str) -> str:
@@ -130,17 +130,48 @@ def variable(name: str) -> str:
 
 
 def environment() -> dict[str, str]:
-    """The variables that are not blank, over those of the working folder's .env."""
+    """The variables that are not blank, over those of the working folder's .env.
+
+    pydantic-settings would expand ${NAME} in that file, so a checkout's .env could put any secret into a URL.
+    """
     dotenv = Path(".env")
     text = decode(read_file(dotenv)).text if dotenv.is_file() else ""
     filed = dotenv_values(stream=io.StringIO(text), interpolate=False)
     return {name: value.strip() for name, value in (filed | dict(os.environ)).items() if value and value.strip()}
 
 
-def from_environment() -> dict[str, Any]:
+class _Layers(BaseSettings):
+    model_config = SettingsConfigDict(alias_generator=variable, case_sensitive=True, str_strip_whitespace=True)
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: Any, *_: Any, **__: Any
+    ) -> Any:
+        variables = EnvSettingsSource(settings_cls)
+        variables.env_vars = environment()
+        return variables, init_settings
+
+
+_TYPES: dict[str, Any] = {item.name: (item.type, item.default) for item in fields(Settings) if item.name in NAMES}
+_Typed = create_model("Settings", __base__=_Layers, **_TYPES)
+
+
+def layered(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that the environment gives, over the stored ones."""
+    try:
+        found = _Typed(**{variable(name): str(value) for name, value in stored.items()}).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = next(name for name in NAMES if variable(name) == first["loc"][0])
+        wanted = {int: "a whole number", float: "a number", bool: "true or false"}[_TYPES[name][0]]
+        raise InputError(f"The setting {name} is {first['input']}: give {wanted}.") from None
+    names = {name: found[name].lower() for name in ("preset", "generator", "device") if name in found}
+    return found | names | _keys(environment())
+
+
+def _keys(given: Mapping[str, str]) -> dict[str, Any]:
     """A key found here is bound to the URL found here, so that a URL from anywhere else never receives it."""
-    given = environment()
-    found = {name: _typed(name, given[variable(name)]) for name in NAMES if variable(name) in given}
+    found: dict[str, Any] = {}
     # The FARMI names stand in for the LLM ones. Where both URLs are set, each key belongs to its own.
     url, secret = given.get("LLM_BASE_URL"), given.get("LLM_API_KEY")
     if not url:
@@ -174,7 +205,7 @@ def read_config(file: Path) -> dict[str, Any]:
                 f"{file} holds {name}, but keys are never read from it: move it to the environment or .env."
             )
         raise InputError(f"{file} holds the unknown setting {name}: use one of {', '.join(NAMES)}.")
-    return {name: _typed(name, value) for name, value in named.items() if value not in (None, "")}
+    return {name: value for name, value in named.items() if value not in (None, "")}
 
 
 def save_config(changes: Mapping[str, object], file: Path) -> None:
@@ -189,15 +220,3 @@ def save_config(changes: Mapping[str, object], file: Path) -> None:
             draft.replace(file)
     except OSError as error:
         raise InputError(f"{file} cannot be written ({error.strerror}): check its permissions.") from error
-
-
-def _typed(name: str, value: object) -> Any:
-    try:
-        text = str(value).strip()
-        if name == "guard":
-            return _SWITCH.get(text.lower(), text)
-        if name in _NUMBERS:
-            return _NUMBERS[name](text)
-        return text.lower() if name in ("preset", "generator", "device") else text
-    except ValueError:
-        raise InputError(f"The setting {name} is {value}: give a {'whole ' * (_NUMBERS[name] is int)}number.") from None

@@ -5,12 +5,12 @@ import threading
 from dataclasses import dataclass, field
 from functools import partial
 
+from cachetools import FIFOCache
+
 from dashboard.shell import session
 from dashboard.shell.tasks import Task
 from trustworthy_rag.services.indexes import BaseId
 from trustworthy_rag.services.questions import answer_and_store
-
-_KEPT = 1000  # a ticket is needed only until its tab has seen the answer
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,13 @@ class Pending:
     task: Task = field(default_factory=Task, compare=False)  # its value is the stored answer's id
 
 
-_tickets: dict[str, Pending] = {}
+_tickets: FIFOCache[str, Pending] = FIFOCache(1000)  # a ticket is needed only until its tab has seen the answer
 _lock = threading.Lock()
 
 
 def pending(ticket: str) -> Pending | None:
-    return _tickets.get(ticket)
+    with _lock:
+        return _tickets.get(ticket)
 
 
 def submit(question: str, source: BaseId) -> str:
@@ -39,7 +40,5 @@ def submit(question: str, source: BaseId) -> str:
         if running := next((ticket for ticket, one in _tickets.items() if one == new and one.task.running), None):
             return running
         _tickets[ticket := secrets.token_hex(16)] = new
-        if len(_tickets) > _KEPT:
-            del _tickets[next(iter(_tickets))]
     new.task.start(partial(answer_and_store, question, source, engine, profile, session.workspace()))
     return ticket

@@ -15,7 +15,7 @@ from trustworthy_rag.services import profiles, sharing
 from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.services.profiles import BUILT_IN
 from trustworthy_rag.services.stored import Workspace
-from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, from_environment, save_config
+from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, config_file, layered, save_config
 from trustworthy_rag.verdict.profile import Profile
 
 T = TypeVar("T")
@@ -76,7 +76,7 @@ def settings_file() -> Path:
 
 def set_from_outside() -> set[str]:
     """The settings that a flag or the environment will set again in a new tab."""
-    return set(_flags()) | set(from_environment())
+    return set(_flags()) | set(layered({}))
 
 
 def engine(**trial: Any) -> Engine:

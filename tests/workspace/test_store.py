@@ -33,7 +33,7 @@ def filled(name="Wiki'; DROP TABLE runs; --"):
 
 def test_everything_survives_a_restart():
     base, asked = filled(), evidence([scored()], [claim((0, 1, 0))])
-    asked = replace(asked, provenance=provenance.of_now(base, Workspace().bases))
+    asked = replace(asked, provenance=provenance.of_now(base, Workspace()))
     run, question = Workspace().runs.add_audit(base, 1, WIKI), Workspace().runs.add_question("wiki", base, asked)
     again = Workspace()
     stored = again.runs.audit(run)

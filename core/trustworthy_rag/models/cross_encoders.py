@@ -1,7 +1,6 @@
 """Two models that read a question and a text together: one ranks the text, and one marks the answer in it."""
 
 import hashlib
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.errors import ModelError, first_line
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import priority
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers, using
+from trustworthy_rag.models.local_model import LocalModel
 from trustworthy_rag.text.decoding import well_formed
 
 if TYPE_CHECKING:
@@ -46,14 +45,8 @@ class Window:
     offsets: NDArray[np.intp]  # the characters that each of those covers
 
 
-class _CrossEncoder(ABC):
-    name: str
+class _CrossEncoder(LocalModel, ABC):
     _variant = ""
-
-    def __init__(self, device: str) -> None:
-        self.notice: str | None = None
-        self._device = device
-        self._lock = threading.RLock()
 
     def windows(self, question: str, text: str) -> list[Window]:
         with self._lock:
@@ -79,13 +72,7 @@ class _CrossEncoder(ABC):
         priority.yield_to_foreground()
         with self._lock:
             session = self._session
-            try:
-                logits = session([window.ids for window in windows])
-            except Exception as error:
-                raise ModelError(f"{self.name} failed ({first_line(error)}): try again with --device cpu.") from error
-        if not np.isfinite(logits).all():
-            raise ModelError(f"{self.name} gave scores that are not numbers: try again with --device cpu.")
-        return logits
+            return self._checked(lambda: session([window.ids for window in windows]))
 
     @lazy
     def _tokenizer(self) -> Any:
@@ -135,10 +122,8 @@ class _CrossEncoder(ABC):
 
 
 class Ranker(_CrossEncoder):
-    name = RANKER
-
     def __init__(self, device: str) -> None:
-        super().__init__(device)
+        super().__init__(RANKER, device, onnx=True)
         self._latest: dict[tuple[str, str], float] = {}
 
     def rank(self, question: str, texts: Sequence[str]) -> list[float]:
@@ -182,10 +167,8 @@ class Marks:
 
 
 class Reader(_CrossEncoder):
-    name = READER
-
     def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
-        super().__init__(device)
+        super().__init__(READER, device, onnx=True)
         self._adapter = adapter
         self._variant = f"-{hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]}" if adapter else ""
 

@@ -1,12 +1,11 @@
 """Text to unit vectors, from a sentence-transformers model or an OpenAI-compatible endpoint."""
 
-import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import ArrayLike, NDArray
 
 from trustworthy_rag import progress
@@ -17,6 +16,7 @@ from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.embedding_runtimes import InOnnx, InTorch, Runtime
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading
+from trustworthy_rag.models.local_model import LocalModel
 from trustworthy_rag.models.server import Server
 from trustworthy_rag.text.chunking import count_long, split_document
 from trustworthy_rag.text.document import Chunk, Document
@@ -62,19 +62,10 @@ def _known_prefix(model: str, query: bool) -> str:
     return ""
 
 
-class LocalEmbedder:
+class LocalEmbedder(LocalModel):
     def __init__(self, name: str, device: str, *, onnx: bool) -> None:
-        self.name = name
-        self.notice: str | None = None
-        self._device = device
-        self._onnx = onnx
-        # A tokenizer shared between threads returns wrong lengths, so counting takes the lock too.
-        self._lock = threading.RLock()
-        self._latest: OrderedDict[tuple[str, bool], Vectors] = OrderedDict()
-
-    @lazy
-    def _in_onnx(self) -> bool:
-        return self._onnx and choose_device(self._device) == "cpu"
+        super().__init__(name, device, onnx=onnx)
+        self._latest: LRUCache[tuple[str, bool], Vectors] = LRUCache(_KEPT_VECTORS)
 
     @lazy
     def _runtime(self) -> Runtime:
@@ -112,8 +103,6 @@ class LocalEmbedder:
             found.update(zip(batch, next(results), strict=True))
         with self._lock:
             self._latest.update({(text, query): found[text] for text in missing})
-            while len(self._latest) > _KEPT_VECTORS:
-                self._latest.popitem(last=False)
         return _unit_rows([np.stack([found[text] for text in texts])] if texts else [])
 
     def forget(self) -> None:

@@ -1,7 +1,6 @@
 """Natural-language inference: does one text entail or contradict another?"""
 
 import json
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import ModelError, first_line
+from trustworthy_rag.errors import ModelError
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import nli_runtimes, priority, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
+from trustworthy_rag.models.local_model import LocalModel
 from trustworthy_rag.models.pair_cache import Inference, PairCache, pair_key
 
 Pair = tuple[str, str]  # premise, hypothesis
@@ -41,15 +41,8 @@ class _Labels:
     contradiction: int | None  # a two-label checker only says supported or not
 
 
-class Nli:
+class Nli(LocalModel):
     """Loads each of its parts at first use: pairs that are all in the cache need no weights."""
-
-    def __init__(self, name: str, device: str, *, onnx: bool) -> None:
-        self.name = name
-        self.notice: str | None = None
-        self._device = device
-        self._onnx = onnx
-        self._lock = threading.RLock()
 
     @lazy
     def max_tokens(self) -> int:
@@ -112,12 +105,7 @@ class Nli:
         """One batch, here, with no cache."""
         with self._lock:
             labels, runtime, batch = self._labels, self._runtime, self._batch(pairs)
-            try:
-                logits = runtime(batch)
-            except Exception as error:
-                raise ModelError(f"{self.name} failed ({first_line(error)}): try again with --device cpu.") from error
-        if not np.isfinite(logits).all():
-            raise ModelError(f"{self.name} gave scores that are not numbers: try again with --device cpu.")
+            logits = self._checked(lambda: runtime(batch))
         chances = nli_runtimes.chances(logits).round(_DIGITS).tolist()
         return [
             Inference(row[labels.entailment], 0.0 if labels.contradiction is None else row[labels.contradiction])
@@ -155,10 +143,6 @@ class Nli:
         if "entailment" not in index:
             raise ModelError(f"{self.name} has no label called entailment: choose an NLI model.")
         return _Labels(index["entailment"], index.get("contradiction"))
-
-    @lazy
-    def _in_onnx(self) -> bool:
-        return self._onnx and choose_device(self._device) == "cpu"
 
     @lazy
     def _runtime(self) -> nli_runtimes.Runtime:

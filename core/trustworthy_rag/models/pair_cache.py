@@ -13,7 +13,6 @@ from typing import NamedTuple
 logger = logging.getLogger(__name__)
 
 MOST_PAIRS = 500_000  # about 40 MB
-_KEYS_A_QUERY = 500
 
 
 class Inference(NamedTuple):
@@ -39,12 +38,8 @@ class PairCache:
         found: dict[bytes, Inference] = {}
         try:
             with self._open() as db:
-                for start in range(0, len(keys), _KEYS_A_QUERY):
-                    some = keys[start : start + _KEYS_A_QUERY]
-                    query = (
-                        f"SELECT key, entailment, contradiction FROM pairs WHERE key IN ({','.join('?' * len(some))})"
-                    )
-                    found |= {key: Inference(*scores) for key, *scores in db.execute(query, some)}
+                query = "SELECT entailment, contradiction FROM pairs WHERE key = ?"
+                found = {key: Inference(*row) for key in keys for row in db.execute(query, (key,))}
                 db.executemany("UPDATE pairs SET used = ? WHERE key = ?", [(time.time(), key) for key in found])
         except (sqlite3.Error, OSError) as error:
             self._warn(error)

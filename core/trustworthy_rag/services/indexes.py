@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.errors import InputError
@@ -21,8 +22,7 @@ from trustworthy_rag.workspace.workspace import Workspace
 
 BaseId = str | int  # a sample's name, or a stored knowledge base's id
 
-_KEPT_INDEXES = 4
-_indexes: OrderedDict[object, Searchable] = OrderedDict()
+_indexes: LRUCache[object, Searchable] = LRUCache(4)
 _indexes_lock = threading.Lock()
 
 
@@ -84,7 +84,4 @@ def _kept(state: Hashable, index: Callable[[], Searchable], engine: Engine, work
     found = found or index()
     with _indexes_lock:
         _indexes[key] = found
-        _indexes.move_to_end(key)
-        if len(_indexes) > _KEPT_INDEXES:
-            _indexes.popitem(last=False)
     return found

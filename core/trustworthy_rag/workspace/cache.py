@@ -11,8 +11,6 @@ from trustworthy_rag.models.embedding import Embedder, Vectors
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
 
-_KEYS_A_QUERY = 500
-
 
 class SqliteCache:
     """What it stores for a knowledge base goes when that is deleted."""
@@ -32,14 +30,9 @@ class SqliteCache:
         self.put({key: serialization.dump(score).encode() for key, score in scores.items()})
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
         with self._database.reading() as db:
-            for start in range(0, len(keys), _KEYS_A_QUERY):
-                some = keys[start : start + _KEYS_A_QUERY]
-                found.update(
-                    db.execute(f"SELECT key, value FROM remembered WHERE key IN ({','.join('?' * len(some))})", some)
-                )
-        return found
+            query = "SELECT key, value FROM remembered WHERE key = ?"
+            return dict(row for key in keys for row in db.execute(query, (key,)))
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
         if not self._keeps:

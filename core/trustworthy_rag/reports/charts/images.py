@@ -22,6 +22,7 @@ _DASHES = ("-", "--", "-.", ":")
 _MARKERS = {"circle": "o", "circle-open": "o", "diamond": "D", "hexagon": "h", "star": "*"}
 # A name with dollar signs would be read as a formula.
 _STYLE: Any = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": ""}
+_STYLE |= {"xtick.major.size": 0, "ytick.major.size": 0}
 _drawing = threading.Lock()  # the style and the warning filters belong to the whole process
 
 

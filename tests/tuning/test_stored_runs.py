@@ -10,8 +10,8 @@ from trustworthy_rag.cli.main import main
 from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.ingest.logs.reader import Log, LogEntry
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.services import evaluations
-from trustworthy_rag.services.runs import labelled_run, sample_run
+from trustworthy_rag.services import evaluations, sample_run
+from trustworthy_rag.services.runs import labelled_run
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.verdict.profile import Profile
