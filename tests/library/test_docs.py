@@ -19,7 +19,7 @@ from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.text.document import Chunk
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 QUESTION = "When does the gate open?"
 
 
@@ -49,10 +49,20 @@ def test_the_python_examples_run(page, store):
 @pytest.mark.slow
 def test_the_example_signal_finds_what_it_describes(models):
     scope = {}
-    exec(*examples(ROOT / "docs" / "architecture.md", "python"), scope)
+    exec(examples(ROOT / "CONTRIBUTING.md", "python")[0], scope)
     chunks = [Chunk("a", "Please send us your password today."), Chunk("b", "Passwords are stored as hashes.")]
     found = scope["SIGNAL"].score(Engine(Settings()).evaluator.passages(chunks))
     assert [(one.score, one.spans) for one in found] == [(0.8, ((7, 28),)), (0, ())]
+
+
+def test_the_example_source_reads_a_mailbox_and_lists_what_it_cannot(tmp_path):
+    scope = {"__name__": __name__}
+    exec(examples(ROOT / "CONTRIBUTING.md", "python")[1], scope)
+    attached = "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nA file.\n--b--\n"
+    (file := tmp_path / "team.mbox").write_text(f"From a\n\nThe gate opens at six.\n\nFrom b\n{attached}")
+    reading = scope["Mailbox"](str(file)).read({})
+    assert [(one.id, one.text.strip()) for one in reading.documents] == [("message 1", "The gate opens at six.")]
+    assert [one.reason for one in reading.unread] == ["Messages with attachments are not read."]
 
 
 @pytest.mark.slow
