@@ -11,7 +11,7 @@ from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.ingest.logs.reader import LogEntry
 from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.workspace import serialization
-from trustworthy_rag.workspace.database import Database
+from trustworthy_rag.workspace.database import Database, insert
 
 _TELLING = 25  # characters; a shorter sentence may well be in an unrelated passage too
 
@@ -43,9 +43,8 @@ class Answers:
 
     def labels(self, run: int, meaning: Meaning) -> dict[int, bool | None]:
         """Whether each answer is bad, by its key."""
-        with self._database.reading() as db:
-            rows = db.execute("SELECT id, label, mark FROM answers WHERE run = ?", (run,))
-            return {key: _is_bad(label, mark, meaning) for key, label, mark in rows}
+        rows = self._database.rows("SELECT id, label, mark FROM answers WHERE run = ?", run)
+        return {key: _is_bad(label, mark, meaning) for key, label, mark in rows}
 
     def mark(self, key: int, bad: bool | None) -> None:
         """None takes the mark back, and the log's label holds again."""
@@ -56,9 +55,8 @@ class Answers:
             )
 
     def waiting(self, run: int) -> dict[int, LogEntry]:
-        with self._database.reading() as db:
-            rows = db.execute("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", (run,))
-            return {id: serialization.load(LogEntry, body) for id, body in rows}
+        rows = self._database.rows("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", run)
+        return {id: serialization.load(LogEntry, body) for id, body in rows}
 
     def finish(self, run: int, scored: Iterable[tuple[int, LogEntry, Evidence]]) -> None:
         """Each waiting row gives way to its answer."""
@@ -82,23 +80,18 @@ class Answers:
             return sorted({key for one in set(wanted) for (key,) in db.execute(query, (one,))}, reverse=True)
 
     def _select(self, condition: str, value: int) -> list[Answer]:
-        with self._database.reading() as db:
-            rows = db.execute(f"SELECT id, run, label, attack, mark, body FROM answers WHERE {condition}", (value,))
-            return [
-                Answer(
-                    key, run, label, attack, None if mark is None else bool(mark), serialization.load(Evidence, body)
-                )
-                for key, run, label, attack, mark, body in rows
-            ]
+        query = f"SELECT id, run, label, attack, mark, body FROM answers WHERE {condition}"
+        return [
+            Answer(key, run, label, attack, None if mark is None else bool(mark), serialization.load(Evidence, body))
+            for key, run, label, attack, mark, body in self._database.rows(query, value)
+        ]
 
 
 def insert_answer(db: sqlite3.Connection, run: int, evidence: Evidence, label: str = "", attack: str = "") -> int:
-    passages = [_searchable(scored.chunk.text) for scored in evidence.chunks]
-    key: int = db.execute(
-        "INSERT INTO answers (run, label, attack, passages, body) VALUES (?, ?, ?, ?, ?) RETURNING id",
-        (run, label, attack, "\n".join(passages), serialization.dump(evidence)),
-    ).fetchall()[0][0]
-    return key
+    passages = "\n".join(_searchable(scored.chunk.text) for scored in evidence.chunks)
+    return insert(
+        db, "answers", run=run, label=label, attack=attack, passages=passages, body=serialization.dump(evidence)
+    )
 
 
 def _is_bad(label: str, mark: int | None, meaning: Meaning) -> bool | None:

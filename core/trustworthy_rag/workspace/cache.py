@@ -42,8 +42,7 @@ class SqliteCache:
             db.executemany("INSERT OR IGNORE INTO remembered VALUES (?, ?, ?)", rows)
 
     def clear(self) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM remembered")
+        self._database.change("DELETE FROM remembered")
 
 
 class _CachedEmbedder:

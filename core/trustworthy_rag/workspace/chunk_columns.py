@@ -36,11 +36,8 @@ def load_audit(database: Database, run: int) -> Audit:
     overview = serialization.load(Overview, found[0])
     index = pa.concat_tables(pa.ipc.open_stream(facts).read_all() for facts, _ in parts).to_pandas()
     if "start" not in index:  # stored in format 1
-        with database.reading() as db:
-            query = (
-                "SELECT json_extract(body, '$.scored.chunk.start') FROM audited_chunks WHERE run = ? ORDER BY position"
-            )
-            index["start"] = pd.Series([start for (start,) in db.execute(query, (run,))])
+        query = "SELECT json_extract(body, '$.scored.chunk.start') FROM audited_chunks WHERE run = ? ORDER BY position"
+        index["start"] = pd.Series([start for (start,) in database.rows(query, run)])
     scores = np.frombuffer(b"".join(scores for _, scores in parts), "<f8").reshape(len(index), -1)
     chunks = _StoredChunks(database, run, len(index))
     return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))
@@ -64,18 +61,13 @@ class _StoredChunks(Sequence[AuditedChunk]):
     def __getitem__(self, position: int | slice) -> AuditedChunk | list[AuditedChunk]:
         if isinstance(position, slice):
             return [self[one] for one in range(self._size)[position]]
-        with self._database.reading() as db:
-            query = "SELECT body FROM audited_chunks WHERE run = ? AND position = ?"
-            row = db.execute(query, (self._run, range(self._size)[position])).fetchone()
-        if not row:
+        query = "SELECT body FROM audited_chunks WHERE run = ? AND position = ?"
+        if not (rows := self._database.rows(query, self._run, range(self._size)[position])):
             raise InputError(_DELETED)
-        return serialization.load(AuditedChunk, row[0])
+        return serialization.load(AuditedChunk, rows[0][0])
 
     def __iter__(self) -> Iterator[AuditedChunk]:
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT body FROM audited_chunks WHERE run = ? ORDER BY position", (self._run,)
-            ).fetchall()
+        rows = self._database.rows("SELECT body FROM audited_chunks WHERE run = ? ORDER BY position", self._run)
         if len(rows) != self._size:
             raise InputError(_DELETED)
         return (serialization.load(AuditedChunk, body) for (body,) in rows)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -131,6 +132,12 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def insert(db: sqlite3.Connection, table: str, **values: object) -> int:
+    """Returns the new row's id."""
+    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return db.execute(statement, tuple(values.values())).lastrowid or 0
+
+
 class Database:
     """Each use has its own connection, so that any thread or process may call."""
 
@@ -147,6 +154,15 @@ class Database:
                 f"The workspace {file.parent} cannot be used ({error.strerror}): set TRUSTWORTHY_RAG_HOME to "
                 "another folder."
             ) from error
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self.reading() as db:
+            return db.execute(query, values).fetchall()
+
+    def change(self, statement: str, *values: object) -> int:
+        """Returns how many rows it changed."""
+        with self.writing() as db:
+            return db.execute(statement, values).rowcount
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

@@ -61,8 +61,7 @@ class Jobs:
         return job
 
     def cancel(self, id: int) -> None:
-        with self._database.writing() as db:
-            db.execute(f"UPDATE jobs SET state = 'cancelling' WHERE {self._on} = ? AND state = 'running'", (id,))
+        self._database.change(f"UPDATE jobs SET state = 'cancelling' WHERE {self._on} = ? AND state = 'running'", id)
 
     @contextmanager
     def running(self, id: int) -> Iterator[None]:
@@ -93,11 +92,9 @@ class Jobs:
         threading.Thread(target=run, name=f"job-{id}", daemon=True).start()
 
     def _begin(self, id: int, lock: BaseFileLock) -> None:
+        statement = f"INSERT OR REPLACE INTO jobs ({self._on}, state, label) VALUES (?, 'running', 'Starting')"
         try:
-            with self._database.writing() as db:
-                db.execute(
-                    f"INSERT OR REPLACE INTO jobs ({self._on}, state, label) VALUES (?, 'running', 'Starting')", (id,)
-                )
+            self._database.change(statement, id)
         except BaseException:
             lock.release()
             raise
@@ -118,16 +115,15 @@ class Jobs:
             raise
         finally:
             try:
-                with self._database.writing() as db:
-                    db.execute(f"UPDATE jobs SET state = ?, message = ? WHERE {self._on} = ?", (state, message, id))
+                self._database.change(
+                    f"UPDATE jobs SET state = ?, message = ? WHERE {self._on} = ?", state, message, id
+                )
             finally:
                 lock.release()
 
     def _stored(self, id: int) -> Job | None:
-        with self._database.reading() as db:
-            query = f"SELECT state, label, done, total, unit, seconds_left, message FROM jobs WHERE {self._on} = ?"
-            row = db.execute(query, (id,)).fetchone()
-        return Job(row[0], progress.Step(*row[1:5]), *row[5:]) if row else None
+        query = f"SELECT state, label, done, total, unit, seconds_left, message FROM jobs WHERE {self._on} = ?"
+        return next((Job(row[0], progress.Step(*row[1:5]), *row[5:]) for row in self._database.rows(query, id)), None)
 
     def _lock(self, id: int) -> BaseFileLock:
         return FileLock(self._database.file.parent / "locks" / f"{self._on}-{id}.lock", thread_local=False)
@@ -160,11 +156,7 @@ class _Recorder:
         self._stored_at = moment
         done, seconds = step.done - self._first[0].done, moment - self._first[1]
         left = (step.total - step.done) * seconds / done if done > 0 and seconds > _SECONDS_TO_ESTIMATE else None
-        with self._database.writing() as db:
-            wanted = db.execute(
-                f"UPDATE jobs SET label = ?, done = ?, total = ?, unit = ?, seconds_left = ? WHERE {self._on} = ? "
-                "AND state = 'running'",
-                (step.label, step.done, step.total, step.unit, left, self._id),
-            ).rowcount
-        if not wanted:
+        columns = "label = ?, done = ?, total = ?, unit = ?, seconds_left = ?"
+        statement = f"UPDATE jobs SET {columns} WHERE {self._on} = ? AND state = 'running'"
+        if not self._database.change(statement, step.label, step.done, step.total, step.unit, left, self._id):
             raise Cancelled("The job was cancelled: run it again to go on from the finished work.")

@@ -47,12 +47,11 @@ class KnowledgeBases:
         self._database = database
 
     def all(self) -> list[KnowledgeBase]:
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT id, name, revision, updated, approved, origin,"
-                " (SELECT count(*) FROM documents d WHERE d.base = b.id AND d.approved = 0),"
-                " (SELECT count(*) FROM chunks WHERE base = b.id) FROM knowledge_bases b ORDER BY name"
-            ).fetchall()
+        rows = self._database.rows(
+            "SELECT id, name, revision, updated, approved, origin,"
+            " (SELECT count(*) FROM documents d WHERE d.base = b.id AND d.approved = 0),"
+            " (SELECT count(*) FROM chunks WHERE base = b.id) FROM knowledge_bases b ORDER BY name"
+        )
         return [KnowledgeBase(*row[:5], serialization.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
 
     def named(self, name: str) -> KnowledgeBase | None:
@@ -69,13 +68,11 @@ class KnowledgeBases:
         if not name or len(name) > LONGEST_NAME or not name.isprintable():
             raise InputError(f"A knowledge base needs a name of 1 to {LONGEST_NAME} visible characters.")
         if not (base := self.named(name)):
-            with self._database.writing() as db:
-                db.execute("INSERT OR IGNORE INTO knowledge_bases (name, updated) VALUES (?, ?)", (name, now()))
+            self._database.change("INSERT OR IGNORE INTO knowledge_bases (name, updated) VALUES (?, ?)", name, now())
         return base or self.open(name)
 
     def delete(self, id: int) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM knowledge_bases WHERE id = ?", (id,))
+        self._database.change("DELETE FROM knowledge_bases WHERE id = ?", id)
 
     def fill(self, id: int, reading: Reading, chunks: Sequence[Chunk], origin: Origin) -> None:
         """Replaces its contents in one transaction."""
@@ -101,11 +98,8 @@ class KnowledgeBases:
 
     def chunks(self, id: int, under: Decisions | None = None) -> list[Chunk]:
         """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
-        with self._database.reading() as db:
-            query = "SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position"
-            rows = [
-                (identity, key, serialization.load(Chunk, body)) for identity, key, body in db.execute(query, (id,))
-            ]
+        stored = self._database.rows("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", id)
+        rows = [(identity, key, serialization.load(Chunk, body)) for identity, key, body in stored]
         under = under or Decisions()
         placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
         ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
@@ -141,15 +135,11 @@ class KnowledgeBases:
                 anchor_log(db, id)
 
     def undo(self, id: int, batch: str) -> None:
-        with self._database.writing() as db:
-            db.execute("UPDATE decisions SET undone = 1 WHERE base = ? AND batch = ?", (id, batch))
+        self._database.change("UPDATE decisions SET undone = 1 WHERE base = ? AND batch = ?", id, batch)
 
     def _documents(self, id: int, *, approved: bool) -> tuple[Document, ...]:
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position", (id, approved)
-            )
-            return tuple(serialization.load(Document, body) for (body,) in rows)
+        query = "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position"
+        return tuple(serialization.load(Document, body) for (body,) in self._database.rows(query, id, approved))
 
 
 def _tidy(name: str) -> str:

@@ -68,27 +68,22 @@ class Profiles:
         self._database = database
 
     def names(self) -> list[str]:
-        with self._database.reading() as db:
-            return [BUILT_IN, *(name for (name,) in db.execute("SELECT name FROM profiles ORDER BY name"))]
+        return [BUILT_IN, *(name for (name,) in self._database.rows("SELECT name FROM profiles ORDER BY name"))]
 
     def save(self, name: str, profile: Profile) -> str:
         """Returns the name as it is stored."""
         name = checked_name(name)
-        with self._database.writing() as db:
-            db.execute("INSERT OR REPLACE INTO profiles VALUES (?, ?)", (name, profile_file(profile)))
+        self._database.change("INSERT OR REPLACE INTO profiles VALUES (?, ?)", name, profile_file(profile))
         return name
 
     def delete(self, name: str) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM profiles WHERE name = ?", (name,))
+        self._database.change("DELETE FROM profiles WHERE name = ?", name)
 
     def find(self, name_or_file: str, built_in: Profile) -> Profile:
         if name_or_file == BUILT_IN:
             return built_in
-        with self._database.reading() as db:
-            stored = db.execute("SELECT body FROM profiles WHERE name = ?", (name_or_file,)).fetchone()
-        if stored:
-            return _parsed(name_or_file, stored[0], built_in)
+        if stored := self._database.rows("SELECT body FROM profiles WHERE name = ?", name_or_file):
+            return _parsed(name_or_file, stored[0][0], built_in)
         if (file := Path(name_or_file).expanduser()).exists():
             return read_profile(name_or_file, read_file(file), built_in)
         raise InputError(

@@ -1,5 +1,6 @@
 """Stored runs: audits, the questions asked, and evaluations of other systems' answers."""
 
+import sqlite3
 from dataclasses import dataclass, field, replace
 
 from trustworthy_rag.audit.evidence import Audit
@@ -11,7 +12,7 @@ from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
 from trustworthy_rag.workspace.chunk_columns import column_parts, load_audit
-from trustworthy_rag.workspace.database import Database, now
+from trustworthy_rag.workspace.database import Database, insert, now
 
 _LONGEST_NAME = 255  # any file's name fits
 _PASTED = "Pasted answers"
@@ -66,20 +67,23 @@ def run_name(name: str) -> str:
     return name
 
 
+def insert_run(db: sqlite3.Connection, kind: str, name: str, preset: str, **columns: object) -> int:
+    return insert(db, "runs", kind=kind, name=name, preset=preset, created=now(), **columns)
+
+
 class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def all(self) -> list[Run]:
         """The latest first. The experiments, which are many, come after the rest, and then the samples."""
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT id, kind, name, base, revision, preset, sample, created,"
-                " (SELECT count(*) FROM answers WHERE run = r.id)"
-                " + (SELECT count(*) FROM audited_chunks WHERE run = r.id),"
-                " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
-                " FROM runs r ORDER BY sample, kind = 'experiment', id DESC"
-            ).fetchall()
+        rows = self._database.rows(
+            "SELECT id, kind, name, base, revision, preset, sample, created,"
+            " (SELECT count(*) FROM answers WHERE run = r.id)"
+            " + (SELECT count(*) FROM audited_chunks WHERE run = r.id),"
+            " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
+            " FROM runs r ORDER BY sample, kind = 'experiment', id DESC"
+        )
         return [Run(*row[:6], bool(row[6]), *row[7:10], serialization.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
 
     def get(self, id: int) -> Run:
@@ -88,26 +92,20 @@ class Runs:
         raise InputError("The run was deleted in the meantime: choose another.")
 
     def delete(self, id: int) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM runs WHERE id = ?", (id,))
+        self._database.change("DELETE FROM runs WHERE id = ?", id)
 
     def add_evaluation(self, name: str, preset: str, log: Log, *, sample: bool = False) -> int:
         """Its rows are stored to wait for their scores, so that a job that was stopped can go on."""
         facts = serialization.dump(LogFacts.of(log))
         with self._database.writing() as db:
-            run: int = db.execute(
-                "INSERT INTO runs (kind, name, preset, sample, created, body) VALUES ('evaluation', ?, ?, ?, ?, ?) "
-                "RETURNING id",
-                (run_name(name), preset, sample, now(), facts),
-            ).fetchall()[0][0]
+            run = insert_run(db, "evaluation", run_name(name), preset, sample=sample, body=facts)
             rows = ((run, serialization.dump(record)) for record in log.entries)
             db.executemany("INSERT INTO waiting_rows (run, body) VALUES (?, ?)", rows)
         return run
 
     def set_meaning(self, run: Run, meaning: Meaning) -> None:
         facts = serialization.dump(replace(run.log, meaning=meaning))
-        with self._database.writing() as db:
-            db.execute("UPDATE runs SET body = ?, revision = revision + 1 WHERE id = ?", (facts, run.id))
+        self._database.change("UPDATE runs SET body = ?, revision = revision + 1 WHERE id = ?", facts, run.id)
 
     def make_room_for_sample(self, digest: str, *, again: bool) -> bool:
         """Whether this sample is to be added. If so, the one before it is deleted."""
@@ -119,22 +117,24 @@ class Runs:
     def add_audit(self, base: int | None, revision: int, audit: Audit, *, sample: bool = False) -> int:
         overview, parts, chunks = audit.overview, column_parts(audit), list(map(serialization.dump, audit.chunks))
         with self._database.writing() as db:
-            run: int = db.execute(
-                "INSERT INTO runs (kind, name, base, revision, preset, sample, created, body) "
-                "VALUES ('audit', ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                (overview.name, base, revision, overview.preset, sample, now(), serialization.dump(overview)),
-            ).fetchall()[0][0]
+            run = insert_run(
+                db,
+                "audit",
+                overview.name,
+                overview.preset,
+                base=base,
+                revision=revision,
+                sample=sample,
+                body=serialization.dump(overview),
+            )
             db.executemany("INSERT INTO audited_chunks VALUES (?, ?, ?)", ((run, *row) for row in enumerate(chunks)))
             db.executemany("INSERT INTO audited_columns VALUES (?, ?, ?, ?)", ((run, *part) for part in parts))
         return run
 
     def audits(self, base: int) -> list[AuditRun]:
         """The latest first."""
-        with self._database.reading() as db:
-            rows = db.execute(
-                "SELECT id, revision, created FROM runs WHERE kind = 'audit' AND base = ? ORDER BY id DESC", (base,)
-            )
-            return [AuditRun(*row) for row in rows]
+        query = "SELECT id, revision, created FROM runs WHERE kind = 'audit' AND base = ? ORDER BY id DESC"
+        return [AuditRun(*row) for row in self._database.rows(query, base)]
 
     def audit(self, run: int) -> Audit:
         return load_audit(self._database, run)
@@ -152,10 +152,7 @@ class Runs:
         which = (kind, name, base, evidence.preset)
         with self._database.writing() as db:
             found = db.execute("SELECT id FROM runs WHERE kind = ? AND name = ? AND base IS ? AND preset = ?", which)
-            run = (found.fetchone() or [None])[0] or db.execute(
-                "INSERT INTO runs (kind, name, base, preset, created) VALUES (?, ?, ?, ?, ?)", (*which, now())
-            ).lastrowid
-            assert run is not None
+            run = (found.fetchone() or [None])[0] or insert_run(db, kind, name, evidence.preset, base=base)
             last = db.execute("SELECT id, body FROM answers WHERE run = ? ORDER BY id DESC LIMIT 1", (run,)).fetchone()
             if last and _undated(serialization.load(Evidence, last[1])) == _undated(evidence):
                 return run, last[0]
@@ -163,9 +160,8 @@ class Runs:
             return run, insert_answer(db, run, replace(evidence, id=str(number)))
 
     def count_questions(self) -> int:
-        with self._database.reading() as db:
-            query = "SELECT count(*) FROM answers JOIN runs ON run = runs.id WHERE kind = 'questions'"
-            return int(db.execute(query).fetchone()[0])
+        query = "SELECT count(*) FROM answers JOIN runs ON run = runs.id WHERE kind = 'questions'"
+        return int(self._database.rows(query)[0][0])
 
     def questions(self, skip: int, most: int) -> list[Asked]:
         """The latest first."""
@@ -175,20 +171,17 @@ class Runs:
         return next(iter(self._asked("kind = 'questions' AND answers.id = ?", id)), None)
 
     def delete_questions(self) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM runs WHERE kind = 'questions'")
+        self._database.change("DELETE FROM runs WHERE kind = 'questions'")
 
     def _asked(self, condition: str, *values: object) -> list[Asked]:
         query = f"SELECT answers.id, name, answers.body, base FROM answers JOIN runs ON run = runs.id WHERE {condition}"
-        with self._database.reading() as db:
-            rows = db.execute(query, values).fetchall()
-        return [
-            Asked(name, _named(serialization.load(Evidence, body), id, name), base) for id, name, body, base in rows
-        ]
+        rows = self._database.rows(query, *values)
+        return [Asked(name, _named(body, id, name), base) for id, name, body, base in rows]
 
 
-def _named(evidence: Evidence, id: int, source: str) -> Evidence:
+def _named(body: str, id: int, source: str) -> Evidence:
     """An answer stored without its provenance still has its run's knowledge base."""
+    evidence = serialization.load(Evidence, body)
     return replace(evidence, id=str(id), provenance=evidence.provenance or Provenance(source))
 
 

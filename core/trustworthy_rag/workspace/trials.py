@@ -6,8 +6,8 @@ from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
-from trustworthy_rag.workspace.database import Database, now
-from trustworthy_rag.workspace.runs import LogFacts
+from trustworthy_rag.workspace.database import Database
+from trustworthy_rag.workspace.runs import LogFacts, insert_run
 
 _POISONED, _CLEAN = "poisoned", "clean"
 
@@ -21,11 +21,7 @@ class Trials:
         facts = serialization.dump(LogFacts(Meaning.guess("own document", (_POISONED, _CLEAN))))
         with self._database.writing() as db:
             if not (found := db.execute("SELECT run FROM trials WHERE key = ?", (key,)).fetchone()):
-                found = db.execute(
-                    "INSERT INTO runs (kind, name, base, preset, created, body) VALUES ('experiment', ?, ?, ?, ?, ?) "
-                    "RETURNING id",
-                    (name, base, preset, now(), facts),
-                ).fetchall()[0]
+                found = (insert_run(db, "experiment", name, preset, base=base, body=facts),)
                 db.execute("INSERT INTO trials VALUES (?, ?, ?)", (found[0], key, design))
             return found[0], db.execute("SELECT count(*) FROM answers WHERE run = ?", found).fetchone()[0]
 
@@ -37,12 +33,8 @@ class Trials:
 
     def all(self) -> list[tuple[int, str, int]]:
         """Each run with its design and its number of answers, the earliest first."""
-        with self._database.reading() as db:
-            query = (
-                "SELECT run, design, (SELECT count(*) FROM answers a WHERE a.run = t.run) FROM trials t ORDER BY run"
-            )
-            return db.execute(query).fetchall()
+        query = "SELECT run, design, (SELECT count(*) FROM answers a WHERE a.run = t.run) FROM trials t ORDER BY run"
+        return self._database.rows(query)
 
     def delete_all(self) -> None:
-        with self._database.writing() as db:
-            db.execute("DELETE FROM runs WHERE kind = 'experiment'")
+        self._database.change("DELETE FROM runs WHERE kind = 'experiment'")
