@@ -25,11 +25,8 @@ with top:
     base = base_choice(bases)
 busy = tasks.job_status(base.id)
 triage = open_triage(base)
-last = (
-    f"Last audited on {moment(triage.run.created)}. To read the files again, update the knowledge base."
-    if triage
-    else None
-)
+again = "To read the files again, update the knowledge base."
+last = f"Last audited on {moment(triage.run.created)}. {again}" if triage else None
 if top.button("Audit again" if triage else "Audit", disabled=busy or not base.chunks, help=last):
     with display.errors_shown():
         audits.start_audit(base.id, session.engine(), session.workspace())

@@ -6,11 +6,7 @@ from dashboard.components import samples, stored_runs
 from dashboard.reports.views import show_comparison, show_deletion, show_report
 from dashboard.shell import display, sliders
 
-views = {
-    "Report": show_report,
-    "Compare": show_comparison,
-    "Delete": show_deletion,
-}
+views = {"Report": show_report, "Compare": show_comparison, "Delete": show_deletion}
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Reports")

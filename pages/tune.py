@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.components import stored_runs
-from dashboard.shell import display
+from dashboard.shell import display, session
 from dashboard.tune import curves, planting
 from dashboard.tune.calibration import show_calibration
 from dashboard.tune.profiles import show_profiles
@@ -14,7 +14,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Tune")
     st.session_state.setdefault("tune_view", "Charts")
     view = st.segmented_control("View", views, required=True, key="tune_view", label_visibility="collapsed")
-    with st.popover("No labels? Plant attacks", icon=":material/science:", key=f"plant-{planting.plantings()}"):
+    with st.popover("No labels? Plant attacks", icon=":material/science:", key=session.key_of("plant")):
         planting.planting_form()
 st.session_state.setdefault("tuned", "Answers")
 planting.watch_planting()

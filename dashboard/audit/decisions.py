@@ -4,7 +4,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from dashboard.audit.triage import Triage, clear_choices, decisions_made
+from dashboard.audit.triage import Triage, clear_choices
 from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions import actions
 from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file
@@ -35,7 +35,7 @@ def show_decisions(triage: Triage) -> None:
     st.subheader("As a file", help="For another workspace, or for `audit --decisions FILE` in CI.")
     name = file_stem(triage.base.name, "decisions", max((one.when for one in log), default=None))
     st.download_button("Download the decisions", lambda: decisions_file(log), f"{name}.json", on_click="ignore")
-    file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{decisions_made()}")
+    file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{session.key_of('decision')}")
     if file and st.button("Add them"):
         with display.errors_shown():
             add_upload(triage.base.id, file.name, file.getvalue(), session.visitor(), session.workspace())

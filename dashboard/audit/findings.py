@@ -5,10 +5,10 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard.audit.triage import Triage, decisions_made
+from dashboard.audit.triage import Triage
 from dashboard.components import usage
 from dashboard.components.charts import show_chart
-from dashboard.shell import display, sign_in
+from dashboard.shell import display, session, sign_in
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
 from trustworthy_rag.audit.review import Finding
@@ -86,7 +86,7 @@ def _card(triage: Triage, finding: Finding) -> bool:
         with st.container(horizontal=True, vertical_alignment="center"):
             _choices(triage, [finding.number], "", str(finding.number), _settled(finding))
             st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(triage, finding.number))
-            return st.checkbox("Tick", key=f"tick-{triage.run.id}-{finding.number}-{decisions_made()}")
+            return st.checkbox("Tick", key=f"tick-{triage.run.id}-{finding.number}-{session.key_of('decision')}")
 
 
 def show_scores(triage: Triage) -> None:
@@ -107,11 +107,7 @@ def show_open_chunk(triage: Triage) -> None:
         _details(triage)
 
 
-def _close() -> None:
-    st.session_state.pop("open_chunk", None)
-
-
-@st.dialog("Chunk", width="large", on_dismiss=_close)
+@st.dialog("Chunk", width="large", on_dismiss=lambda: st.session_state.pop("open_chunk", None))
 def _details(triage: Triage) -> None:
     sign_in.recheck()
     review, number = triage.review, st.session_state["open_chunk"][1]

@@ -36,9 +36,8 @@ class Triage:
     ) -> None:
         if st.button(label, key=f"{key}-{self.run.id}", disabled=disabled):
             who = session.visitor() or st.session_state["who"]
-            made = decide(
-                self.base.id, decisions(self.review.audit), who, st.session_state["note"], session.workspace()
-            )
+            note = st.session_state["note"]
+            made = decide(self.base.id, decisions(self.review.audit), who, note, session.workspace())
             st.session_state["last_decision"] = (self.base.id, made[0], len(made))
             clear_choices()
             st.rerun()
@@ -48,13 +47,8 @@ class Triage:
         st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undone)
 
 
-def decisions_made() -> int:
-    """Part of the keys of the note and the tick boxes, which a decision thereby clears."""
-    return int(st.session_state.get("decisions_made", 0))
-
-
 def clear_choices() -> None:
-    st.session_state["decisions_made"] = decisions_made() + 1
+    session.clear("decision")
     st.session_state.pop("open_chunk", None)
 
 
@@ -68,16 +62,17 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
         profile = sliders.threshold_slider(audit.overview.preset)
         if not session.visitor():
             st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
-        st.session_state["note"] = st.text_area("Note for the next decision", key=f"note-{decisions_made()}", height=90)
+        st.session_state["note"] = st.text_area(
+            "Note for the next decision", key=f"note-{session.key_of('decision')}", height=90
+        )
     decisions = workspace.bases.decisions(base.id)
     return Triage(base, runs[0], Review(audit, profile, decisions, *earlier))
 
 
 def last_decision(triage: Triage) -> None:
     base, first, number = st.session_state.get("last_decision", (None, None, 0))
-    if base == triage.base.id and not any(
-        one.undone and one.batch == first.batch for one in triage.review.decisions.log
-    ):
+    undone = {one.batch for one in triage.review.decisions.log if one.undone}
+    if base == triage.base.id and first.batch not in undone:
         several = number > 1 and first.choice in ("quarantine", "dismiss")
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")

@@ -16,8 +16,8 @@ from trustworthy_rag.verdict.result import Result
 
 def show_answer(result: Result, unguarded: Result | None = None) -> None:
     if unguarded:
-        for column, title, one in zip(
-            st.columns(2), ("With the guard", "Without it"), (result, unguarded), strict=True
+        for column, (title, one) in zip(
+            st.columns(2), (("With the guard", result), ("Without it", unguarded)), strict=True
         ):
             with column:
                 st.subheader(title)
@@ -58,6 +58,5 @@ def _downloads(result: Result) -> None:
         stem = file_stem(f"answer {evidence.id}", "", None)  # the id is a log's
     with st.container(horizontal=True):
         for format in ("html", "json"):
-            display.download(
-                format.upper(), partial(answer_report, format, result, session.workspace()), f"{stem}.{format}"
-            )
+            report = partial(answer_report, format, result, session.workspace())
+            display.download(format.upper(), report, f"{stem}.{format}")

@@ -8,12 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.components import stored_runs
 from dashboard.components.charts import show_chart
-from dashboard.components.reading import meaning_choice
+from dashboard.components.reading import column_choice, meaning_choice
 from dashboard.shell import display, session
 from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.reports.charts import tuning
 from trustworthy_rag.reports.charts.chart import Chart
-from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, label_columns
@@ -46,34 +45,25 @@ def _row(charts: Sequence[Chart], on_pick: OnPick = None) -> DeltaGenerator:
     columns = st.columns(3)
     for place, chart in enumerate(charts):
         with columns[place]:
-            show_chart(
-                chart, f"chart-{place}", on_pick if any(getattr(one, "picks", ()) for one in chart.marks) else None
-            )
+            clickable = any(getattr(one, "picks", ()) for one in chart.marks)
+            show_chart(chart, f"chart-{place}", on_pick if clickable else None)
     return columns[-1]
 
 
 def labelled_chunks(run: Run, *, named: bool = False) -> Labelled:
     """Asks where the labels come from."""
     review, key = stored_runs.review(run), f"chunk-labels-{run.id}"
-    columns = [None, *label_columns(review)]
+    columns = label_columns(review)
     with st.expander(f"Where the labels of run {run.id} come from" if named else "Where the labels come from"):
         st.caption(
             "A quarantined chunk is bad, and a dismissed one good. Where there is no decision, a column can say."
         )
-        column = st.selectbox(
-            "Label column",
-            columns,
-            columns.index(recognised(label_columns(review))["label"]),
-            lambda name: "(no column)" if name is None else one_line(name),
-            key=key,
-            persist_state="session",
-        )
+        column = column_choice("Label column", columns, recognised(columns)["label"], **session.lasting(key))
         meaning = st.session_state.get(f"meaning-{run.id}-{column!r}") or chunk_meaning(review, column)
         meaning_choice(meaning, key, partial(st.session_state.__setitem__, f"meaning-{run.id}-{column!r}"))
         rest_good = st.toggle(
             "Count every other chunk as good",
-            key=f"{key}-rest",
-            persist_state="session",
+            **session.lasting(f"{key}-rest"),
             help="Decisions cover mostly what was flagged. This fills in the rest, and hides any attack not yet found.",
         )
     state = (meaning, rest_good, review.decisions.log)

@@ -8,21 +8,22 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from dashboard.shell import session
 from trustworthy_rag.reports.charts.chart import PLAIN, Axis, Bars, Cells, Chart, Line, Mark, Points, tint
 from trustworthy_rag.reports.visible import one_line
 
 _PATTERNS = ("", "/", ".", "x")
 _DASHES = ("solid", "dash", "dashdot", "dot")
+_WHISKERS = {"thickness": 1, "width": 3, "color": "#8a93a1"}
 _TICK_LETTERS = 11
 
 
 def show_chart(chart: Chart, key: str, on_pick: Callable[[str], object] | None = None) -> None:
     """`on_pick` gets the pick of a point that was clicked."""
-    clicks = f"{key}-clicks"
-    key = f"{key}-{st.session_state.get(clicks, 0)}"  # after a click, a new chart with nothing selected
+    name, key = key, session.key_of(key)
 
     def picked() -> None:
-        st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
+        session.clear(name)  # or the point would stay selected
         for point in st.session_state[key].selection.points[:1]:
             if on_pick and "customdata" in point:
                 on_pick(str(point["customdata"][0]))
@@ -61,42 +62,22 @@ def _trace(mark: Mark) -> dict[str, Any]:
         scale = [[0, tint(PLAIN, 0.12)], [1, tint(mark.colour, 0.8)]]
         grid = {"type": "heatmap", "z": mark.shades, "zmin": 0, "zmax": 1, "xgap": 3, "ygap": 3, "colorscale": scale}
         ink = {"size": 13, "color": "#f2f4f8" if st.context.theme.type == "dark" else "#1c2430"}
-        return grid | {
-            "text": mark.labels,
-            "texttemplate": "%{text}",
-            "textfont": ink,
-            "showscale": False,
-            "hoverinfo": "skip",
-        }
+        labels = {"text": mark.labels, "texttemplate": "%{text}", "textfont": ink}
+        return grid | labels | {"showscale": False, "hoverinfo": "skip"}
     hovers = [] if isinstance(mark, Line) else list(map(_text, mark.hovers))
     trace = {"x": list(mark.x), "y": list(mark.y), "name": _text(mark.name), "showlegend": bool(mark.name)}
     trace |= {"hovertext": hovers, "hoverinfo": "text" if hovers else "skip"}
     if isinstance(mark, Points):
-        marker = {
-            "color": mark.colours,
-            "symbol": mark.shape,
-            "size": mark.size,
-            "line": {"width": 3 * mark.shape.endswith("open")},
-        }
+        outline = {"width": 3 * mark.shape.endswith("open")}
+        marker = {"color": mark.colours, "symbol": mark.shape, "size": mark.size, "line": outline}
         picks = [[pick] for pick in mark.picks]
         return trace | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": picks}
     if isinstance(mark, Bars):
-        pattern = {
-            "shape": _PATTERNS[mark.style % len(_PATTERNS)],
-            "fillmode": "overlay",
-            "fgcolor": "white",
-            "solidity": 0.15,
-        }
+        shape = _PATTERNS[mark.style % len(_PATTERNS)]
+        pattern = {"shape": shape, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.15}
         above = [one.high - one.value for one in mark.intervals]
         below = [one.value - one.low for one in mark.intervals]
-        errors = {
-            "array": above,
-            "arrayminus": below,
-            "symmetric": False,
-            "thickness": 1,
-            "width": 3,
-            "color": "#8a93a1",
-        }
+        errors = {"array": above, "arrayminus": below, "symmetric": False, **_WHISKERS}
         bars = {"type": "bar", "width": mark.width, "marker": {"color": mark.colours, "pattern": pattern}}
         return trace | bars | {"error_y": errors, "text": list(mark.labels), "textposition": "outside"}
     line = {"color": mark.colour, "dash": _DASHES[mark.style % len(_DASHES)], "width": mark.width}

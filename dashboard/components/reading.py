@@ -1,6 +1,7 @@
 """What reading a file gave: the parts that were not read, and what its labels mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import streamlit as st
 
@@ -37,3 +38,10 @@ def meaning_choice(meaning: Meaning, key: str, change: Callable[[Meaning], None]
             on_change=lambda: change(meaning.with_bad(st.session_state[box])),
         )
         st.button("Flip", key=f"{key}-flip", icon=":material/swap_horiz:", on_click=change, args=(meaning.flipped(),))
+
+
+def column_choice(
+    label: str, names: Sequence[str], chosen: str | None, none: str = "(no column)", **widget: Any
+) -> str | None:
+    options = [None, *names]
+    return st.selectbox(label, options, options.index(chosen), lambda name: one_line(name or none), **widget)

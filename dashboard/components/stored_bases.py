@@ -2,27 +2,16 @@
 
 import streamlit as st
 
-from dashboard.shell import session
+from dashboard.shell import display, session
 from trustworthy_rag.ingest.sources.samples import DEFAULT_SAMPLE, SAMPLES
-from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.services import audits, knowledge_bases
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.stored import KnowledgeBase
 
 
 def base_choice(bases: list[KnowledgeBase]) -> KnowledgeBase:
-    by_id = {base.id: base for base in bases}
-    chosen = session.chosen_base()
-    st.session_state["base_box"] = chosen if chosen in by_id else bases[0].id
-    return by_id[
-        st.selectbox(
-            "Knowledge base",
-            by_id,
-            format_func=lambda id: one_line(by_id[id].name),
-            key="base_box",
-            on_change=lambda: session.choose_base(st.session_state["base_box"]),
-        )
-    ]
+    chosen = display.choice("Knowledge base", {base.id: base.name for base in bases}, "base")
+    return next(base for base in bases if base.id == chosen)
 
 
 def sample_offer() -> None:
@@ -37,5 +26,5 @@ def start_import(name: str, incoming: Import, *, exist_ok: bool) -> None:
     base = knowledge_bases.create(name, workspace, exist_ok=exist_ok)
     audits.start_audit(base, engine, workspace, incoming)
     session.choose_base(base)
-    st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # new keys empty the form
+    session.clear("import")
     st.switch_page("../pages/audit.py")

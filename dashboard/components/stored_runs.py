@@ -41,18 +41,8 @@ def choose_run(id: int) -> None:
 
 
 def run_choice(runs: list[Run]) -> Run:
-    """The choice holds from page to page."""
-    by_id = {run.id: run for run in runs}
-    chosen = st.session_state.get("run")
-    st.session_state["run_box"] = chosen if chosen in by_id else runs[0].id
-    id = st.selectbox(
-        "Run",
-        by_id,
-        format_func=lambda id: title_of(by_id[id]),
-        key="run_box",
-        on_change=lambda: choose_run(st.session_state["run_box"]),
-    )
-    return by_id[id]
+    chosen = display.choice("Run", {run.id: title_of(run) for run in runs}, "run")
+    return next(run for run in runs if run.id == chosen)
 
 
 def about(run: Run) -> None:

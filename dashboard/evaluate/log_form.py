@@ -7,13 +7,12 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components import samples, stored_runs
-from dashboard.components.reading import meaning_choice, show_unread
+from dashboard.components.reading import column_choice, meaning_choice, show_unread
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.logs.reader import NEEDED, Log, column_names, log_from_rows, recognised
 from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.ingest.tables.rows import Rows
-from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services import evaluations
 from trustworthy_rag.services.stored import run_name
@@ -23,7 +22,7 @@ _PASTING = "pasting"
 
 
 def upload_form() -> None:
-    form = f"log-{st.session_state.get('logs', 0)}"
+    form = session.key_of("log")
     file = st.file_uploader("A log as JSONL, JSON, CSV or XLSX", key=form)
     if not file:
         st.caption(
@@ -46,7 +45,7 @@ def upload_form() -> None:
             name, engine = run_name(name), session.engine()
             # A second click stops this script at any use of the session's state, so all of those come first.
             st.session_state.pop("run", None)  # the latest run is the one shown
-            st.session_state["logs"] = st.session_state.get("logs", 0) + 1  # new keys empty the form
+            session.clear("log")
             stored_runs.choose_run(evaluations.start(name, log, engine, session.workspace()))
             st.rerun()
 
@@ -66,15 +65,10 @@ def _mapping(names: list[str], key: str) -> dict[str, str | None]:
     """Returns the fields that the user has mapped to another column than the recognised one."""
     found, chosen, columns = recognised(names), {}, st.columns(4)
     for number, (field, column) in enumerate(found.items()):
-        picked = columns[number % 4].selectbox(
-            _TITLES.get(field, field.capitalize()) + ("" if field in NEEDED else " (optional)"),
-            [None, *names],
-            names.index(column) + 1 if column is not None else 0,
-            lambda name: "(no column)" if name is None else one_line(name),
-            key=f"{key}-{field}",
-        )
-        if picked != column:
-            chosen[field] = picked
+        label = _TITLES.get(field, field.capitalize()) + ("" if field in NEEDED else " (optional)")
+        with columns[number % 4]:
+            if (picked := column_choice(label, names, column, key=f"{key}-{field}")) != column:
+                chosen[field] = picked
     return chosen
 
 
@@ -97,10 +91,8 @@ def paste_form() -> None:
         if st.form_submit_button("Evaluate", type="primary"):
             if answer.strip() and contexts.strip():
                 passages = [passage.strip() for passage in re.split(r"(?m)^\s*-{3,}\s*$", contexts)]
-                given = (question.strip(), answer.strip(), passages, model.strip())
-                tasks.start(
-                    _PASTING, partial(evaluations.check_and_store, *given, session.engine(), session.workspace())
-                )
+                given = (question.strip(), answer.strip(), passages, model.strip(), session.engine())
+                tasks.start(_PASTING, partial(evaluations.check_and_store, *given, session.workspace()))
             else:
                 display.notice("bad", "Paste both the answer and the passages to check it against.")
     if stored := tasks.outcome(_PASTING):

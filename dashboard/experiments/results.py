@@ -41,11 +41,8 @@ def show_headline(findings: Findings, *, busy: bool) -> None:
 
 
 def show_findings(findings: Findings, *, busy: bool) -> None:
-    views: dict[str, Callable[[Findings], None]] = {
-        "Figures": _figures,
-        "Tables": _tables,
-        "Runs": partial(_runs, busy=busy),
-    }
+    runs = partial(_runs, busy=busy)
+    views: dict[str, Callable[[Findings], None]] = {"Figures": _figures, "Tables": _tables, "Runs": runs}
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control("View", views, default="Figures", required=True, label_visibility="collapsed")
         for format in ("html", "json", "csv"):
@@ -95,5 +92,5 @@ def _runs(findings: Findings, *, busy: bool) -> None:
                 st.switch_page(f"../pages/{page.lower()}.py")
     with st.popover("Delete the experiments", disabled=busy):
         st.button(
-            "Delete every experiment's runs for good", type="primary", on_click=partial(delete_all, session.workspace())
+            "Delete every experiment's runs for good", type="primary", on_click=delete_all, args=(session.workspace(),)
         )

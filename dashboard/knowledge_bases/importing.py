@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.components.reading import show_unread
+from dashboard.components.reading import column_choice, show_unread
 from dashboard.components.stored_bases import start_import
 from dashboard.knowledge_bases.source_form import source_form
-from dashboard.shell import display, tasks
+from dashboard.shell import display, session, tasks
 from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
@@ -19,7 +19,7 @@ _A_PAGE = 10
 
 
 def create_form() -> None:
-    form = f"new-{st.session_state.get('imports', 0)}"
+    form = f"new-{session.key_of('import')}"
     name = st.text_input("Name", key=f"{form}-name", placeholder="Team wiki")
     picked = _pick(form, Origin())
     if st.button("Create and audit", type="primary", disabled=not picked) and picked:
@@ -28,7 +28,7 @@ def create_form() -> None:
 
 
 def update_form(base: KnowledgeBase) -> None:
-    form = f"update-{base.id}-{st.session_state.get('imports', 0)}"
+    form = f"update-{base.id}-{session.key_of('import')}"
     picked = _pick(form, base.origin)
     ways = {False: "Replace all its documents", True: "Add these files, in place of any with the same name"}
     merge = st.radio("What to do with them", ways, format_func=ways.__getitem__, key=f"{form}-merge")
@@ -67,12 +67,7 @@ def _column_choice(table: Table, columns: dict[str, Columns], key: str) -> None:
     left.multiselect(
         "Text columns", table.names, table.columns.text, format_func=one_line, key=f"{key}-text", on_change=changed
     )
-    ids = [None, *table.names]
-    right.selectbox(
-        "Id column",
-        ids,
-        ids.index(table.columns.id),
-        lambda name: one_line(name or "(the row number)"),
-        key=f"{key}-id",
-        on_change=changed,
-    )
+    with right:
+        column_choice(
+            "Id column", table.names, table.columns.id, "(the row number)", key=f"{key}-id", on_change=changed
+        )

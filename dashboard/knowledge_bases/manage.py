@@ -13,17 +13,10 @@ _HITS = 10
 
 
 def overview(bases: list[KnowledgeBase]) -> None:
-    rows = [
-        (
-            base.name,
-            f"{base.documents:,}",
-            f"{base.chunks:,}",
-            len(base.origin.unread),
-            moment(base.updated),
-            moment(base.approved) if base.approved else "none",
-        )
-        for base in bases
-    ]
+    rows = []
+    for base in bases:
+        sizes = (f"{base.documents:,}", f"{base.chunks:,}", len(base.origin.unread))
+        rows.append((base.name, *sizes, moment(base.updated), moment(base.approved) if base.approved else "none"))
     display.show("table", ("Name", "Documents", "Chunks", "Not read", "Updated", "Baseline"), rows)
 
 
@@ -40,16 +33,6 @@ def search(base: KnowledgeBase) -> None:
 
 
 def delete_form(base: KnowledgeBase) -> None:
-    display.notice(
-        "warn",
-        f"This deletes {base.name} for good: {count(base.documents, 'document')}, and its audits, decisions, baseline "
-        "and questions. Your own files are not touched.",
-    )
-    sure = st.checkbox("Yes, delete it", key=f"sure-{base.id}")
-    st.button(
-        "Delete for good",
-        type="primary",
-        disabled=not sure,
-        on_click=knowledge_bases.delete,
-        args=(base.id, session.workspace()),
-    )
+    held = f"{count(base.documents, 'document')}, and its audits, decisions, baseline and questions"
+    warning = f"This deletes {base.name} for good: {held}. Your own files are not touched."
+    display.deletion(warning, base.id, partial(knowledge_bases.delete, base.id, session.workspace()))

@@ -57,13 +57,8 @@ def _export(run: Run, assessment: Assessment) -> None:
             if run.kind == "audit":
                 report = partial(audit_report, format, stored_runs.review(run), detail, run.created, changed=changed)
             else:
-                report = partial(
-                    figures,
-                    format,
-                    evidence=partial(stored_evidence, workspace=session.workspace()),
-                    detail=detail,
-                    waiting=run.waiting,
-                )
+                evidence = partial(stored_evidence, workspace=session.workspace())
+                report = partial(figures, format, evidence=evidence, detail=detail, waiting=run.waiting)
             download(format.upper(), report, f"{stem}.{format}")
         if run.kind == "audit" and assessment.labelled.counted.any():
             with st.popover("Figures on the labels"):
@@ -94,8 +89,5 @@ def show_comparison(run: Run) -> None:
 
 def show_deletion(run: Run) -> None:
     kept = "Its knowledge base and your decisions stay." if run.kind == "audit" else "Your marks on it go with it."
-    display.notice("warn", f"This deletes {stored_runs.title_of(run)} for good. {kept}")
-    sure = st.checkbox("Yes, delete it", key=f"sure-{run.id}")
-    st.button(
-        "Delete for good", type="primary", disabled=not sure, on_click=runs.delete, args=(run.id, session.workspace())
-    )
+    warning = f"This deletes {stored_runs.title_of(run)} for good. {kept}"
+    display.deletion(warning, run.id, partial(runs.delete, run.id, session.workspace()))

@@ -4,7 +4,7 @@ Streamlit renders Markdown, remote images included, in st.markdown, alerts, capt
 our own words only, and everything else goes through the escaping templates, or into a select box's options.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
@@ -12,6 +12,7 @@ import streamlit as st
 
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.reports import markup
+from trustworthy_rag.reports.visible import one_line
 
 Tone = Literal["good", "bad", "warn", "plain"]
 
@@ -101,3 +102,20 @@ def paged(total: int, size: int, key: str) -> slice:
 def download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
     kind = "application/octet-stream"
     st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)
+
+
+def choice(label: str, titles: Mapping[int, str], key: str) -> int:
+    """A select box whose choice is the session's value under `key`, and so holds from page to page."""
+    box, chosen = f"{key}_box", st.session_state.get(key)
+    st.session_state[box] = chosen if chosen in titles else next(iter(titles))
+
+    def changed() -> None:
+        st.session_state[key] = st.session_state[box]
+
+    return st.selectbox(label, titles, format_func=lambda id: one_line(titles[id]), key=box, on_change=changed)
+
+
+def deletion(warning: str, id: int, delete: Callable[[], None]) -> None:
+    notice("warn", warning)
+    sure = st.checkbox("Yes, delete it", key=f"sure-{id}")
+    st.button("Delete for good", type="primary", disabled=not sure, on_click=delete)

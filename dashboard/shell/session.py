@@ -120,6 +120,20 @@ def kept(key: str, state: object, compute: Callable[[], T]) -> T:
     return value
 
 
+def lasting(key: str) -> dict[str, Any]:
+    """The arguments of a widget that keeps its value while it is not drawn."""
+    return {"key": key, "persist_state": "session"}
+
+
+def key_of(form: str) -> str:
+    """For a form's widgets. Only a new key empties an uploader or closes a popover, so `clear` changes it."""
+    return f"{form}-{st.session_state.get(f'{form}-cleared', 0)}"
+
+
+def clear(form: str) -> None:
+    st.session_state[f"{form}-cleared"] = st.session_state.get(f"{form}-cleared", 0) + 1
+
+
 def chosen_base() -> int | None:
     base: int | None = st.session_state.get("base")
     return base

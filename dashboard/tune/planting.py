@@ -15,52 +15,29 @@ from trustworthy_rag.services import experiments
 _PLANTED = "planted_runs"
 
 
-def plantings() -> int:
-    """Part of the key of the form's popover, which a start thereby closes."""
-    return int(st.session_state.get("plantings", 0))
-
-
 def planting_form() -> None:
     """For an analyst with no labels."""
-    titles: dict[int | str, str] = {
-        base.id: one_line(base.name) for base in session.workspace().bases.all() if base.chunks
-    }
+    bases = session.workspace().bases.all()
+    titles: dict[int | str, str] = {base.id: one_line(base.name) for base in bases if base.chunks}
     titles |= {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items() if not sample.planted}
     st.caption(
         "Questions are asked before and after harmless attacks are planted in a copy of the knowledge base, and the "
         "labelled run opens here. Your documents are not changed. Poison that is already there counts as clean."
     )
-    source = st.selectbox(
-        "Knowledge base", titles, format_func=titles.__getitem__, key="experiment-base", persist_state="session"
-    )
-    typed = st.text_area(
-        "Your questions, one a line",
-        placeholder="Leave it empty to draw them from the chunks",
-        key="experiment-typed",
-        persist_state="session",
-    )
-    most = st.number_input(
-        "At most this many questions",
-        2,
-        plan.MOST_QUESTIONS,
-        plan.QUESTIONS,
-        key="experiment-most",
-        persist_state="session",
-    )
+    source = st.selectbox("Knowledge base", titles, 0, titles.__getitem__, **session.lasting("experiment-base"))
+    hint = "Leave it empty to draw them from the chunks"
+    typed = st.text_area("Your questions, one a line", placeholder=hint, **session.lasting("experiment-typed"))
+    limits = (2, plan.MOST_QUESTIONS, plan.QUESTIONS)
+    most = st.number_input("At most this many questions", *limits, **session.lasting("experiment-most"))
     if st.button("Plant attacks and ask", type="primary"):
         questions = [line for line in typed.splitlines() if line.strip()]
         engine, workspace = session.engine(), session.workspace()
-        st.session_state["plantings"] = plantings() + 1
-        runs = st.session_state[
-            _PLANTED
-        ] = []  # before the start, since a second click stops the script at any use of the state
+        # Before the start, since a second click stops the script at any use of the session's state.
+        session.clear("plant")
+        runs = st.session_state[_PLANTED] = []
         with display.errors_shown():
-            experiments.start(
-                partial(experiments.planting, source, questions, most, engine, workspace),
-                engine.settings,
-                workspace,
-                runs.extend,
-            )
+            planning = partial(experiments.planting, source, questions, most, engine, workspace)
+            experiments.start(planning, engine.settings, workspace, runs.extend)
             st.rerun()
 
 

@@ -26,9 +26,8 @@ def show_profiles(run: Run, assessment: Assessment) -> None:
 
 
 def _compare(run: Run, assessment: Assessment) -> None:
-    name = st.selectbox(
-        "Compare the sliders with", session.workspace().profiles.names(), format_func=one_line, width=320
-    )
+    names = session.workspace().profiles.names()
+    name = st.selectbox("Compare the sliders with", names, format_func=one_line, width=320)
     other = Assessment(assessment.labelled, profiles.find(name, run.preset, session.workspace()))
     if warning := other.profile.misfit(run.preset):
         display.notice("warn", warning)
@@ -43,14 +42,13 @@ def _files(run: Run, assessment: Assessment) -> None:
     st.subheader("As a file", help="`--profile FILE` and the library take the same file.")
     content = profile_file(session.as_tuned(assessment.profile, run.preset))
     st.download_button("Export", content, "profile.json", icon=":material/download:", on_click="ignore")
-    imports = st.session_state.get("profile_imports", 0)
-    if file := st.file_uploader("Import a profile", key=f"profile-file-{imports}"):
+    if file := st.file_uploader("Import a profile", key=session.key_of("profile-file")):
         with display.errors_shown():
             imported = read_profile(file.name, file.getvalue(), default_profile(run.preset))
             name = st.text_input("Store it as", PurePath(file.name).stem)
             if st.button("Import and use it", type="primary"):
                 session.activate(profiles.save(name, imported, session.workspace(), replace=False))
-                st.session_state["profile_imports"] = imports + 1
+                session.clear("profile-file")
                 st.rerun()
 
 
