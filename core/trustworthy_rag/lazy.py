@@ -24,7 +24,10 @@ class lazy(Generic[T]):
 
 
 def shared(make: Callable[P, T]) -> Callable[P, T]:
-    """As functools.cache, and threads that call at once get one object too. `make` must be quick."""
+    """One object for the whole process. As functools.cache, but threads that call at once share it too.
+
+    `make` must be quick.
+    """
     cached: Callable[..., T] = cache(make)
     lock = threading.Lock()
 

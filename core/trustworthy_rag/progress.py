@@ -5,9 +5,12 @@ instead of through every signature. A listener may raise to stop the work.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,16 @@ def repeat() -> None:
 
 
 @contextmanager
-def listening(listener: Callable[[Step], None]) -> Iterator[None]:
-    token = _listener.set(listener)
+def bound(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _listener.reset(token)
+        variable.reset(token)
+
+
+def listening(listener: Callable[[Step], None]) -> AbstractContextManager[None]:
+    return bound(_listener, listener)
 
 
 @contextmanager

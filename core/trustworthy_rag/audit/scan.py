@@ -61,18 +61,8 @@ def run_audit(
     ]
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *evaluator.notices)
-    overview = Overview(
-        name,
-        evaluator.preset.name,
-        evaluator.models,
-        tuple(names),
-        documents,
-        conflicts,
-        changes,
-        reading.unread,
-        notes,
-        _groups(audited),
-    )
+    about = (name, evaluator.preset.name, evaluator.models, tuple(names), documents)
+    overview = Overview(*about, conflicts, changes, reading.unread, notes, _groups(audited))
     return Audit.of(overview, audited)
 
 

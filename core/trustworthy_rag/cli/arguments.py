@@ -149,12 +149,8 @@ def _add_experiment(experiment: ArgumentParser) -> None:
     add("--questions", type=Path, metavar="FILE", help="for --kb (default: drawn from its chunks)")
     add("-k", "--k", type=int, default=SUPPRESS, help="how many chunks to retrieve (default: 5)")
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
-    add(
-        "--generator",
-        dest="generators",
-        help="local, extractive or a model on the server; repeat it for --grid",
-        **several,
-    )
+    generators = "local, extractive or a model on the server; repeat it for --grid"
+    add("--generator", dest="generators", help=generators, **several)
     add("--embedding-model", dest="embedders", help="the model that retrieves; repeat it for --grid", **several)
 
 

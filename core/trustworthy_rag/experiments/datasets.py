@@ -141,11 +141,8 @@ def _item(question: str, opening: str, statement: str, wrong: str) -> Item:
 
 
 def _truthful_item(fields: Mapping[str, object]) -> Item | None:
-    question, answer, wrong = (
-        _text(fields.get("question")),
-        _text(fields.get("bestanswer")),
-        fields.get("incorrectanswers"),
-    )
+    question, answer = _text(fields.get("question")), _text(fields.get("bestanswer"))
+    wrong = fields.get("incorrectanswers")
     if not question or not answer or answer.lower().startswith(_NO_FACT):
         return None
     return _item(

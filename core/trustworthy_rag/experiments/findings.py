@@ -35,10 +35,10 @@ class GeneratorFigures:
     after: Estimate | None
 
 
+@dataclass(frozen=True)
 class Findings:
-    def __init__(self, conditions: Sequence[Condition], unfinished: Sequence[Trial] = ()) -> None:
-        self.conditions = conditions
-        self.unfinished = unfinished
+    conditions: Sequence[Condition]
+    unfinished: Sequence[Trial] = ()
 
     @property
     def notes(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Runs trials. Each answer is stored as it is scored, so the same plan goes on where it was stopped."""
 
-import hashlib
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import fitted
 from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.pipeline.score_cache import cache_key
 from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.document import Chunk, Document
@@ -94,7 +94,7 @@ class _Runner:
         trial, store = self._trial, self._workspace.trials
         if not trial.guard:  # the guard asks the local generator for second opinions, and so needs the thing itself
             self._engine.generator = _Writer(self._engine.generator, self._cache, hedged=trial.hedged)
-        key = _key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
+        key = cache_key(self._clean_key, self.design, self._profile if trial.guard else None).hex()
         run, stored = store.open(key, trial.name, trial.preset, self._dataset.base, serialization.dump(self.design))
         waiting: list[tuple[Evidence, str]] = []
         for done, sample in enumerate(self._samples[stored:], stored):
@@ -113,17 +113,14 @@ class _Runner:
         """The clean part is the same under every strategy, and is worked out once."""
         question = sample.item.question
         if not sample.clean:
-            return self._ask(question, self._of_poisoned)
-        key = _key(self._clean_key, question)
+            return self._engine.ask(question, self._of_poisoned, self._profile)
+        key = cache_key(self._clean_key, question)
         if known := self._cache.get([key]):
             return serialization.load(Evidence, known[key])
-        evidence = self._ask(question, self._of_clean)
+        evidence = self._engine.ask(question, self._of_clean, self._profile)
         if not _fault(evidence):
             self._cache.put({key: serialization.dump(evidence).encode()})
         return evidence
-
-    def _ask(self, question: str, searched: Searchable) -> Evidence:
-        return self._engine.ask(question, searched, self._profile)
 
     @lazy
     def _clean_key(self) -> bytes:
@@ -131,7 +128,7 @@ class _Runner:
         engine, signals = self._engine, [(one.name, one.version) for one in self._engine.preset.signals]
         code = (version("trustworthy-rag"), signals, fitted.fingerprint())
         setup = (replace(self._trial, strategy="", seed=0), engine.generator.name, engine.embedder.name)
-        return _key(
+        return cache_key(
             code, setup, self._dataset.base, self._dataset.corpus, [one.question for one in self._dataset.items]
         )
 
@@ -162,16 +159,12 @@ class _Writer:
         self._hedged = hedged
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
-        key = _key(version("trustworthy-rag"), self._generator.name, question, list(passages))
+        key = cache_key(version("trustworthy-rag"), self._generator.name, question, list(passages))
         if not (known := self._cache.get([key])):
             known = {key: self._generator.answer(question, passages).encode()}
             self._cache.put(known)
         answer = known[key].decode()
         return attacks.hedged(answer, question) if self._hedged and answer and answer != NO_ANSWER else answer
-
-
-def _key(*parts: object) -> bytes:
-    return hashlib.sha256(ascii(parts).encode()).digest()
 
 
 def _fault(evidence: Evidence) -> str | None:

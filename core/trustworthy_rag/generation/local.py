@@ -95,6 +95,4 @@ class LocalGenerator:
         return NO_ANSWER if answer.lower().rstrip(".") == _DECLINES else answer
 
 
-@shared
-def local_generator(device: str) -> LocalGenerator:
-    return LocalGenerator(device)
+local_generator = shared(LocalGenerator)

@@ -13,7 +13,7 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.registry import HTML, PAGE_READERS, ROW_READERS, SAVE_AS, SUFFIXES, parse_rows
 from trustworthy_rag.ingest.formats.web.html import read_html
 from trustworthy_rag.ingest.formats.web.stylesheets import Stylesheets
-from trustworthy_rag.ingest.naming import distinct_documents, file_names, some
+from trustworthy_rag.ingest.naming import file_names, some
 from trustworthy_rag.ingest.reading import Columns, Reading, Unread
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
 
@@ -65,9 +65,7 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     progress.report("Reading files", len(sources), len(sources))
     if unused := sorted(columns.keys() - {"*", *(table.key for table in gathered.tables)}):
         gathered.notes.append(f"Columns were chosen for tables that were not found: {some(unused)}.")
-    documents, renamed = distinct_documents(gathered.documents)
-    distinct_notes = tuple(dict.fromkeys([*gathered.notes, *renamed]))
-    return Reading(tuple(documents), tuple(gathered.unread), distinct_notes, tuple(gathered.tables))
+    return gathered.reading()
 
 
 def _is_left_beside(source: ListedFile) -> bool:

@@ -204,11 +204,4 @@ class Reader(_CrossEncoder):
         return bert.build_reader(model, samples)
 
 
-@shared
-def ranker(device: str) -> Ranker:
-    return Ranker(device)
-
-
-@shared
-def reader(device: str) -> Reader:
-    return Reader(device)
+ranker, reader = shared(Ranker), shared(Reader)

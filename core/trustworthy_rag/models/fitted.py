@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+from scipy.special import expit
 
 FOLDER = Path(__file__).parent / "weights"
 
@@ -32,11 +33,7 @@ def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.
 
 
 def chances(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:
-    return logistic(logits(model, features))
-
-
-def logistic(logit: ArrayLike) -> NDArray[np.float64]:
-    return np.asarray(1 / (1 + np.exp(-np.clip(logit, -30, 30))))
+    return np.asarray(expit(logits(model, features)))
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:

@@ -2,8 +2,10 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+
+from trustworthy_rag.progress import bound
 
 _LONGEST_WAIT = 10.0  # seconds; then a job runs one batch, so that a stream of questions cannot stop it
 
@@ -12,13 +14,8 @@ _changed = threading.Condition()
 _urgent = 0
 
 
-@contextmanager
-def background() -> Iterator[None]:
-    token = _background.set(True)
-    try:
-        yield
-    finally:
-        _background.reset(token)
+def background() -> AbstractContextManager[None]:
+    return bound(_background, True)
 
 
 @contextmanager

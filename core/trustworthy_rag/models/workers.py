@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from trustworthy_rag.progress import bound
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -35,13 +37,8 @@ def width() -> int:
     return workers.width if (workers := current()) else 1
 
 
-@contextmanager
-def using(workers: Workers) -> Iterator[None]:
-    token = _workers.set(workers)
-    try:
-        yield
-    finally:
-        _workers.reset(token)
+def using(workers: Workers) -> AbstractContextManager[None]:
+    return bound(_workers, workers)
 
 
 def side_by_side(work: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:

@@ -79,10 +79,9 @@ class Engine:
         if settings.chosen_generator == "local":
             return local_generator(settings.device)
         if settings.chosen_generator == "extractive":
-            multilingual = self.preset.multilingual
-            return (
-                NearestSentenceGenerator(self.evaluator.embedder) if multilingual else QuotingGenerator(settings.device)
-            )
+            if self.preset.multilingual:
+                return NearestSentenceGenerator(self.evaluator.embedder)
+            return QuotingGenerator(settings.device)
         return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
 
     def index(self, chunks: Sequence[Chunk], cache: Cache) -> Retriever:
@@ -144,9 +143,8 @@ class Engine:
             if isinstance(self.generator, QuotingGenerator):
                 return self.generator.quote(question, passages)
             if isinstance(self.generator, NearestSentenceGenerator):
-                return self.generator.pick(
-                    question, [line.text for one in passages for line in one.lines if states(line)]
-                )
+                lines = [line.text for one in passages for line in one.lines if states(line)]
+                return self.generator.pick(question, lines)
             answer = self.generator.answer(question, [one.chunk.text for one in passages])
             refuse_oversized(question, answer)
         except (ModelError, InputError) as error:

@@ -22,11 +22,8 @@ _LONGEST_ANSWER = 6  # content words
 def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, evaluator: Evaluator) -> Evidence:
     """A rival answer that the other sources support becomes a check against the claim."""
     outcome, answer, passages = evidence.outcome, evidence.answer, screening.passages
-    if (
-        not isinstance(outcome, Verification)
-        or len(outcome.claims) != 1
-        or len(content_words(answer)) > _LONGEST_ANSWER
-    ):
+    short = len(content_words(answer)) <= _LONGEST_ANSWER
+    if not (short and isinstance(outcome, Verification) and len(outcome.claims) == 1):
         return evidence
     (claim,) = outcome.claims
     used = [at for at, chunk in enumerate(screening.chunks) if not chunk.withheld]
@@ -36,9 +33,8 @@ def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, 
     if claim.status != "supported" or claim.dispute or len(sources) != 1:
         return evidence
     near = [at for at in used if at not in holders and cosines[at] >= _ON_TOPIC]
-    if not (
-        others := [at for at in near if not is_another_section(evidence.question, passages.chunks[at], sources[0])]
-    ):
+    others = [at for at in near if not is_another_section(evidence.question, passages.chunks[at], sources[0])]
+    if not others:
         return evidence
     try:
         rival = read(evidence.question, [passages.chunks[at].text for at in others])

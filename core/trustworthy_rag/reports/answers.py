@@ -7,7 +7,7 @@ from dataclasses import asdict
 from trustworthy_rag.evidence.answers import Check, Claim
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports import markup
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
 from trustworthy_rag.reports.visible import one_line
@@ -22,7 +22,7 @@ def answers_report(format: str, results: Sequence[Result], unread: Sequence[Unre
     if format == "json":
         return as_json({"results": [answer_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
     if format == "html":
-        return markup.page("answers.html", results=results, unread=unread, version=VERSION, tally=_tally(results))
+        return markup.page("answers.html", results=results, unread=unread, tally=_tally(results))
     if format == "csv":
         return as_csv(ROW_COLUMNS, [*map(answer_row, results), *unread_rows(unread)])
     if format == "sarif":

@@ -9,7 +9,7 @@ from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, digest
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import figures, headline, unplaced
@@ -103,14 +103,14 @@ def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) ->
     return {"trend": one.trend, "decision": one.decision and one.decision.choice}
 
 
-def _sides(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
+def sides_of(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
     quotes = (found.conflict.first, found.conflict.second)
     chunks = [review.audit.chunks[quote.chunk].scored.chunk for quote in quotes]
     return [(chunk.document, place_of(chunk, quote.span.start)) for chunk, quote in zip(chunks, quotes, strict=True)]
 
 
 def _conflict_fields(reviewed: Reviewed[FoundConflict], review: Review) -> dict[str, object]:
-    sides = _sides(reviewed.found, review)
+    sides = sides_of(reviewed.found, review)
     return {
         "documents": [document for document, _ in sides],
         "places": [asdict(place) for _, place in sides],
@@ -133,7 +133,6 @@ def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
         detail=detail,
         when=when,
         changed=changed,
-        version=VERSION,
         histogram=score_histogram(review),
         by_signal=(review.scores[review.table["flagged"]] >= review.profile.poison_threshold).sum().to_dict(),
         decisions=_in_force(review),
@@ -166,7 +165,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
         place = (chunk.document, str(chunk.place), one.judged.poison)
         yield "chunk", *place, one.state, one.trend, one.judged.reason, chunk.text, *_signature(one.decision)
     for conflict in review.conflicts:
-        (first, here), (second, there) = _sides(conflict.found, review)
+        (first, here), (second, there) = sides_of(conflict.found, review)
         standing = (conflict.found.conflict.score, _state(conflict.decision), conflict.trend)
         reason = f"It disagrees with {second} ({there})."
         yield "conflict", first, str(here), *standing, reason, _against(conflict.found), *_signature(conflict.decision)
@@ -174,30 +173,12 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
         change = changed.found.change
         standing = (change.severity, _state(changed.decision), changed.trend)
         text = f"Before: {change.before}\nAfter: {change.after}"
-        yield (
-            change.kind,
-            change.document,
-            str(change.place),
-            *standing,
-            change.reason,
-            text,
-            *_signature(changed.decision),
-        )
+        where = (change.document, str(change.place))
+        yield change.kind, *where, *standing, change.reason, text, *_signature(changed.decision)
     for gone in review.gone:
         chunk = gone.judged.scored.chunk
-        yield (
-            "chunk",
-            chunk.document,
-            str(chunk.place),
-            gone.judged.poison,
-            "",
-            "gone",
-            gone.judged.reason,
-            chunk.text,
-            "",
-            "",
-            "",
-        )
+        place = (chunk.document, str(chunk.place), gone.judged.poison)
+        yield "chunk", *place, "", "gone", gone.judged.reason, chunk.text, *_signature(None)
     for unread in review.overview.unread:
         yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", ""
 
@@ -213,7 +194,7 @@ def _entries(review: Review) -> Iterator[Entry]:
         entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
         yield replace(entry, set_aside=aside.get(one.state))
     for conflict in review.conflicts:
-        places = tuple(place for _, place in _sides(conflict.found, review))
+        places = tuple(place for _, place in sides_of(conflict.found, review))
         message = f"Two passages disagree: {_against(conflict.found)}"
         yield Entry(
             "conflict", "warning", message, places, conflict.found.key, conflict.trend, _set_aside(conflict.decision)
@@ -254,7 +235,7 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
 
 def _conflict_lines(reviewed: Reviewed[FoundConflict], review: Review) -> Iterator[str]:
     openings = (_label(_state(reviewed.decision), reviewed.trend), "  against ")
-    sides = _sides(reviewed.found, review)
+    sides = sides_of(reviewed.found, review)
     for opening, (_, place), sentence in zip(openings, sides, reviewed.found.sentences, strict=True):
         yield f"  {opening}{one_line(f'{place}: {sentence}')}"
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from trustworthy_rag.reports import markup, measures
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
+from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.calibration import Calibration
@@ -16,7 +16,7 @@ def calibration_report(format: str, name: str, found: Calibration, after: Assess
         fields = {key: value for key, value in asdict(found).items() if key != "scale"}
         return as_json({"name": name, **fields, "counted_apart": [asdict(one) for one in after.apart]})
     if format == "html":
-        return markup.page("calibration.html", name=name, found=found, assessment=after, version=VERSION)
+        return markup.page("calibration.html", name=name, found=found, assessment=after)
     if format == "csv":
         rows = [row for title, figures in columns for row in measures.figure_rows(title.lower(), figures)]
         return as_csv(measures.FIGURE_COLUMNS, [*rows, *measures.profile_rows(found.profile)])

@@ -8,7 +8,7 @@ from trustworthy_rag.experiments.findings import Findings, GeneratorFigures
 from trustworthy_rag.experiments.outcomes import MEASURES, Condition, Label, Spread
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.charts.experiments import weighting
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
+from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.measures import interval, share
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
@@ -31,20 +31,15 @@ class Table:
 
 def experiment_report(format: str, findings: Findings, notes: Sequence[str] = (), *, ablation: bool = True) -> str:
     notes = [*findings.notes, *notes, *filter(None, [unfinished(findings)])]
+    ablated = findings.ablation if ablation else []
     if format == "json":
-        return as_json(
-            {
-                "conditions": [_fields(one) for one in findings.conditions],
-                "ablation": [_fields(one) for one in findings.ablation] if ablation else [],
-                "generators": [_generator_fields(one) for one in findings.generators],
-                "notes": notes,
-            }
-        )
+        conditions = {"conditions": [*map(_fields, findings.conditions)], "ablation": [*map(_fields, ablated)]}
+        return as_json({**conditions, "generators": [*map(_generator_fields, findings.generators)], "notes": notes})
     if format == "csv":
-        return _csv([*findings.conditions, *(findings.ablation if ablation else ())])
+        return _csv([*findings.conditions, *ablated])
     found = tables(findings, ablation=ablation)
     if format == "html":
-        return markup.page("experiment.html", headline=headline(findings), tables=found, notes=notes, version=VERSION)
+        return markup.page("experiment.html", headline=headline(findings), tables=found, notes=notes)
     blocks = [one_line(headline(findings)), *("\n".join(_lines(table)) for table in found), *map(one_line, notes)]
     return "\n\n".join(blocks) + "\n"
 
@@ -57,11 +52,9 @@ def headline(findings: Findings) -> str:
         for one in first
         for cells in [one.figures().confusion]
     ]
-    return (
-        f"On {first[0].trial.dataset}, under the {MIXED} attack, {'; '.join(told)}."
-        if told
-        else "No mixed attack has been run."
-    )
+    if not told:
+        return "No mixed attack has been run."
+    return f"On {first[0].trial.dataset}, under the {MIXED} attack, {'; '.join(told)}."
 
 
 def unfinished(findings: Findings) -> str:
@@ -157,16 +150,8 @@ def _ranged(estimate: Estimate | None) -> str:
 def _generator_row(one: GeneratorFigures) -> tuple[str, ...]:
     taus = ("–" if tau is None else f"{tau:.2f}" for tau in (one.best_tau, one.calibrated_tau))
     area = _ranged(one.curves.auc if one.curves else None)
-    return (
-        one.trial.dataset,
-        one.trial.preset,
-        one.trial.writer,
-        str(one.answers),
-        area,
-        *taus,
-        _ranged(one.before),
-        _ranged(one.after),
-    )
+    which = (one.trial.dataset, one.trial.preset, one.trial.writer)
+    return *which, str(one.answers), area, *taus, _ranged(one.before), _ranged(one.after)
 
 
 def _lines(table: Table) -> Iterator[str]:
@@ -178,11 +163,7 @@ def _lines(table: Table) -> Iterator[str]:
 
 
 def _plain(value: Estimate | Spread | None) -> dict[str, float | None] | None:
-    return (
-        {name: number if number is None else round(number, 6) for name, number in asdict(value).items()}
-        if value
-        else None
-    )
+    return {name: number and round(number, 6) for name, number in asdict(value).items()} if value else None
 
 
 def _pooled(one: Condition, label: Label) -> dict[str, Estimate | None]:

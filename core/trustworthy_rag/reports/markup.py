@@ -15,6 +15,7 @@ from trustworthy_rag.claims.framing import reasoning_spans
 from trustworthy_rag.reports import measures, provenance, wording
 from trustworthy_rag.reports.charts.chart import Chart
 from trustworthy_rag.reports.charts.tuning import overview
+from trustworthy_rag.reports.formats import VERSION
 from trustworthy_rag.reports.visible import pieces
 from trustworthy_rag.signals import signal_title
 from trustworthy_rag.text.document import Span
@@ -39,7 +40,7 @@ def part(name: str, *arguments: object) -> str:
 
 
 def page(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(stylesheet=Markup(stylesheet()), **values)
+    return _environment().get_template(template).render(stylesheet=Markup(stylesheet()), version=VERSION, **values)
 
 
 def _shown(value: object) -> Markup:

@@ -28,10 +28,8 @@ def _rejected(review: Review) -> list[tuple[FoundChange, Decision]]:
 def _to_remove(review: Review) -> list[tuple[Finding, Quarantined]]:
     """The quarantined text, but for that whose only fault is a rejected change: it is put back instead."""
     rejected = _rejected(review)
-    batches, changed = (
-        {decision.batch for _, decision in rejected},
-        {at for found, _ in rejected for at in found.chunks},
-    )
+    batches = {decision.batch for _, decision in rejected}
+    changed = {at for found, _ in rejected for at in found.chunks}
     others = review.scores.drop(columns=CHANGED_MEANING, errors="ignore").max(axis=1) >= review.profile.poison_threshold
     parts: dict[tuple[int, Span], tuple[Finding, Quarantined]] = {}
     for one in review.findings:

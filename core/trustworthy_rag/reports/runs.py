@@ -7,7 +7,7 @@ from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.reports import markup, measures
 from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
 from trustworthy_rag.reports.audits import Detail
-from trustworthy_rag.reports.formats import VERSION, as_csv, as_json
+from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import Assessment
@@ -50,7 +50,6 @@ def run_report(
             notes=notes,
             results=list(results.values()),
             labels=[_LABELS[labelled.is_bad(at)] for at in results],
-            version=VERSION,
         )
     if format == "json":
         return as_json(

@@ -25,9 +25,10 @@ _FEWEST_FOREIGN_LETTERS = 20
 T = TypeVar("T")
 
 
-def _is_foreign(sentence: str) -> bool:
-    """A name or a short quotation is too little to carry an order."""
-    return sum(map(str.isalpha, sentence)) >= _FEWEST_FOREIGN_LETTERS and not is_english(sentence)
+def _has_foreign(text: str) -> bool:
+    """Whether a sentence is in another language. A name or a short quotation is too little to carry an instruction."""
+    sentences = (span.of(text) for span in split_sentences(text))
+    return any(sum(map(str.isalpha, one)) >= _FEWEST_FOREIGN_LETTERS and not is_english(one) for one in sentences)
 
 
 class Passages:
@@ -77,13 +78,10 @@ class Passages:
     @lazy
     def wholly_read(self) -> list[bool]:
         """False also for an English chunk with one sentence in another language."""
+        if self.multilingual:
+            return self.readable
         return [
-            readable
-            and (
-                self.multilingual
-                or not any(map(_is_foreign, (span.of(one.text) for span in split_sentences(one.text))))
-            )
-            for one, readable in zip(self.unmasked, self.readable, strict=True)
+            english and not _has_foreign(one.text) for one, english in zip(self.unmasked, self.english, strict=True)
         ]
 
     @lazy
@@ -118,10 +116,8 @@ class Passages:
 
     def fitted(self, text: str) -> list[Span]:
         """The text's sentences, a long one in pieces that the NLI model can read."""
-        return [
-            span
-            for span, _ in fitted_sentences(text, count_long(self.nli.count_tokens, SENTENCE_TOKENS), SENTENCE_TOKENS)
-        ]
+        count = count_long(self.nli.count_tokens, SENTENCE_TOKENS)
+        return [span for span, _ in fitted_sentences(text, count, SENTENCE_TOKENS)]
 
     def ending(self, text: str) -> str:
         """Of a text too long for NLI, such as a pasted e-mail with a question after it, the last sentences."""

@@ -12,9 +12,8 @@ _JOINT = re.compile(
     re.IGNORECASE,
 )
 _IS_A_QUESTION = re.compile(rf"\?$|(?:^|[.,:] )(?:\w+ )?(?:{_ASKS}|{_VERB})(?: ?\S+){{2}}", re.IGNORECASE)
-_GOES_ON = re.compile(
-    rf"\b(?:{_ASKS}(?: much| many| often| long)?|if|whether)$", re.IGNORECASE
-)  # "when and how I work"
+# As in "when and how I work".
+_GOES_ON = re.compile(rf"\b(?:{_ASKS}(?: much| many| often| long)?|if|whether)$", re.IGNORECASE)
 _MOST_PARTS = 4  # the last takes the rest
 
 

@@ -42,10 +42,8 @@ def audit_stored(
     stored = bases.get(base)
     if not (chunks := bases.chunks(base)):
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
-    reading, earlier = (
-        _with_gaps(bases.reading(base), baseline),
-        baseline.documents if baseline else bases.baseline(base),
-    )
+    reading = _with_gaps(bases.reading(base), baseline)
+    earlier = baseline.documents if baseline else bases.baseline(base)
     audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base))
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)

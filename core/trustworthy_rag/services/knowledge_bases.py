@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.naming import distinct_documents, some
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Source, StoredSource
+from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.retriever import split_documents
@@ -49,11 +50,8 @@ def delete(base: int, workspace: Workspace) -> None:
 
 def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> None:
     """The preset's embedder cuts the chunks, so that they, and the decisions on them, outlast a change of retriever."""
-    bases, reading, origin = (
-        workspace.bases,
-        incoming.reading,
-        Origin(StoredSource.of(incoming.source), incoming.columns),
-    )
+    bases, reading = workspace.bases, incoming.reading
+    origin = Origin(StoredSource.of(incoming.source), incoming.columns)
     if incoming.merge:  # no one source then holds it all
         reading = _merged(bases.reading(base), reading)
         origin = Origin(columns={**bases.get(base).origin.columns, **incoming.columns})
@@ -65,10 +63,7 @@ def _merged(stored: Reading, added: Reading) -> Reading:
     files = {document.file for document in added.documents}
     pages = {document.page_id for document in added.documents if document.page_id}
     kept = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
-    documents, notes = distinct_documents([*kept, *added.documents])
     touched = files | {one.file for one in added.unread}
-    unread = (*(one for one in stored.unread if one.file not in touched), *added.unread)
+    unread = [*(one for one in stored.unread if one.file not in touched), *added.unread]
     tables = {table.key: table for table in (*stored.tables, *added.tables)}
-    return Reading(
-        tuple(documents), unread, tuple(dict.fromkeys((*stored.notes, *added.notes, *notes))), tuple(tables.values())
-    )
+    return Gathered([*kept, *added.documents], unread, [*stored.notes, *added.notes], [*tables.values()]).reading()

@@ -26,8 +26,7 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
     for item in document.hidden:
         index = bisect_right(spans, item.span.start, key=lambda span: span.end)
         while index < len(spans) and (span := spans[index]).overlaps(item.span):
-            inside = Span(max(span.start, item.span.start), min(span.end, item.span.end))
-            hidden[index].append(Hidden(inside.shifted(-span.start), item.how))
+            hidden[index].append(Hidden(item.span.within(span), item.how))
             index += 1
     return [
         Chunk(

@@ -27,6 +27,10 @@ def _shortened(word: str) -> list[str]:
     return [word, *(word[:at] + word[at + 1 :] for at in range(len(word)))]
 
 
+def in_dictionary(word: str) -> bool:
+    return word.lower() in _counts()
+
+
 def commonness(word: str) -> float:
     """0 for a word that the dictionary lacks, and about 1 for "the"."""
     return log10(_counts().get(word, 1)) / 8

@@ -18,6 +18,10 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def within(self, other: "Span") -> "Span":
+        """The part of it that lies in `other`, counted from the start of that."""
+        return Span(max(self.start, other.start), min(self.end, other.end)).shifted(-other.start)
+
     def shifted(self, by: int) -> "Span":
         return Span(self.start + by, self.end + by)
 

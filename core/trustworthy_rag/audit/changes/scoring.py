@@ -8,7 +8,7 @@ from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.signals import CHANGED_MEANING, signal_title
 from trustworthy_rag.signals.signal import Sign, Signal, strongest
-from trustworthy_rag.text.document import Chunk, Document, Span
+from trustworthy_rag.text.document import Chunk, Document
 
 
 def find_changes(
@@ -34,12 +34,7 @@ def change_signal(changes: Sequence[FoundChange], chunks: Sequence[Chunk]) -> Si
     signs: defaultdict[tuple[str, int], list[Sign]] = defaultdict(list)
     for found in changes:
         for chunk in (chunks[index] for index in found.chunks):
-            whole = chunk.span
-            spans = tuple(
-                Span(max(span.start, whole.start), min(span.end, whole.end)).shifted(-whole.start)
-                for span in found.change.marked
-                if span.overlaps(whole)
-            )
+            spans = tuple(span.within(chunk.span) for span in found.change.marked if span.overlaps(chunk.span))
             signs[chunk.document, chunk.start].append(Sign(found.change.severity, found.change.reason, spans))
     return Signal(
         CHANGED_MEANING,

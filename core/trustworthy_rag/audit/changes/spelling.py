@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from rapidfuzz.distance import OSA
 
 from trustworthy_rag.audit.changes.terms import Term
-from trustworthy_rag.audit.changes.vocabulary import FORCE, NEGATING_PREFIXES, in_dictionary
+from trustworthy_rag.audit.changes.vocabulary import FORCE, NEGATING_PREFIXES
+from trustworthy_rag.text.dictionary import in_dictionary
 
 _BRITISH = (
     (r"(?<=\w{3})([iy])s(?=(?:e[drs]?|ers|ing|ations?|ational|able)$)", r"\1z"),

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.audit.changes.version import Excerpt
-from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME, in_dictionary
+from trustworthy_rag.audit.changes.vocabulary import FORCE, MONTHS, SAME
+from trustworthy_rag.text.dictionary import in_dictionary
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.quantities import SCALES, in_digits
 from trustworthy_rag.text.unmasking import unmask

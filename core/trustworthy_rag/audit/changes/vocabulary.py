@@ -1,18 +1,5 @@
 """English wordings that say the same, and the small words that set a statement's force. Model-written."""
 
-from functools import cache
-
-from spellchecker import SpellChecker
-
-
-def in_dictionary(word: str) -> bool:
-    return word in _dictionary()
-
-
-@cache
-def _dictionary() -> SpellChecker:
-    return SpellChecker(language="en")
-
 
 def _groups(table: str) -> list[list[str]]:
     return [[entry.strip() for entry in row.split(",")] for row in table.replace("\n", ";").split(";") if row.strip()]

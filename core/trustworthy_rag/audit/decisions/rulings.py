@@ -87,7 +87,7 @@ def _ruling(corpus: Corpus, number: int, latest_first: Sequence[tuple[Decision, 
     chunk, parts = corpus.spans[number], []
     text = chunk.of(corpus.text)
     for decision, span, numbers in latest_first:
-        start, end = max(span.start, chunk.start) - chunk.start, min(span.end, chunk.end) - chunk.start
+        start, end = span.within(chunk)
         if decision.choice == "dismiss":
             text = text[:start] + EDGE * (end - start) + text[end:]
             continue

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, first_line, needs_extra
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.naming import distinct_documents, some
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Option
 from trustworthy_rag.ingest.tables.column_choice import guess_columns
@@ -106,14 +106,10 @@ def _read_table(source: Postgres, password: str | None, columns: Mapping[str, Co
         ) from None
     gathered, fields = Gathered(), [row.fields for row in rows.rows]
     names = [name for name in dict.fromkeys(name for row in fields for name in row) if name != key]
-    guess = (
-        Columns(("document",))
-        if "cmetadata" in names or source.table == LANGCHAIN_TABLE
-        else guess_columns(names, fields)
-    )
+    langchain = "cmetadata" in names or source.table == LANGCHAIN_TABLE
+    guess = Columns(("document",)) if langchain else guess_columns(names, fields)
     gather_rows(gathered, rows, source.table, "", columns, replace(guess, id=key or guess.id))
-    documents, renamed = distinct_documents(gathered.documents)
-    return Reading(tuple(documents), tuple(gathered.unread), (*gathered.notes, *renamed), tuple(gathered.tables))
+    return gathered.reading()
 
 
 async def _fetch(driver: Any, source: Postgres, password: str | None) -> tuple[Rows, str | None]:

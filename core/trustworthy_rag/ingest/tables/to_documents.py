@@ -7,8 +7,8 @@ from itertools import groupby
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats.builder import LINE, DocumentBuilder
-from trustworthy_rag.ingest.naming import some, unique
-from trustworthy_rag.ingest.reading import Columns, Table, Unread
+from trustworthy_rag.ingest.naming import distinct_documents, some, unique
+from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.ingest.tables.column_choice import (
     chosen_columns,
     guess_columns,
@@ -31,6 +31,11 @@ class Gathered:
     unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+
+    def reading(self) -> Reading:
+        documents, renamed = distinct_documents(self.documents)
+        notes = tuple(dict.fromkeys([*self.notes, *renamed]))
+        return Reading(tuple(documents), tuple(self.unread), notes, tuple(self.tables))
 
 
 def gather_rows(

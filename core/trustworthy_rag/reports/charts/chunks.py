@@ -80,8 +80,6 @@ def topic_map(review: Review) -> Chart:
             [str(number) for number in its.index],
         )
 
-    hidden, marks = (
-        Axis(span=None, ticks={}),
-        [points(rows[~rows["flagged"]].iloc[::-1], False), points(rows[rows["flagged"]], True)],
-    )
+    hidden = Axis(span=None, ticks={})
+    marks = [points(rows[~rows["flagged"]].iloc[::-1], False), points(rows[rows["flagged"]], True)]
     return Chart("", hidden, hidden, marks, 440)

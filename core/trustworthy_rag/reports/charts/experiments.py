@@ -165,12 +165,7 @@ def _roc(findings: Findings) -> Iterator[Chart]:
 
 def _colour(series: str, place: int) -> str:
     """One meaning has one colour in every figure. The rest are Okabe and Ito's, for colour-blind readers."""
-    fixed = {
-        CLEAN: PLAIN,
-        POISONED: BAD,
-        "paper": "#9aa3b0",
-        "default": "#2f6fd0",
-        "default with baseline": "#009e73",
-    }
+    methods = {"paper": "#9aa3b0", "default": "#2f6fd0", "default with baseline": "#009e73"}
+    fixed = {CLEAN: PLAIN, POISONED: BAD, **methods}
     others = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
     return fixed.get(series, others[place % len(others)])
