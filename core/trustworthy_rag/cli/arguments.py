@@ -114,7 +114,7 @@ def _add_audit(audit: ArgumentParser) -> None:
                 shown = name.upper().removesuffix("S" * (option.kind == "lines"))
                 add(option.flag, nargs="*" if option.kind == "lines" else None, metavar=shown, help=option.help)
     add("--ray", metavar="ADDRESS", help=_RAY)
-    add("--name", help="store the paths as this knowledge base; with no path, audit it as stored")
+    add("--name", help="store what is read as this knowledge base; with no source, audit its stored copy")
     add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
     add("--approve", action="store_true", help="after the audit, make this state the baseline of --name")
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files, such as '*.png'")

@@ -55,7 +55,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
 
 def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source | None) -> None:
     if not source and arguments.name is None:
-        raise InputError("There is nothing to audit: give a file, a folder or a ZIP, or --postgres, or --name.")
+        raise InputError("There is nothing to audit: give a file, a folder or a ZIP, another source, or --name.")
     if any(re.match(r"postgres[^/]*:/", one) for one in arguments.paths):
         raise InputError("A database is no path: give its URL with --postgres.")
     if arguments.approve and arguments.name is None:

@@ -14,7 +14,7 @@ class Option:
     label: str
     flag: str = ""  # none if empty
     help: str = ""  # for the flag
-    placeholder: str = ""  # for the form
+    placeholder: str = ""  # for the form; the field's default if empty
     # A text or a secret is a str, lines are a tuple of them, and files or a folder a tuple of names and contents.
     kind: Literal["text", "lines", "secret", "files", "folder"] = "text"
     required: bool = False  # set by `options_of`, for a field with no default
@@ -39,11 +39,12 @@ class Source(Protocol):
 
 
 def options_of(source: type[Source]) -> dict[str, Option]:
-    return {
-        one.name: replace(option, required=one.default is MISSING)
-        for one in fields(source)
-        for option in getattr(one.type, "__metadata__", ())
-    }
+    found = {}
+    for one in fields(source):
+        for option in getattr(one.type, "__metadata__", ()):
+            placeholder = option.placeholder or (one.default if isinstance(one.default, str) else "")
+            found[one.name] = replace(option, required=one.default is MISSING, placeholder=placeholder)
+    return found
 
 
 def is_uploaded(source: type[Source]) -> bool:
