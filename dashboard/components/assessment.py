@@ -45,8 +45,7 @@ def _row(charts: Sequence[Chart], on_pick: OnPick = None) -> DeltaGenerator:
     columns = st.columns(3)
     for place, chart in enumerate(charts):
         with columns[place]:
-            clickable = any(getattr(one, "picks", ()) for one in chart.marks)
-            show_chart(chart, f"chart-{place}", on_pick if clickable else None)
+            show_chart(chart, f"chart-{place}", on_pick)
     return columns[-1]
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from html import escape
+from importlib.resources import files
 from textwrap import wrap
 from typing import Any
 
-import plotly.graph_objects as go
-import streamlit as st
+from plotly.io.json import to_json_plotly
+from streamlit.components.v1 import declare_component
 
-from dashboard.shell import session
+from dashboard.shell import display
 from trustworthy_rag.reports.charts.chart import PLAIN, Axis, Bars, Cells, Chart, Line, Mark, Points, tint
 from trustworthy_rag.reports.visible import one_line
 
@@ -17,31 +18,46 @@ _DASHES = ("solid", "dash", "dashdot", "dot")
 _WHISKERS = {"thickness": 1, "width": 3, "color": "#8a93a1"}
 _TICK_LETTERS = 11
 
+# st.plotly_chart would build a changed chart anew, which doubles a slider's latency. This redraws it in place.
+_DRAW = """
+export default function ({ data, parentElement, setTriggerValue }) {
+  window.plotlyLoaded ??= new Promise((onload) =>
+    document.head.append(Object.assign(document.createElement("script"), { src: data.library, onload })))
+  const root = parentElement.querySelector(".chart") ?? parentElement.appendChild(document.createElement("div"))
+  if (root.figure === data.figure) return
+  Object.assign(root, { figure: data.figure, role: "figure", ariaLabel: data.title }).classList.add("chart")
+  window.plotlyLoaded.then(async () => {
+    const figure = JSON.parse(data.figure)
+    figure.layout.font = { family: getComputedStyle(root).fontFamily }
+    await Plotly.react(root, figure)
+    root.removeAllListeners("plotly_click")
+    root.on("plotly_click", ({ points: [point] }) => point.customdata && setTriggerValue("pick", point.customdata))
+    root.sizer ??= new ResizeObserver(() => root.offsetWidth && Plotly.Plots.resize(root))
+    root.sizer.observe(root)
+  })
+}
+"""
+
 
 def show_chart(chart: Chart, key: str, on_pick: Callable[[str], object] | None = None) -> None:
     """`on_pick` gets the pick of a point that was clicked."""
-    name, key = key, session.key_of(key)
-
-    def picked() -> None:
-        session.clear(name)  # or the point would stay selected
-        for point in st.session_state[key].selection.points[:1]:
-            if on_pick and "customdata" in point:
-                on_pick(str(point["customdata"][0]))
-
     layout = {
-        "title": {"text": _text(chart.title), "font": {"size": 14}},
+        "title": {"text": f"<b>{_text(chart.title)}</b>", "font": {"size": 14}, "x": 0},
         "height": chart.height,
         "margin": {"l": 0, "r": 0, "t": 30 if chart.title else 0, "b": 0},
-        "xaxis": _axis(chart.x, _TICK_LETTERS) | {"tickangle": 0, "zeroline": False},
+        "xaxis": _axis(chart.x, _TICK_LETTERS) | {"tickangle": 0, "showgrid": False},
         "yaxis": _axis(chart.y),
         "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "itemclick": False},
         "barmode": "overlay",
         "hovermode": "closest",
+        **dict.fromkeys(("paper_bgcolor", "plot_bgcolor"), tint(PLAIN, 0)),
     }
-    # Validation would take longer than all the rest of a slider's move.
-    figure = go.Figure([_trace(mark) for mark in chart.marks], layout, _validate=False)
-    shown: dict[str, Any] = {"on_select": picked, "selection_mode": "points"} if on_pick else {}
-    st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=_text(chart.title) or "A chart", **shown)
+    config = {"displayModeBar": False, "showTips": False}
+    figure = to_json_plotly({"data": [_trace(mark) for mark in chart.marks], "layout": layout, "config": config})
+    # Declaring a component makes Streamlit serve its folder. This one holds the plotly.js that the package ships.
+    served = declare_component("plotly", path=str(files("plotly") / "package_data")).name
+    data = {"library": f"component/{served}/plotly.min.js", "figure": figure, "title": chart.title or "A chart"}
+    display.component("chart", _DRAW, f"{key}-chart", data, on_pick, height=chart.height)
 
 
 def _text(text: str) -> str:
@@ -49,20 +65,20 @@ def _text(text: str) -> str:
 
 
 def _axis(axis: Axis, letters: int = 99) -> dict[str, Any]:
-    drawn = {"title": {"text": axis.title, "standoff": 6}, "range": axis.span, "fixedrange": axis.span is not None}
+    look = {"automargin": True, "zeroline": False, "gridcolor": tint(PLAIN, 0.2), "ticklabelstandoff": 3}
+    drawn = {"title": {"text": axis.title, "standoff": 6}, "range": axis.span, "fixedrange": bool(axis.span), **look}
     if axis.ticks is None:
         return drawn
     texts = ["<br>".join(map(_text, wrap(one, letters, break_long_words=False))) for one in axis.ticks.values()]
     ticks = {"tickvals": list(axis.ticks), "ticktext": texts, "tickfont": {"size": 11}}
-    return drawn | ticks | {"visible": bool(axis.ticks), "showgrid": False, "zeroline": False}
+    return drawn | ticks | {"visible": bool(axis.ticks), "showgrid": False}
 
 
 def _trace(mark: Mark) -> dict[str, Any]:
     if isinstance(mark, Cells):
         scale = [[0, tint(PLAIN, 0.12)], [1, tint(mark.colour, 0.8)]]
         grid = {"type": "heatmap", "z": mark.shades, "zmin": 0, "zmax": 1, "xgap": 3, "ygap": 3, "colorscale": scale}
-        ink = {"size": 13, "color": "#f2f4f8" if st.context.theme.type == "dark" else "#1c2430"}
-        labels = {"text": mark.labels, "texttemplate": "%{text}", "textfont": ink}
+        labels = {"text": mark.labels, "texttemplate": "%{text}", "textfont": {"size": 13}}
         return grid | labels | {"showscale": False, "hoverinfo": "skip"}
     hovers = [] if isinstance(mark, Line) else list(map(_text, mark.hovers))
     trace = {"x": list(mark.x), "y": list(mark.y), "name": _text(mark.name), "showlegend": bool(mark.name)}
@@ -70,8 +86,7 @@ def _trace(mark: Mark) -> dict[str, Any]:
     if isinstance(mark, Points):
         outline = {"width": 3 * mark.shape.endswith("open")}
         marker = {"color": mark.colours, "symbol": mark.shape, "size": mark.size, "line": outline}
-        picks = [[pick] for pick in mark.picks]
-        return trace | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": picks}
+        return trace | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": list(mark.picks)}
     if isinstance(mark, Bars):
         shape = _PATTERNS[mark.style % len(_PATTERNS)]
         pattern = {"shape": shape, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.15}

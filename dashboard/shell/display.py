@@ -6,7 +6,7 @@ our own words only, and everything else goes through the escaping templates, or 
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -24,6 +24,7 @@ _LAYOUT = """
 [data-testid="stSidebarUserContent"] { padding-top: .5rem; }
 [data-testid="stSidebar"] [data-testid="stSlider"] { margin-bottom: -.8rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.4rem 2.5rem 4rem; max-width: 90rem; }
+.chart :not(.hovertext) > text { fill: currentColor !important; }  /* so that it follows the theme */
 [data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
@@ -59,13 +60,17 @@ def show(part: str, *arguments: object) -> None:
 
 def show_clickable(key: str, part: str, *arguments: object, on_pick: Callable[[str], object]) -> None:
     """As `show`. `on_pick` gets the data-pick of what was clicked."""
-    component = st.components.v2.component("clickable", js=_CLICKABLE, isolate_styles=False)
+    component("clickable", _CLICKABLE, key, {"html": markup.part(part, *arguments)}, on_pick)
+
+
+def component(name: str, js: str, key: str, data: object, on_pick: Callable[[str], object] | None, **size: Any) -> None:
+    """Runs a script of ours on `data`. `on_pick` gets what the script sets as the trigger value "pick"."""
 
     def picked() -> None:
-        if pick := st.session_state[key]["pick"]:
+        if on_pick and (pick := st.session_state[key]["pick"]):
             on_pick(str(pick))
 
-    component(key=key, data={"html": markup.part(part, *arguments)}, on_pick_change=picked)
+    st.components.v2.component(name, js=js, isolate_styles=False)(key=key, data=data, on_pick_change=picked, **size)
 
 
 def scroll_to_top(key: str) -> None:

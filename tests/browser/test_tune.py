@@ -86,7 +86,7 @@ def test_a_labelled_log_is_tuned_and_its_profile_governs_ask_and_the_report(page
 
     steps.go(page, "Tune")
     expect_figures(page, *before)
-    expect(page.locator(".groups")).to_contain_text(HOSTILE)
+    expect(page.locator("figure.groups")).to_contain_text(HOSTILE)
     slide(page, "α", "End")
     expect(page.get_by_role("slider", name="β")).to_have_value("0")
     slide(page, "τ", "Home", "PageUp")
