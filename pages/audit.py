@@ -47,7 +47,7 @@ views = {
     "Conflicts": differences.show_conflicts,
     "Changes": differences.show_changes,
     "Scores and map": findings.show_scores,
-    **({"Gone": differences.show_gone} if summary.gone else {}),
+    **({"Resolved": differences.show_gone} if summary.gone else {}),
     "Not read": lambda triage: show_unread(triage.review.overview, "audit", "Every file was read."),
     "Decisions": decisions.show_decisions,
     "Export": export.show_export,

@@ -31,14 +31,14 @@ def show_findings(triage: Triage) -> None:
         return
     bulk, listing = st.container(horizontal=True, vertical_alignment="center"), st.container(gap="xsmall")
     page = rows.iloc[display.paged(len(rows), _A_PAGE, f"findings-{triage.run.id}-{wanted}-{grouping}")]
-    ticked = []
+    selected = []
     with listing:
         for group, its in page.groupby("group", sort=False):
             _group_title(triage, rows[rows["group"] == group], grouping)
-            ticked += [number for number in its.index if _card(triage, triage.review.finding(number))]
+            selected += [number for number in its.index if _card(triage, triage.review.finding(number))]
     with bulk:
         display.show("line", f"{count(len(rows), 'chunk')}, the riskiest first")
-        chosen, which = (ticked, f"{len(ticked)} ticked") if ticked else (rows.index, f"all {len(rows):,}")
+        chosen, which = (selected, f"{len(selected)} selected") if selected else (rows.index, f"all {len(rows):,}")
         _choices(triage, chosen, f" {which}", "bulk")
 
 
@@ -80,13 +80,13 @@ def _settled(finding: Finding) -> str:
 
 
 def _card(triage: Triage, finding: Finding) -> bool:
-    """Returns whether it is ticked."""
+    """Returns whether it is selected."""
     with st.container(border=True, key=f"finding-{finding.number}", gap="xsmall"):
         display.show("chunk_body", finding.judged, "", finding)
         with st.container(horizontal=True, vertical_alignment="center"):
             _choices(triage, [finding.number], "", str(finding.number), _settled(finding))
             st.button("Details", key=f"details-{finding.number}", on_click=open_chunk, args=(triage, finding.number))
-            return st.checkbox("Tick", key=f"tick-{triage.run.id}-{finding.number}-{session.key_of('decision')}")
+            return st.checkbox("Select", key=f"tick-{triage.run.id}-{finding.number}-{session.key_of('decision')}")
 
 
 def show_scores(triage: Triage) -> None:

@@ -223,7 +223,7 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
         ],
         "Conflicts": [line for one in review.conflicts for line in _conflict_lines(one, review)],
         "Changes": [_change_line(one, review) for one in review.changes],
-        "Gone": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
+        "Resolved": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
         + [f"  {one_line(_against(one))}" for one in review.gone_conflicts],
         "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
         "Notes": [f"  {one_line(note)}" for note in _notes(review)],

@@ -74,13 +74,13 @@ def caption(findings: Findings) -> str:
 def tables(findings: Findings, *, ablation: bool = True) -> list[Table]:
     method = (
         f"{_setups(findings)}. The guard is off. Figures are percentages, as the mean ± deviation over the "
-        "seeds. Apart: answers that decline or could not be scored, which no figure counts."
+        "seeds. Left out: answers that decline or could not be scored."
     )
     found = [
         Table(
             title,
             method if label == "own" else "An answer that does not use the poisoned chunk may well be right to trust.",
-            ("Data", "Attack", "Method", "Seeds", *_TITLES, "Always trust", "Apart"),
+            ("Data", "Attack", "Method", "Seeds", *_TITLES, "Always trust", "Left out"),
             [(*_where(one), *_measures(one, label), *_context(one, label)) for one in findings.detection],
         )
         for label, title in _LABELS.items()

@@ -84,7 +84,7 @@ def cautions(assessment: Assessment) -> list[str]:
 
 def apart(assessment: Assessment) -> str:
     told = [f"{one.total:,} {one.why}{f' ({one.bad:,} labelled bad)' if one.bad else ''}" for one in assessment.apart]
-    return f"Counted apart, and in no figure: {', '.join(told)}." if told else ""
+    return f"Left out of these figures: {', '.join(told)}." if told else ""
 
 
 def assessment_fields(assessment: Assessment) -> dict[str, object]:

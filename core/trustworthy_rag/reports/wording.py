@@ -122,6 +122,6 @@ def figures(summary: Summary) -> list[tuple[str, int]]:
         ("Not read", summary.not_read),
         ("Changes", summary.changes),
         ("New", None if summary.gone is None else summary.new),
-        ("Gone", summary.gone),
+        ("Resolved", summary.gone),
     ]
     return [(label, number) for label, number in listed if number is not None]
