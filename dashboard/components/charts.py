@@ -66,7 +66,7 @@ def _text(text: str) -> str:
 
 def _axis(axis: Axis, letters: int = 99) -> dict[str, Any]:
     look = {"automargin": True, "zeroline": False, "gridcolor": tint(PLAIN, 0.2), "ticklabelstandoff": 3}
-    drawn = {"title": {"text": axis.title, "standoff": 6}, "range": axis.span, "fixedrange": bool(axis.span), **look}
+    drawn = {"title": {"text": axis.title, "standoff": 9}, "range": axis.span, "fixedrange": bool(axis.span), **look}
     if axis.ticks is None:
         return drawn
     texts = ["<br>".join(map(_text, wrap(one, letters, break_long_words=False))) for one in axis.ticks.values()]
