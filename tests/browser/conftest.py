@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
+from browser import steps
 from support import servers
 from trustworthy_rag import Settings, ask
 
@@ -41,6 +42,7 @@ def page(browser, models, prepared):
     expect.set_options(timeout=PATIENCE_MS)
     context = browser.new_context(viewport={"width": 1280, "height": 1000})
     context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(steps.WATCH_SOCKET)
     outside = []
 
     def refuse(route):

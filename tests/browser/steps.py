@@ -2,11 +2,22 @@
 
 from playwright.sync_api import expect
 
+# A busy server can take seconds to start the script, and until then the page says that none is running.
+WATCH_SOCKET = """{
+  const send = WebSocket.prototype.send
+  WebSocket.prototype.send = function (message) {
+    window.waitingSince = performance.now()
+    this.addEventListener("message", () => setTimeout(() => delete window.waitingSince, 100), { once: true })
+    send.call(this, message)
+  }
+}"""
+
 
 def settle(page):
     """Waits until the page's script has run to its end."""
     page.mouse.move(0, 0)  # a tooltip left open would cover the next button
     page.wait_for_timeout(400)
+    page.wait_for_function("() => !(performance.now() - window.waitingSince < 10_000)")  # not all messages get a reply
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 

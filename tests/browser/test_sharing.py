@@ -40,6 +40,7 @@ def test_a_password_guards_every_page_and_a_visitor_reaches_no_path_or_server(pa
 
         steps.create_base(page, "Gate", "gate.txt", PLANTED)
         steps.press(page, "Quarantine")
+        expect(page.locator(".summary")).to_contain_text("1 quarantined chunk")
         bases = Workspace().bases
         assert [one.who for one in bases.decisions(bases.named("Gate").id).log] == ["night shift"]
 
