@@ -6,8 +6,6 @@ from math import log1p
 from statistics import fmean
 from typing import Any
 
-from scipy.special import expit
-
 from trustworthy_rag.claims.lexical import Novelty
 from trustworthy_rag.claims.statements import Statement
 from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Verification
@@ -58,9 +56,11 @@ def weigh(measured: Sequence[Measured], model: Mapping[str, Any]) -> Verificatio
 def _in_company(logits: list[float], model: Mapping[str, Any]) -> list[float]:
     """Each claim's support. An answer that has invented once is likelier to have done so twice."""
     worst = sorted(range(len(logits)), key=logits.__getitem__)[:2]
-    others = [next((1 - expit(logits[other]) for other in worst if other != at), 0.0) for at in range(len(logits))]
+    others = [
+        next((1 - fitted.logistic(logits[other]) for other in worst if other != at), 0.0) for at in range(len(logits))
+    ]
     return [
-        float(expit(_SLOPE * (logit - log1p(_COMPANY * risk)) + model["shift"]))
+        float(fitted.logistic(_SLOPE * (logit - log1p(_COMPANY * risk)) + model["shift"]))
         for logit, risk in zip(logits, others, strict=True)
     ]
 

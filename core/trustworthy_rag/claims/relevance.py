@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logit
 
 from trustworthy_rag.claims.framing import without_reasoning
 from trustworthy_rag.evidence.answers import Claim
@@ -85,4 +84,5 @@ def _entailed(question: str, marks: Sequence[Marked], passages: Passages) -> flo
         return 0.0
     best = max(marks, key=lambda one: one.odds)
     pair = passages.ending(best.line.text), passages.ending(f"{question} {best.key}")
-    return float(logit(np.clip(passages.nli.infer([pair], "Reading the answer")[0].entailment, 0.001, 0.999)))
+    entailment = np.clip(passages.nli.infer([pair], "Reading the answer")[0].entailment, 0.001, 0.999)
+    return float(np.log(entailment / (1 - entailment)))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from trustworthy_rag.models import fitted
 from trustworthy_rag.models.cross_encoders import Ranker, Reader
 from trustworthy_rag.retrieval.outline import Line, Outlined
 from trustworthy_rag.retrieval.question import parts_of
@@ -65,4 +65,4 @@ def chance(marked: Marked, place: int = 0) -> float:
     """That its passage answers, from 0 to 1. `place` is how many passages were retrieved before it."""
     if marked.rank < _UNRELATED:
         return 0.0
-    return float(expit(_ODDS * marked.passage_odds + _RANK * marked.rank + _PLACE * np.log1p(place) + _BIAS))
+    return float(fitted.logistic(_ODDS * marked.passage_odds + _RANK * marked.rank + _PLACE * np.log1p(place) + _BIAS))

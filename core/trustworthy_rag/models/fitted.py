@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit
+from numpy.typing import ArrayLike, NDArray
 
 FOLDER = Path(__file__).parent / "weights"
 
@@ -33,7 +32,12 @@ def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.
 
 
 def chances(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:
-    return np.asarray(expit(logits(model, features)))
+    return logistic(logits(model, features))
+
+
+def logistic(logit: ArrayLike) -> NDArray[np.float64]:
+    """Importing scipy.special for this would add a quarter of a second to every start."""
+    return np.asarray(1 / (1 + np.exp(-np.clip(logit, -30, 30))))
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:

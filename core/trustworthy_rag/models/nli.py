@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
@@ -68,11 +67,15 @@ class Nli(LocalModel):
         scores = stored.get(list(keys.values()))
         batches = list(self._batches([pair for pair, key in keys.items() if key not in scores]))
         cluster = workers.current()
-        results: Iterator[Any] = cluster.infer(self.name, self._onnx, batches) if cluster else map(self.score, batches)
+        results = (
+            (rows.tolist() for rows in cluster.infer(self.name, self._onnx, batches))
+            if cluster
+            else map(self.score, batches)
+        )
         for batch in batches:
             progress.report(label, len(scores), len(keys), "pairs")
             priority.yield_to_foreground()
-            fresh = {keys[pair]: Inference(*map(float, row)) for pair, row in zip(batch, next(results), strict=True)}
+            fresh = {keys[pair]: Inference(*row) for pair, row in zip(batch, next(results), strict=True)}
             stored.put(fresh)
             scores |= fresh
         return [scores[keys[pair]] for pair in pairs]
@@ -103,7 +106,7 @@ class Nli(LocalModel):
         with self._lock:
             labels, runtime, batch = self._labels, self._runtime, self._batch(pairs)
             logits = self._checked(lambda: runtime(batch))
-        chances = softmax(logits.astype(np.float64), axis=1).round(_DIGITS).tolist()
+        chances = nli_runtimes.chances(logits).round(_DIGITS).tolist()
         return [
             Inference(row[labels.entailment], 0.0 if labels.contradiction is None else row[labels.contradiction])
             for row in chances

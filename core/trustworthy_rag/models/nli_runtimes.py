@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import quiet_transformers, using
@@ -29,8 +28,8 @@ def onnx_runtime(name: str, folder: Path, probes: Sequence[Batch]) -> Runtime:
         from trustworthy_rag.models.graphs import deberta
 
         model, samples = _load(folder), [ids for probe in probes for ids in _unpadded(probe)]
-        wanted = softmax(np.concatenate([_run_in_torch(model)(probe) for probe in probes]), axis=1)
-        return deberta.build(model, samples), lambda run: np.allclose(softmax(run(samples), 1), wanted, atol=_TOLERANCE)
+        wanted = chances(np.concatenate([_run_in_torch(model)(probe) for probe in probes]))
+        return deberta.build(model, samples), lambda run: np.allclose(chances(run(samples)), wanted, atol=_TOLERANCE)
 
     session = sessions.exported(name, folder, export)
     return lambda batch: session(_unpadded(batch))
@@ -55,6 +54,11 @@ def _run_in_torch(model: Any) -> Runtime:
             return np.asarray(logits.cpu(), np.float32)
 
     return run
+
+
+def chances(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    odds = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def _unpadded(batch: Batch) -> Iterator[NDArray[np.int64]]:

@@ -7,7 +7,6 @@ from math import fsum
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.special import expit
 
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder, embed_whole
@@ -31,7 +30,7 @@ class Head(BaseModel, frozen=True):
     meaning: float
 
     def probabilities(self, wording: Floats, meaning: Floats) -> Floats:
-        return np.asarray(expit(self.bias + self.wording * wording + self.meaning * meaning))
+        return fitted.logistic(self.bias + self.wording * wording + self.meaning * meaning)
 
 
 class Network(BaseModel, frozen=True):
