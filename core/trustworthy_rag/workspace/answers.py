@@ -81,10 +81,13 @@ class Answers:
 
     def _select(self, condition: str, value: int) -> list[Answer]:
         query = f"SELECT id, run, label, attack, mark, body FROM answers WHERE {condition}"
-        return [
-            Answer(key, run, label, attack, None if mark is None else bool(mark), serialization.load(Evidence, body))
-            for key, run, label, attack, mark, body in self._database.rows(query, value)
-        ]
+        with self._database.reading() as db:
+            return [
+                Answer(
+                    key, run, label, attack, None if mark is None else bool(mark), serialization.load(Evidence, body)
+                )
+                for key, run, label, attack, mark, body in db.execute(query, (value,))
+            ]
 
 
 def insert_answer(db: sqlite3.Connection, run: int, evidence: Evidence, label: str = "", attack: str = "") -> int:

@@ -156,6 +156,7 @@ class Database:
             ) from error
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        """All at once. For many large bodies, iterate inside `reading` instead."""
         with self.reading() as db:
             return db.execute(query, values).fetchall()
 

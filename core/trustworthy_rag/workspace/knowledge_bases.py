@@ -98,8 +98,9 @@ class KnowledgeBases:
 
     def chunks(self, id: int, under: Decisions | None = None) -> list[Chunk]:
         """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
-        stored = self._database.rows("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", id)
-        rows = [(identity, key, serialization.load(Chunk, body)) for identity, key, body in stored]
+        with self._database.reading() as db:
+            stored = db.execute("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", (id,))
+            rows = [(identity, key, serialization.load(Chunk, body)) for identity, key, body in stored]
         under = under or Decisions()
         placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
         ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
@@ -139,7 +140,8 @@ class KnowledgeBases:
 
     def _documents(self, id: int, *, approved: bool) -> tuple[Document, ...]:
         query = "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position"
-        return tuple(serialization.load(Document, body) for (body,) in self._database.rows(query, id, approved))
+        with self._database.reading() as db:
+            return tuple(serialization.load(Document, body) for (body,) in db.execute(query, (id, approved)))
 
 
 def _tidy(name: str) -> str:
