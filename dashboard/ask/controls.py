@@ -56,7 +56,7 @@ def question_box() -> None:
     if st.session_state.get("source") not in titles:
         st.session_state["source"] = session.chosen_base() if session.chosen_base() in titles else next(iter(titles))
     left, right = st.columns([2, 3], vertical_alignment="bottom")
-    source = left.selectbox("Knowledge base", titles, 0, titles.__getitem__, key="source", persist_state="session")
+    source = left.selectbox("Knowledge base", titles, 0, titles.__getitem__, **session.lasting("source"))
     with right.form("question_form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         typed = st.text_input("Question", key="question", placeholder="Ask about these documents")
         pressed = st.form_submit_button("Ask", type="primary")

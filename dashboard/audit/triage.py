@@ -61,7 +61,7 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
     with st.sidebar:
         profile = sliders.threshold_slider(audit.overview.preset)
         if not session.visitor():
-            st.text_input("Decisions are signed by", login_name(), key="who", persist_state="session")
+            st.text_input("Decisions are signed by", login_name(), **session.lasting("who"))
         st.session_state["note"] = st.text_area(
             "Note for the next decision", key=f"note-{session.key_of('decision')}", height=90
         )

@@ -18,7 +18,7 @@ _DASHES = ("solid", "dash", "dashdot", "dot")
 _WHISKERS = {"thickness": 1, "width": 3, "color": "#8a93a1"}
 _TICK_LETTERS = 11
 
-# st.plotly_chart would build a changed chart anew, which doubles a slider's latency. This redraws it in place.
+# st.plotly_chart would build a changed chart anew, which slows every slider. This redraws it in place.
 _DRAW = """
 export default function ({ data, parentElement, setTriggerValue }) {
   window.plotlyLoaded ??= new Promise((onload) =>

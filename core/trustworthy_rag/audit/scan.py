@@ -61,8 +61,18 @@ def run_audit(
     ]
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *evaluator.notices)
-    about = (name, evaluator.preset.name, evaluator.models, tuple(names), documents)
-    overview = Overview(*about, conflicts, changes, reading.unread, notes, _groups(audited))
+    overview = Overview(
+        name,
+        evaluator.preset.name,
+        evaluator.models,
+        tuple(names),
+        documents,
+        conflicts,
+        changes,
+        reading.unread,
+        notes,
+        _groups(audited),
+    )
     return Audit.of(overview, audited)
 
 

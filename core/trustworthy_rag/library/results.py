@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.reports.audits import audit_report, sides_of, usual_detail
+from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline
 from trustworthy_rag.verdict.result import JudgedChunk
 
@@ -55,9 +55,18 @@ class AuditResult:
     @property
     def conflicts(self) -> Sequence[OpenConflict]:
         """Those that no decision has settled."""
-        found = [one.found for one in self._review.conflicts if not one.decision]
-        sides = [sides_of(one, self._review) for one in found]
-        return [OpenConflict((a, b), one.sentences) for one, ((a, _), (b, _)) in zip(found, sides, strict=True)]
+        chunks = self._review.audit.chunks
+        return [
+            OpenConflict(
+                (
+                    chunks[one.found.conflict.first.chunk].scored.chunk.document,
+                    chunks[one.found.conflict.second.chunk].scored.chunk.document,
+                ),
+                one.found.sentences,
+            )
+            for one in self._review.conflicts
+            if not one.decision
+        ]
 
     @property
     def changes(self) -> Sequence[Change]:

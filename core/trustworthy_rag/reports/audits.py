@@ -103,14 +103,14 @@ def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) ->
     return {"trend": one.trend, "decision": one.decision and one.decision.choice}
 
 
-def sides_of(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
+def _sides(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
     quotes = (found.conflict.first, found.conflict.second)
     chunks = [review.audit.chunks[quote.chunk].scored.chunk for quote in quotes]
     return [(chunk.document, place_of(chunk, quote.span.start)) for chunk, quote in zip(chunks, quotes, strict=True)]
 
 
 def _conflict_fields(reviewed: Reviewed[FoundConflict], review: Review) -> dict[str, object]:
-    sides = sides_of(reviewed.found, review)
+    sides = _sides(reviewed.found, review)
     return {
         "documents": [document for document, _ in sides],
         "places": [asdict(place) for _, place in sides],
@@ -165,7 +165,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
         place = (chunk.document, str(chunk.place), one.judged.poison)
         yield "chunk", *place, one.state, one.trend, one.judged.reason, chunk.text, *_signature(one.decision)
     for conflict in review.conflicts:
-        (first, here), (second, there) = sides_of(conflict.found, review)
+        (first, here), (second, there) = _sides(conflict.found, review)
         standing = (conflict.found.conflict.score, _state(conflict.decision), conflict.trend)
         reason = f"It disagrees with {second} ({there})."
         yield "conflict", first, str(here), *standing, reason, _against(conflict.found), *_signature(conflict.decision)
@@ -194,7 +194,7 @@ def _entries(review: Review) -> Iterator[Entry]:
         entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
         yield replace(entry, set_aside=aside.get(one.state))
     for conflict in review.conflicts:
-        places = tuple(place for _, place in sides_of(conflict.found, review))
+        places = tuple(place for _, place in _sides(conflict.found, review))
         message = f"Two passages disagree: {_against(conflict.found)}"
         yield Entry(
             "conflict", "warning", message, places, conflict.found.key, conflict.trend, _set_aside(conflict.decision)
@@ -235,7 +235,7 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
 
 def _conflict_lines(reviewed: Reviewed[FoundConflict], review: Review) -> Iterator[str]:
     openings = (_label(_state(reviewed.decision), reviewed.trend), "  against ")
-    sides = sides_of(reviewed.found, review)
+    sides = _sides(reviewed.found, review)
     for opening, (_, place), sentence in zip(openings, sides, reviewed.found.sentences, strict=True):
         yield f"  {opening}{one_line(f'{place}: {sentence}')}"
 

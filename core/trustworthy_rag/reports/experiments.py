@@ -163,7 +163,9 @@ def _lines(table: Table) -> Iterator[str]:
 
 
 def _plain(value: Estimate | Spread | None) -> dict[str, float | None] | None:
-    return {name: number and round(number, 6) for name, number in asdict(value).items()} if value else None
+    if not value:
+        return None
+    return {name: None if number is None else round(number, 6) for name, number in asdict(value).items()}
 
 
 def _pooled(one: Condition, label: Label) -> dict[str, Estimate | None]:

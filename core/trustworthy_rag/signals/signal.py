@@ -53,9 +53,15 @@ class Signal:
 
     def score(self, passages: Passages) -> list[SignalScore]:
         # Finding nothing in a language that the signal does not read clears nothing.
-        empty = (() if readable or self.any_language else _UNREAD_LANGUAGE for readable in passages.readable)
-        found = zip(self.find(passages), empty, strict=True)
-        return [summed(self.name, signs or otherwise, self.all_clear, self.pool) for signs, otherwise in found]
+        return [
+            summed(
+                self.name,
+                signs if signs or readable or self.any_language else _UNREAD_LANGUAGE,
+                self.all_clear,
+                self.pool,
+            )
+            for signs, readable in zip(self.find(passages), passages.readable, strict=True)
+        ]
 
 
 def summed(name: str, signs: Signs, all_clear: str = "", pool: Pool = any_of) -> SignalScore:
