@@ -36,7 +36,8 @@ def click_point(page, point):
     """Of a Plotly chart. Returns what its tooltip said."""
     settle(page)
     point.hover(force=True)
-    said = page.locator(".hovertext").text_content()
+    # Another chart's tooltip may still be up.
+    said = point.locator("xpath=ancestor::*[contains(@class, 'js-plotly-plot')]").locator(".hovertext").text_content()
     point.click(force=True)
     settle(page)
     return said
