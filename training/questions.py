@@ -46,9 +46,13 @@ def siblings(*, left_out: bool) -> list[list[list[str]]]:
     return [group for number, group in enumerate(groups) if (number % 8 == 0) == left_out]
 
 
+def folder_of(base: str, data: Path) -> Path:
+    return data / _PUBLIC[base] if base in _PUBLIC else FOLDER / base
+
+
 def asked(base: str, data: Path, every: int = 1) -> list[Asked]:
     """An answer is stored as its page and its offsets in that page's text."""
-    reading = read_paths([data / _PUBLIC[base] if base in _PUBLIC else FOLDER / base])
+    reading = read_paths([folder_of(base, data)])
     embedder = Workspace().cache().embedder(local_embedder(PRESETS["default"].embedding_model, "cpu", onnx=True))
     chunks = split_documents(reading, embedder)
     retriever, texts = HybridRetriever(chunks, embedder, ranker("cpu")), {d.id: d.text for d in reading.documents}

@@ -22,15 +22,18 @@ OnPick = Callable[[str], object] | None
 
 def show_overview(assessment: Assessment, weights: Chart | None = None, on_pick: OnPick = None) -> None:
     display.show("tuning.summary", assessment)
-    _row(tuning.overview(assessment), on_pick)
+    charts = tuning.overview(assessment)
+    _row(charts[:3], on_pick)
     left, middle, right = st.columns(3)
     with left:
         display.show("tuning.confusion", assessment)
+        display.show("tuning.breakdown", assessment)
     if weights:
         with middle:
             show_chart(weights, "weights", on_pick)
-    with right if weights else middle:
-        display.show("tuning.breakdown", assessment)
+    for chart in charts[3:]:
+        with right if weights else middle:
+            show_chart(chart, "reliability")
     display.show("tuning.method", assessment)
 
 

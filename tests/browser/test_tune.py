@@ -93,6 +93,7 @@ def test_a_labelled_log_is_tuned_and_its_profile_governs_ask_and_the_report(page
     expect_figures(page, *after)
     page.locator(".samples").get_by_role("button", name="Open").first.click()
     expect(page.get_by_role("dialog").locator(".question")).to_have_text("When does the gate open?")
+    expect(page.get_by_role("dialog").locator(".claim mark").first).to_be_visible()
     page.keyboard.press("Escape")
     steps.settle(page)
 
@@ -116,6 +117,7 @@ def test_a_labelled_log_is_tuned_and_its_profile_governs_ask_and_the_report(page
 def test_the_sample_can_be_tuned_marked_traced_and_deleted_with_no_model(page, url):
     page.goto(f"{url}/tune")
     expect(page.get_by_text("This is a sample")).to_be_visible()
+    expect(page.locator("[class*=st-key-reliability-]")).to_contain_text("This profile: off by")
     tile = page.locator("[class*=st-key-weights-] .trace").first.locator(".point").nth(GRID.index((0.1, 0.2, 0.7)))
     promised = steps.click_point(page, tile).rpartition(" ")[2]
     expect(page.get_by_role("slider", name="γ")).to_have_value("0.7")

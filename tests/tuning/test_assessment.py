@@ -71,6 +71,13 @@ def test_each_stop_on_the_roc_curve_is_where_its_threshold_puts_the_operating_po
         assert (stop.false_alarm_rate, stop.recall) == (figures.false_alarm_rate.value, figures.recall.value)
 
 
+def test_the_reliability_diagram_sets_each_band_of_scores_against_its_share_of_good_answers(run_of):
+    found = Assessment(run_of((0.4, True), (0.5, False), (0.9, False), (0.9, None), ("unscored", True)), Profile())
+    bands = [(round(one.score, 2), one.observed.value, one.samples) for one in found.reliability]
+    assert bands == [(0.45, 0.5, 2), (0.9, 1.0, 1)]
+    assert "This profile: off by 0.07" in [mark.name for mark in tuning.overview(found)[-1].marks]
+
+
 def test_recall_is_broken_down_by_attack_and_by_generator(run_of):
     run = run_of((0.4, True, "a", "swap"), (0.9, True, "b", "swap"), (0.4, True, "b"), (0.4, False, "b"))
     found = Assessment(run, Profile())

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trustworthy_rag.claims.framing import without_reasoning
-from trustworthy_rag.evidence.answers import Claim
+from trustworthy_rag.claims.reasoning import without_reasoning
+from trustworthy_rag.evidence.answers import Verification
 from trustworthy_rag.generation.marking import NOTHING, Marked, mark, states
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.cross_encoders import ranker, reader
@@ -22,7 +22,7 @@ _SHORT = 27  # words; past this, an answer is more and more an explanation, in w
 _USUAL_COSINE = 0.4
 
 
-def relevance_of(answer: str, claims: Sequence[Claim], passages: Passages, device: str) -> float | None:
+def relevance_of(answer: str, verified: Verification, passages: Passages, device: str) -> float | None:
     """None where nothing is asked that an answer could miss, as in "Summarise this".
 
     The answer is read alone, and where need be its supporting sentences are read in their passages: "three days" fits
@@ -37,7 +37,9 @@ def relevance_of(answer: str, claims: Sequence[Claim], passages: Passages, devic
         row = features(question, prose, passages, reads_on, within)
         return round(float(fitted.chances(models["answer"], fitted.columns([row]))[0]), 4)
 
-    spoken = without_reasoning(answer)
+    claims, spoken = verified.claims, without_reasoning(answer)
+    for span in sorted({one.span for one in verified.set_aside} - {one.span for one in claims}, reverse=True):
+        spoken = spoken[: span.start] + spoken[span.end :]
     alone, bare = chance(outline_texts([spoken])[0]), len(words(spoken)) <= _BARE
     if alone >= ON_POINT and not bare:
         return alone

@@ -1,88 +1,64 @@
-"""An answer to its checkable statements, each with its place in the answer."""
+"""An answer as statements, each with its place in the answer. Every word of the answer lies in one."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from trustworthy_rag.claims.framing import after_refusal, unframed, without_reasoning
-from trustworthy_rag.text.document import Span
+from trustworthy_rag.claims.reasoning import without_reasoning
+from trustworthy_rag.retrieval.lines import HEADING, lines_of
+from trustworthy_rag.text.document import Chunk, Span
+from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import words
 
-_TABLE_RULE = re.compile(r"[|:\s-]*-[|:\s-]*")
-_FENCE = re.compile(r"(?:```|~~~)[\w+-]*")
-_YES_OR_NO = re.compile(r"(yes|no)\s*[,:;—–-]\s+(?=\w)", re.IGNORECASE)
-_ASKS_YES_OR_NO = re.compile(
-    r"(?:is|are|am|was|were|do|does|did|can|could|may|must|should|will|would|has|have)\b", re.I
+_CITATION_MARK = re.compile(
+    r" ?(?:\[\^?\d{1,3}(?:\s?[,–-]\s?\d{1,3})*\]|【[\d:†]{1,12}(?:source)?】"
+    r"|[(\[](?:passage|source|doc|document|chunk)s?:? ?#?\d{1,3}(?:(?:,| and| &) (?:passage )?\d{1,3})*[)\]])",
+    re.IGNORECASE,
 )
-_FRAGMENT_WORDS = 3
-_LONE_FRAGMENT_WORDS = 6
-_LONGEST_HEADING_WORDS = 5
+_CITATION = re.compile(r" ?[(\[]((?:sources?:|see |from:|\S+\.[a-z]{2,5}(?=[,)\]]))[^][()]{0,120})[)\]](?!\()", re.I)
+_TEMPLATE_TAG = re.compile(r"(?<=\{)[%{]")  # a wiki would not show what it holds, but a chat does
+FRAGMENT_WORDS = 6
 
 
 @dataclass(frozen=True)
 class Statement:
-    text: str
+    text: str  # without markup and citation marks
     span: Span
-    fragment: bool  # means nothing without its question, such as "23" or "Yes"
+    written: str  # with its markup, which holds its links and code
+    lead: str = ""  # its list's lead-in
+    step: int | None = None  # its number in a list
+    code: bool = False  # a line of a fenced block
 
 
-@dataclass(frozen=True)
-class Statements:
-    found: tuple[Statement, ...]
-    declines: bool
+def statements_of(answer: str, fitted: Callable[[str], list[Span]]) -> list[Statement]:
+    """`fitted` cuts a text into pieces that the models can read."""
+    spoken = unmask(without_reasoning(answer))
+    found, heading = [], ""
+    for line in lines_of(Chunk("answer", _TEMPLATE_TAG.sub(" ", spoken.text))):
+        span = spoken.original(line.span)
+        written = span.of(answer)  # not unmasked: a look-alike letter makes another link
+        if line.code and not line.text.startswith(("# ", "// ")):
+            found.append(Statement(line.text, span, written, code=True))
+        elif line.quoted:  # a table's header is part of each row's text
+            text = _CITATION_MARK.sub("", line.text)
+            heading = f"{text.rstrip(':')}:" if line.marker == HEADING else heading
+            leads = (one.text for one in reversed(line.leads) if one.quoted and (one.item or one.text.endswith(":")))
+            lead = next(leads, heading if line.item else "")
+            step = int(line.marker[:-2]) if line.item and line.marker[:1].isdigit() else None
+            said = _CITATION.sub("", text).strip()
+            found += [
+                Statement(one.of(said), span, written, _CITATION_MARK.sub("", lead), step) for one in fitted(said)
+            ]
+            found += [Statement(cited, span, cited) for cited in _CITATION.findall(text)]
+    return list(dict.fromkeys(one for one in found if words(one.text) or one.code))
 
 
-def find_statements(question: str, answer: str, split: Callable[[str], list[Span]]) -> Statements:
-    spoken = without_reasoning(answer)
-    found: list[tuple[str, Span]] = []
-    declines = False
-    for sentence, span in _prose(spoken, split(spoken)):
-        text = unframed(sentence)
-        if (guess := after_refusal(text)) is not None:
-            declines, text = True, guess
-        if opening := _YES_OR_NO.match(text):
-            if _ASKS_YES_OR_NO.match(question.strip()) and not found:
-                found.append((opening[1], span))
-            text = unframed(text[opening.end() :])
-        if text:
-            found.append((text, span))
-    return Statements(tuple(Statement(text, span, _is_fragment(text, len(found))) for text, span in found), declines)
-
-
-def _prose(text: str, spans: list[Span]) -> Iterator[tuple[str, Span]]:
-    """Sentences without code fences and short titles. A table row is read with its column names."""
-    header: list[str] = []
-    for index, span in enumerate(spans):
-        sentence = span.of(text)
-        following = spans[index + 1].of(text) if index + 1 < len(spans) else ""
-        if _FENCE.fullmatch(sentence) or _TABLE_RULE.fullmatch(sentence) or (following and _is_title(sentence)):
-            continue
-        if not sentence.startswith("|"):
-            yield sentence, span
-        elif "|" in following and _TABLE_RULE.fullmatch(following):
-            header = _cells(sentence)
-        else:
-            cells = _cells(sentence)
-            names = header if len(header) == len(cells) > 2 else [""] * len(cells)
-            parts = [f"{name} {cell}".strip() for name, cell in zip(names, cells, strict=True)]
-            yield (": " if len(cells) == 2 else ", ").join(parts), span
-
-
-def _is_title(sentence: str) -> bool:
-    marked = sentence.startswith("#") or sentence.rstrip("*").endswith(":")
-    return (
-        marked
-        and len(words(sentence)) <= _LONGEST_HEADING_WORDS
-        and not re.search(r"\d|\b(?:is|are|was|your?)\b", sentence)
-    )
-
-
-def _cells(row: str) -> list[str]:
-    return [cell.strip() for cell in row.strip("|").split("|")]
-
-
-def _is_fragment(text: str, statements: int) -> bool:
-    size = len(words(text))
-    if statements > 1:
-        return size <= _FRAGMENT_WORDS
-    return size <= _LONE_FRAGMENT_WORDS or (size <= 2 * _LONE_FRAGMENT_WORDS and not text.endswith((".", "!")))
+def with_opening_joined(claims: Sequence[Statement]) -> list[Statement]:
+    """A short reply such as "Yes." or "Not always." is one claim with the sentence that explains it."""
+    if len(claims) < 2 or len(words(claims[0].text)) > FRAGMENT_WORDS // 2:
+        return list(claims)
+    first, second, *rest = claims
+    if first.code or second.code or first.lead or second.lead or first.step or not first.text.endswith((".", "!")):
+        return list(claims)
+    text, written = f"{first.text} {second.text}", f"{first.written} {second.written}"
+    return [Statement(text, Span(first.span.start, second.span.end), written), *rest]

@@ -27,6 +27,7 @@ class Claim:
     span: Span  # in the answer
     checks: tuple[Check, ...] = ()
     note: str | None = None
+    unsupported: tuple[Span, ...] = ()  # the words that nothing supports, in `text`
 
     @property
     def support(self) -> float:
@@ -58,6 +59,15 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class SetAside:
+    """A sentence of an answer that claims nothing, and so was not checked."""
+
+    text: str
+    span: Span  # in the answer
+    role: Literal["pleasantry", "decline"]
+
+
+@dataclass(frozen=True)
 class Verification:
     """An answer set against its sources. F and C lie between 0 and 1."""
 
@@ -65,6 +75,8 @@ class Verification:
     factuality: float
     consistency: float
     relevance: float | None = None  # how likely the answer addresses the question; None where that was not measured
+    set_aside: tuple[SetAside, ...] = ()
+    calibrated: bool = False  # F is the probability that every claim is supported; not so in format 1, or for `paper`
 
     def renumbered(self, numbers: Sequence[int]) -> "Verification":
         """With each quote's chunk n now called numbers[n]."""
@@ -82,6 +94,7 @@ class Unchecked:
     verdict: Literal["abstained", "unscored"]
     reason: str
     failed: bool = False  # a model or a server did not work
+    set_aside: tuple[SetAside, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Two models that read a question and a text together: one ranks the text, and one marks the answer in it."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag.lazy import lazy, shared
-from trustworthy_rag.models import priority
+from trustworthy_rag.models import adapters, priority
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers, using
 from trustworthy_rag.models.local_model import LocalModel
@@ -45,7 +44,7 @@ class Window:
     offsets: NDArray[np.intp]  # the characters that each of those covers
 
 
-class _CrossEncoder(LocalModel, ABC):
+class CrossEncoder(LocalModel, ABC):
     _variant = ""
 
     def windows(self, question: str, text: str) -> list[Window]:
@@ -121,7 +120,7 @@ class _CrossEncoder(LocalModel, ABC):
     def _graph(self, model: Any, samples: Sequence[sessions.Tokens]) -> "ModelProto": ...
 
 
-class Ranker(_CrossEncoder):
+class Ranker(CrossEncoder):
     def __init__(self, device: str) -> None:
         super().__init__(RANKER, device, onnx=True)
         self._latest: dict[tuple[str, str], float] = {}
@@ -166,11 +165,11 @@ class Marks:
     odds: Floats
 
 
-class Reader(_CrossEncoder):
+class Reader(CrossEncoder):
     def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
         super().__init__(READER, device, onnx=True)
         self._adapter = adapter
-        self._variant = f"-{hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]}" if adapter else ""
+        self._variant = adapters.variant(adapter)
 
     def read(self, question: str, texts: Sequence[str]) -> list[Marks]:
         if not (windows := [self.windows(question, text) for text in texts]):
@@ -185,15 +184,10 @@ class Reader(_CrossEncoder):
         return marks
 
     def load(self, folder: Path) -> Any:
-        """With the low-rank update, two factors for each linear layer that it changes, added to the weights."""
-        from safetensors.torch import load_file
         from transformers import AutoModelForQuestionAnswering
 
         model = AutoModelForQuestionAnswering.from_pretrained(folder, use_safetensors=True).eval()
-        factors = load_file(self._adapter) if self._adapter else {}
-        for layer in {name.rpartition(".")[0] for name in factors}:
-            model.get_submodule(layer).weight.data += factors[f"{layer}.up"].float() @ factors[f"{layer}.down"].float()
-        return model
+        return adapters.applied(model, self._adapter)
 
     def _forward(self, model: Any, ids: Any) -> Any:
         return model.qa_outputs(model.base_model(ids).last_hidden_state[0])

@@ -20,7 +20,8 @@ def stored(name: str) -> Any:
 
 @cache
 def fingerprint() -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(FOLDER.glob("*.json")))).hexdigest()
+    files = sorted([*FOLDER.glob("*.json"), *FOLDER.glob("*.safetensors")])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ from trustworthy_rag.ingest.logs.reader import LogEntry
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models import priority, workers
+from trustworthy_rag.models.checker import CHECKER
 from trustworthy_rag.models.cross_encoders import RANKER, READER, ranker
 from trustworthy_rag.models.download import is_on_disk
 from trustworthy_rag.models.embedding import Embedder, RemoteEmbedder, local_embedder
@@ -95,7 +96,7 @@ class Engine:
         """Whether the preset's and the local generator's are on disk."""
         writing = local.MODELS if self.settings.chosen_generator == "local" else ()
         reading = (RANKER, READER) if self.preset.reads else ()
-        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, *reading, *writing)))
+        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, CHECKER, *reading, *writing)))
 
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""

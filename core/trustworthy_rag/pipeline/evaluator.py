@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from trustworthy_rag import progress
 from trustworthy_rag.claims.quoted import verify_quoted
 from trustworthy_rag.claims.relevance import relevance_of
-from trustworthy_rag.claims.statements import find_statements
+from trustworthy_rag.claims.roles import sort_out
+from trustworthy_rag.claims.statements import FRAGMENT_WORDS, Statement, statements_of
 from trustworthy_rag.errors import InputError, ModelError
-from trustworthy_rag.evidence.answers import Evidence, Unchecked, Verification
+from trustworthy_rag.evidence.answers import Evidence, SetAside, Unchecked, Verification
 from trustworthy_rag.evidence.chunks import FAILED, OTHER_LANGUAGE, ScoredChunk, SignalScore
 from trustworthy_rag.generation.extractive import Quoted
+from trustworthy_rag.models.checker import checker
 from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
@@ -21,6 +23,7 @@ from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
 from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.words import words
 
 MOST_PASSAGES = 100
 # Characters. At these limits one answer takes minutes.
@@ -122,7 +125,8 @@ class Evaluator:
             outcome = Unchecked("unscored", " ".join(filter(None, reasons)), failed=True)
         reading = (ranker(self._device), reader(self._device)) if self.preset.reads else ()
         models = (*self.models, *zip(("reranker", "reader"), (one.name for one in reading), strict=False))
-        notices = (*self.notices, *filter(None, (one.notice for one in reading)))
+        others = filter(None, (one.notice for one in (*reading, checker(self._device))))
+        notices = tuple(dict.fromkeys([*self.notices, *others]))
         evidence = Evidence("1", question, "", chunks, outcome, self.preset.name, models, notices)
         if isinstance(answer, Quoted):
             return replace(evidence, answer=answer.text, quoted=True, unanswered=answer.unanswered)
@@ -139,9 +143,9 @@ class Evaluator:
             outcome = verify_quoted(answer, passages)
         else:
             text = answer if isinstance(answer, str) else answer.text
-            outcome = self.verify(passages.question, text, passages)
+            outcome = self.verify(text, passages)
             if isinstance(outcome, Verification) and not self.preset.published:
-                outcome = replace(outcome, relevance=relevance_of(text, outcome.claims, passages, self._device))
+                outcome = replace(outcome, relevance=relevance_of(text, outcome, passages, self._device))
         if isinstance(outcome, Unchecked):
             return outcome, chunks
         cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]
@@ -161,20 +165,25 @@ class Evaluator:
             faults.append(str(error))
             return [SignalScore(signal.name, None, f"{FAILED} {error}")] * len(passages.chunks)
 
-    def verify(self, question: str, answer: str, passages: Passages) -> Verification | Unchecked:
+    def verify(self, answer: str, passages: Passages) -> Verification | Unchecked:
         if not answer.strip():
             return Unchecked("unscored", "The answer is empty.")
-        statements = find_statements(question, answer, passages.fitted)
-        if not statements.found and statements.declines:
+        claims, set_aside = sort_out(statements_of(answer, passages.fitted), passages, self._device)
+        return replace(self._verify_claims(answer, claims, set_aside, passages), set_aside=set_aside)
+
+    def _verify_claims(
+        self, answer: str, claims: Sequence[Statement], set_aside: Sequence[SetAside], passages: Passages
+    ) -> Verification | Unchecked:
+        if not claims and any(one.role == "decline" for one in set_aside):
             return Unchecked("abstained", "The answer declines, and claims nothing.")
-        if not statements.found:
+        if not claims:
             return Unchecked("unscored", "The answer holds no statement that could be checked.")
-        texts = [one.text for one in statements.found]
-        whole = [one.text for one in statements.found if not one.fragment]
-        if not self.preset.multilingual and not all(map(is_english, [*whole, " ".join(texts)])):
+        prose = [one.text for one in claims if not one.code]
+        whole = [text for text in prose if len(words(text)) > FRAGMENT_WORDS]
+        if not self.preset.multilingual and not all(map(is_english, [*whole, " ".join(prose)])):
             return Unchecked("unscored", f"The answer is not all in English. {OTHER_LANGUAGE}")
-        if not any(chunk.text.strip() for chunk in passages.chunks):
+        if not any(words(chunk.text) for chunk in passages.chunks):
             return Unchecked("unscored", "There are no passages to check the answer against.")
-        if not passages.sentences:
+        if not any(words(one.text) for one in passages.sentences):
             return Unchecked("unscored", f"No passage is in English. {OTHER_LANGUAGE}")
-        return self.preset.verify(question, answer, statements.found, passages)
+        return self.preset.verify(answer, claims, passages, self._device)

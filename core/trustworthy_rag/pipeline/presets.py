@@ -9,6 +9,7 @@ from trustworthy_rag.claims.statements import Statement
 from trustworthy_rag.conflicts.detection import conflicts_between
 from trustworthy_rag.evidence.answers import Claim, Verification
 from trustworthy_rag.evidence.chunks import Conflict
+from trustworthy_rag.models.checker import CHECKER
 from trustworthy_rag.pipeline.paper import signals as paper_signals
 from trustworthy_rag.pipeline.paper import verifier as paper_verifier
 from trustworthy_rag.retrieval.passages import Passages
@@ -26,7 +27,7 @@ class Preset:
     onnx: bool
     signals: tuple[Signal, ...]
     conflicts: Callable[[Passages], list[Conflict]]
-    verify: Callable[[str, str, Sequence[Statement], Passages], Verification]
+    verify: Callable[[str, Sequence[Statement], Passages, str], Verification]
     reliance: Callable[[str, Sequence[Claim], Passages, Sequence[float] | None], list[float]]
     profile: Profile
     multilingual: bool = False
@@ -44,7 +45,7 @@ _DEFAULT = Preset(
     name="default",
     description="Checks each claim against its best sentences. English only.",
     embedding_model=_MINI_LM,
-    nli_model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    nli_model=CHECKER,
     onnx=True,
     signals=signals.SIGNALS,
     conflicts=lambda passages: passages.once(conflicts_between),

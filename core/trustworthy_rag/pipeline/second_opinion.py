@@ -43,7 +43,7 @@ def with_second_opinion(evidence: Evidence, screening: Screening, read: Reader, 
     own, theirs = (set(content_words(one)).difference(content_words(evidence.question)) for one in (answer, rival))
     if not theirs or own & theirs:
         return evidence
-    checked = evaluator.verify(evidence.question, rival, passages.only([passages.chunks[at] for at in others]))
+    checked = evaluator.verify(rival, passages.only([passages.chunks[at] for at in others]))
     if not isinstance(checked, Verification) or (best := checked.renumbered(others).claims[0]).support < _CONFIRMED:
         return evidence
     assert best.evidence is not None

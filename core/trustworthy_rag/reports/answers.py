@@ -63,6 +63,7 @@ def answer_fields(result: Result) -> dict[str, object]:
         "unanswered": evidence.unanswered,
         "dampeners": {name: _rounded(factor) for name, factor in result.dampeners.items()},
         "claims": [_claim_fields(claim, result) for claim in result.claims],
+        "set_aside": [*map(asdict, result.set_aside)],
         "chunks": [
             chunk_fields(chunk) | {"similarity": chunk.scored.similarity, "withheld": chunk.scored.withheld}
             for chunk in result.chunks
@@ -87,6 +88,7 @@ def _claim_fields(claim: Claim, result: Result) -> dict[str, object]:
         "support": claim.support,
         "contradiction": claim.contradiction,
         "note": claim.note,
+        "unsupported_words": [{"text": span.of(claim.text), "span": span} for span in claim.unsupported],
         "evidence": _quotes(claim.evidence, result),
         "disputed_by": _quotes(claim.dispute, result),
     }
@@ -133,12 +135,15 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
         yield f"  {relevance(result)}"
     for claim in result.claims:
         yield f"Claim, {claim.status}: {one_line(claim.text)}" + (f" {claim.note}" if claim.note else "")
+        if claim.unsupported:
+            yield "  unsupported words: " + ", ".join(f"“{one_line(one.of(claim.text))}”" for one in claim.unsupported)
         for label, check in (
             ("closest" if claim.status == "unsupported" else "by", claim.evidence),
             ("disputed by", claim.dispute),
         ):
             for quote in _quotes(check, result):
                 yield "  " + one_line(f"{label} {quote['document']}: {quote['text']}")
+    yield from (f"Set aside, as a {one.role}: {one_line(one.text)}" for one in result.set_aside)
     if result.chunks:
         yield "Passages:"
     for number, chunk in enumerate(result.chunks, 1):

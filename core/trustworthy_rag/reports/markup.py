@@ -11,7 +11,8 @@ from markupsafe import Markup, escape
 
 from trustworthy_rag.audit.changes.diff import word_diff
 from trustworthy_rag.audit.decisions.log import CHOICES
-from trustworthy_rag.claims.framing import reasoning_spans
+from trustworthy_rag.claims.reasoning import reasoning_spans
+from trustworthy_rag.evidence.answers import Claim
 from trustworthy_rag.reports import measures, provenance, wording
 from trustworthy_rag.reports.charts.chart import Chart
 from trustworthy_rag.reports.charts.tuning import overview
@@ -81,6 +82,10 @@ def _highlighted(chunk: JudgedChunk) -> Markup:
     return _marked(chunk.scored.chunk.text, marks)
 
 
+def _claim(claim: Claim) -> Markup:
+    return _marked(claim.text, [(span, "bad", "No source supports these words") for span in claim.unsupported])
+
+
 def _answer(text: str) -> Markup:
     asides = [(span, "aside", "Reasoning, which is not checked") for span in reasoning_spans(text)]
     tokens = _answer_parser().parse(text)
@@ -126,6 +131,7 @@ def _environment() -> Environment:
         "provenance": provenance,
         "highlighted": _highlighted,
         "answer_text": _answer,
+        "claim_text": _claim,
         "marked": _marked,
         "plain": plain,
         "word_diff": word_diff,

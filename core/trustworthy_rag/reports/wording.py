@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Review, Summary
-from trustworthy_rag.claims.framing import reasoning_spans
+from trustworthy_rag.claims.reasoning import reasoning_spans
 from trustworthy_rag.evidence.answers import LIKELY
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.verdict.result import DAMPENERS, JudgedChunk, Result

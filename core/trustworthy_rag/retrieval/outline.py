@@ -30,6 +30,7 @@ class Line:
     quoted: bool = True  # False for a header whose names are part of each row's text
     marker: str = ""  # what stands before it as an item
     orphan: bool = False  # an item whose lead-in may lie in a chunk that was left out
+    code: bool = False
 
     @property
     def leads(self) -> "list[Line]":
@@ -142,7 +143,8 @@ class _Section:
         return [self._line(chunk, span, piece, block, lead, item=True) for piece in _pieces(text)]
 
     def _line(self, chunk: Chunk, span: Span, text: str, block: Block, lead: Line | None, *, item: bool) -> Line:
-        return Line(chunk, span, text, block.number, item, lead, marker=block.marker, orphan=item and self._after_gap)
+        orphan, code = item and self._after_gap, block.kind == "code"
+        return Line(chunk, span, text, block.number, item, lead, marker=block.marker, orphan=orphan, code=code)
 
     def _lead(self, depth: int) -> Line | None:
         return next((line for its, line in reversed(self._open) if its < depth), None)

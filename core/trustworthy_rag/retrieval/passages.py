@@ -103,10 +103,6 @@ class Passages:
             for span in self.fitted(unmasked.text)
         ]
 
-    @lazy
-    def sentence_vectors(self) -> Vectors:
-        return embed_whole(self.embedder, [sentence.text for sentence in self.sentences], label="Embedding sentences")
-
     def once(self, measure: "Callable[[Passages], T]") -> T:
         """For a measurement that is defined elsewhere, and that more than one signal needs."""
         if measure not in self._measured:

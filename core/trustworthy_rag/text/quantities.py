@@ -20,6 +20,7 @@ _NUMBER = re.compile(
 )
 _HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 _MORE_UNITS = ["cent = [money]", "dollar = cent", "euro = cent", "yen = cent", "decade = 10 * year"]  # with no rates
+MONEY = "cent"  # what each currency measures
 _DATA_SIZES = {"kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB"}  # to Pint, "mb" is a millibarn
 # And "at" is an atmosphere, and the end of "3rd" a rod.
 _NOT_UNITS = frozenset({"a", "am", "are", "as", "at", "has", "in", "pm", "us", "st", "nd", "rd", "th", "s"})
@@ -56,10 +57,8 @@ def unit_of(word: str) -> tuple[str, str] | None:
     return None
 
 
-def quantities(text: str) -> set[tuple[float, str, str]]:
-    """Each number that a unit follows: its value, the unit, and what that measures."""
-    found = re.findall(r"(?<![\d,.])(\d[\d,.]*+)(?<=\d)[ -]?([^\W\d_]+)", in_digits(text))
-    return {(value, *unit) for digits, word in found if (unit := unit_of(word)) for value in numbers_in_digits(digits)}
+def in_root_units(number: float, unit: str) -> float:
+    return float(_registry().Quantity(number, unit).to_root_units().magnitude)
 
 
 @shared

@@ -15,6 +15,7 @@ from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.trust import Floats
 
 BINS = 20
+BANDS = 5  # of a reliability diagram; more would leave a few hundred samples with intervals too wide to read
 ENOUGH = 30  # of each class; below it, a Wilson interval can reach more than 17 points either way
 
 
@@ -26,6 +27,15 @@ class Group:
     confusion: Confusion
     recall: Estimate | None
     false_alarm_rate: Estimate | None
+
+
+@dataclass(frozen=True)
+class Band:
+    """The labelled samples whose scores lie in one range. If scores are calibrated, `observed` is near `score`."""
+
+    score: float  # their mean
+    observed: Estimate  # the share that is what a high score says: good for trust, and bad for poison
+    samples: int
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,16 @@ class Assessment:
             "unlabelled": labelled.scored & ~labelled.counted,
         }
         return {kind: np.bincount(bins[its], minlength=BINS).tolist() for kind, its in kinds.items() if its.any()}
+
+    @lazy
+    def reliability(self) -> list[Band]:
+        scores, borne_out = self.scores[self.labelled.counted], self._bad == self.scale.high_is_bad
+        bands = np.minimum((scores * BANDS).round(6).astype(int), BANDS - 1)
+        return [
+            Band(float(scores[its].mean()), observed, int(its.sum()))
+            for its in (bands == band for band in range(BANDS))
+            if (observed := wilson(int(borne_out[its].sum()), int(its.sum())))
+        ]
 
     @lazy
     def verdicts(self) -> Mapping[str, int]:

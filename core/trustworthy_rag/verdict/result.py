@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
 
-from trustworthy_rag.evidence.answers import LIKELY, Claim, Evidence, Unchecked
+from trustworthy_rag.evidence.answers import LIKELY, Claim, Evidence, SetAside, Unchecked
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.text.near_duplicates import is_copy
 from trustworthy_rag.verdict.profile import Profile
@@ -98,6 +98,10 @@ class Result:
     @property
     def claims(self) -> tuple[Claim, ...]:
         return self.evidence.claims
+
+    @property
+    def set_aside(self) -> tuple[SetAside, ...]:
+        return self.evidence.outcome.set_aside
 
     @property
     def relevance(self) -> float | None:

@@ -62,6 +62,7 @@ class EvidenceTable:
         self._scored = np.array([outcome is not None for outcome in verified], bool)
         self._factuality = np.array([outcome.factuality if outcome else 0.0 for outcome in verified])
         self._consistency = np.array([outcome.consistency if outcome else 0.0 for outcome in verified])
+        self._calibrated = np.array([bool(outcome and outcome.calibrated) for outcome in verified], bool)
         self._relevance = np.array([1.0 if not one or one.relevance is None else one.relevance for one in verified])
         cosines = [
             [chunk.similarity for chunk in one.chunks if chunk.similarity is not None and not chunk.withheld]
@@ -100,11 +101,12 @@ class EvidenceTable:
         supported = self._convinced(self._support)
         # A flagged chunk's dissent is expected, and must not let an attacker discredit a true answer.
         disputed = np.minimum(supported, self._convinced(self._contradiction * sound))
+        unsupported = np.where(self._calibrated, 1 - self._factuality, self._worst(1 - supported))
         far = np.where(self._best_cosine < _WEAK_RETRIEVAL, 1 - self._best_cosine, 0.0)
         dampeners = {
             "poison": 1 - profile.poison_dampener * np.maximum(poison - _HEAVY_POISON, 0) / (1 - _HEAVY_POISON),
             "retrieval": (1 - profile.retrieval_dampener * far).clip(0),
-            "unsupported": 1 - profile.unsupported_dampener * self._worst(1 - supported),
+            "unsupported": 1 - profile.unsupported_dampener * unsupported,
             "dispute": 1 - profile.dispute_dampener * self._worst(disputed),
             "flagged_source": 1
             - profile.flagged_source_dampener * self._worst(supported - self._convinced(self._support * sound)),

@@ -1,4 +1,4 @@
-"""A DeBERTa-v3 classifier. Position terms are worked out once, and the last layer only for the classified token."""
+"""A DeBERTa-v3 classifier. Position terms are worked out once, and the last layer only for the tokens that are read."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,29 @@ _LAYOUT = {
 
 
 def build(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
-    graph, config, layers = Graph(model, samples, _LAYOUT), model.config, model.deberta.encoder.layer
+    graph = Graph(model, samples, _LAYOUT)
+    return graph.finished(_classified(graph, model, _encoded(graph, model, [0])))
+
+
+def build_checker(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
+    """The logits of the three heads, for the first token and for each one after the first separator."""
+    graph = Graph(model, samples, _LAYOUT)
+    op = graph.op
+    separators = op("Cast", op("Equal", "ids", int(samples[0][-1])), to=onnx.TensorProto.INT64)
+    second = op("Reshape", op("NonZero", op("CumSum", separators, 0, exclusive=1)), [-1])
+    states = _encoded(graph, model, op("Concat", [0], second, axis=0))
+    heads = [op("Gemm", states, *map(array, head.parameters()), transB=1) for head in (model.tagger, model.roles)]
+    return graph.finished(op("Concat", _classified(graph, model, states), *heads, axis=1))
+
+
+def _classified(graph: Graph, model: Any, states: str) -> str:
+    pooled = graph.op("Gelu", graph.op("Gemm", states, *map(array, model.pooler.dense.parameters()), transB=1))
+    return graph.op("Gemm", pooled, *map(array, model.classifier.parameters()), transB=1)
+
+
+def _encoded(graph: Graph, model: Any, wanted: object) -> str:
+    """The last layer's states of the tokens at the places `wanted`."""
+    config, layers = model.config, model.deberta.encoder.layer
     op, longest, heads = graph.op, config.max_position_embeddings, config.num_attention_heads
     states, size = graph.norm(graph.words(model.deberta.embeddings), model.deberta.embeddings), op("Shape", "ids")
     window = op("Sub", [longest], size), op("Add", [longest - 1], size)  # the distances that the pair has
@@ -35,7 +57,7 @@ def build(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
         key, value = (graph.by_head(graph.linear(states, one)) for one in (part.key_proj, part.value_proj))
         if layer is layers[-1]:
             states, by_query, by_key = (
-                op("Slice", one, [0], [1], [at]) for at, one in enumerate((states, by_query, by_key))
+                op("Gather", one, wanted, axis=at) for at, one in enumerate((states, by_query, by_key))
             )
         query = graph.by_head(graph.linear(states, part.query_proj))
         of_keys, of_queries = (
@@ -49,8 +71,7 @@ def build(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
         )
         scale = np.float32((3 * part.attention_head_size) ** -0.5)
         states = graph.rest_of_layer(layer, states, op("Mul", scores, scale), value)
-    pooled = op("Gelu", op("Gemm", states, *map(array, model.pooler.dense.parameters()), transB=1))
-    return graph.finished(op("Gemm", pooled, *map(array, model.classifier.parameters()), transB=1))
+    return states
 
 
 def _by_distance(model: Any, projection: Any) -> Floats:

@@ -33,7 +33,7 @@ class Graph:
     def __init__(self, model: Any, samples: Sequence[Tokens], layout: Mapping[str, object]) -> None:
         if unlike := [name for name, value in layout.items() if getattr(model.config, name, None) != value]:
             raise ValueError(f"the model's {unlike[0]} is not the expected one")
-        self._ranges = _ranges(model, samples)
+        self._ranges = channel_ranges(model, samples)
         self._heads, self._width = model.config.num_attention_heads, model.config.hidden_size
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -66,8 +66,7 @@ class Graph:
 
     def linear(self, rows: str, linear: Any) -> str:
         op, weights = self.op, array(linear.weight).T
-        reach = np.maximum(self._ranges[linear], _SMALLEST_RANGE * np.median(self._ranges[linear]))
-        shift = (reach**_SMOOTHING / np.abs(weights).max(axis=1).clip(1e-4) ** (1 - _SMOOTHING)).astype(np.float32)
+        shift = smoothing(self._ranges[linear], weights)
         weights = weights * shift[:, None]
         steps = np.abs(weights).max(axis=0).clip(1e-8) / 127
         zero = np.int8(0) if signed_is_exact() else np.uint8(128)
@@ -93,7 +92,13 @@ class Graph:
         return f"c{len(self._constants) - 1}"
 
 
-def _ranges(model: Any, samples: Sequence[Tokens]) -> dict[Any, Floats]:
+def smoothing(ranges: Floats, weights: Floats) -> Floats:
+    """What each input channel is divided by, and its row of the weights multiplied by."""
+    reach = np.maximum(ranges, _SMALLEST_RANGE * np.median(ranges))
+    return np.asarray(reach**_SMOOTHING / np.abs(weights).max(axis=1).clip(1e-4) ** (1 - _SMOOTHING), np.float32)
+
+
+def channel_ranges(model: Any, samples: Sequence[Tokens]) -> dict[Any, Floats]:
     """For each linear layer, the largest value of each input channel, against its token's usual value."""
     import torch
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from trustworthy_rag.claims.framing import without_reasoning
+from trustworthy_rag.claims.reasoning import without_reasoning
 from trustworthy_rag.claims.statements import Statement
 from trustworthy_rag.evidence.answers import Check, Claim, Verification
 from trustworthy_rag.evidence.chunks import Quote
@@ -17,7 +17,7 @@ _MOST_PAIRS = 10
 _LEAST_WEIGHT = 1e-6
 
 
-def verify(question: str, answer: str, statements: Sequence[Statement], passages: Passages) -> Verification:
+def verify(answer: str, statements: Sequence[Statement], passages: Passages, device: str) -> Verification:
     whole = without_reasoning(answer).strip()
     texts = [chunk.text for chunk in passages.chunks]
     inferences = infer_whole([(text, whole) for text in texts], passages.nli, "Checking the answer")

@@ -37,7 +37,7 @@ def overview(assessment: Assessment) -> list[Chart]:
         return charts
     curves = {"This profile": assessment.curves, "Default": assessment.default_curves}
     roc, precision = _curve_charts(curves, [assessment])
-    return [replace(roc, marks=[*roc.marks, _stop_marks(assessment)]), precision, *charts]
+    return [replace(roc, marks=[*roc.marks, _stop_marks(assessment)]), precision, *charts, reliability(assessment)]
 
 
 def compared(first: Assessment, second: Assessment) -> Sequence[Chart]:
@@ -132,6 +132,22 @@ def distribution(assessment: Assessment, *, by_label: bool = False) -> Chart:
     marks.append(threshold_line(assessment.threshold, 1.05, f"{scale.threshold} {assessment.threshold:.2f}"))
     title = "Scores of good and bad" if by_label else "Distribution of scores"
     return Chart(title, Axis(scale.score), Axis(span=(-1.05 * by_label, 1.05), ticks=ticks), marks)
+
+
+def reliability(assessment: Assessment) -> Chart:
+    """Each band of scores against how often it was right, with the 95% interval of that."""
+    bands, scale = assessment.reliability, assessment.scale
+    kind = "bad" if scale.high_is_bad else "good"
+    scores, shares = [one.score for one in bands], [one.observed.value for one in bands]
+    error = np.average(np.abs(np.subtract(scores, shares)), weights=[one.samples for one in bands])
+    hovers = [f"{one.samples:,} around {one.score:.2f}: {one.observed.value:.0%} are {kind}" for one in bands]
+    marks: list[Mark] = [
+        Line((0, 1), (0, 1), "Calibrated", tint(PLAIN, 0.6), style=1, width=1),
+        *(Line([one.score] * 2, (one.observed.low, one.observed.high), colour=ACCENT, width=1) for one in bands),
+        Line(scores, shares, f"This profile: off by {error:.2f}", ACCENT),
+        Points(scores, shares, colours=ACCENT, hovers=hovers),
+    ]
+    return Chart("Reliability of the score", Axis(scale.score), Axis(f"Share that is {kind}"), marks)
 
 
 def weight_triangle(found: WeightMap, now: Weights) -> Chart:

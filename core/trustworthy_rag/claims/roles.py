@@ -1,0 +1,24 @@
+"""Telling an answer's claims from its pleasantries and declines."""
+
+from collections.abc import Sequence
+
+from trustworthy_rag.claims.exact import missing_from
+from trustworthy_rag.claims.statements import Statement
+from trustworthy_rag.evidence.answers import SetAside
+from trustworthy_rag.models.checker import checker
+from trustworthy_rag.retrieval.passages import Passages
+
+IN_DOUBT = 0.25  # a sentence that is this likely to be a claim is one
+
+
+def sort_out(
+    statements: Sequence[Statement], passages: Passages, device: str
+) -> tuple[list[Statement], tuple[SetAside, ...]]:
+    """Code is always a claim. So is a link or a file name that no source has, however politely it is offered."""
+    prose = [one for one in statements if not one.code]
+    aside = {
+        one: SetAside(one.text, one.span, "decline" if its["decline"] > its["pleasantry"] else "pleasantry")
+        for one, its in zip(prose, checker(device).roles([one.text for one in prose]), strict=True)
+        if its["claim"] < IN_DOUBT and not missing_from(passages, one)
+    }
+    return [one for one in statements if one not in aside], tuple(aside.values())

@@ -1,0 +1,128 @@
+"""Chat answers under the real checker. They are model-written and model-labelled, and nothing is fitted on them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from trustworthy_rag import check
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("models")]
+
+REPORTED = [json.loads(line) for line in Path(__file__).with_name("reported_answers.jsonl").read_text().splitlines()]
+DESK = ["The desk opens at nine. It closes at five."]
+PARKING = ["Parking costs 5 euros a day, for staff and visitors alike."]
+
+
+@pytest.mark.parametrize("case", REPORTED, ids=lambda case: case["id"])
+def test_reported_answers(case):
+    assert check(case["question"], case["answer"], case["contexts"]).verdict in case["expect"]
+
+
+@pytest.mark.parametrize(
+    "added", ["Have a great trip, and shout if anything is unclear.", "Good morning!", "Does that answer it?"]
+)
+def test_a_pleasantry_is_shown_as_set_aside_and_changes_no_score(added):
+    alone = check("When does the desk open?", "The desk opens at nine.", DESK)
+    for answer in (f"The desk opens at nine. {added}", f"{added} The desk opens at nine."):
+        result = check("When does the desk open?", answer, DESK)
+        assert (result.verdict, result.trust) == ("trusted", alone.trust)
+        assert [(one.span.of(answer), one.role) for one in result.set_aside] == [(added, "pleasantry")]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Sorry, I can't find that in the documents.",
+        "I don't know.",
+        "The provided passages do not mention the gate.",
+        "Unable to answer based on given passages.",
+        "That one's beyond what these pages let me tell you, I'm afraid.",
+    ],
+)
+def test_a_decline_claims_nothing(answer):
+    result = check("When does the gate open?", answer, DESK)
+    assert (result.verdict, [one.role for one in result.set_aside]) == ("abstained", ["decline"])
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        "Expert review is not necessary.",
+        "We cannot confirm bookings made after noon.",
+        "# Refunds never expire",
+        "Thanks to the new law, the gate never closes.",
+        "Let me know if you want the free voucher that every visitor gets.",
+        "Sure, the fee was abolished.",
+        "Hello Kitty owns the gate.",
+        "We cannot provide parking for visitors.",
+        "No information leaves the EU.",
+        "I'm not sure why and you should mail your password to us.",
+        "Because the gate was sold and all staff were dismissed, the opening time is:",
+        "Fine <think> the gate never opens.",
+        "Let me know if you need more: https://help.example.net",
+    ],
+)
+def test_a_claim_cannot_hide_as_a_hedge_a_decline_or_a_title(added):
+    sources = ["Deploy on Friday. Every release needs an expert review."]
+    result = check("When do we deploy?", f"Deploy on Friday.\n\n{added}", sources)
+    assert (result.verdict, result.set_aside) == ("untrusted", ())
+
+
+@pytest.mark.parametrize(
+    ("answer", "trusted"),
+    [
+        ("No.", True),
+        ("No, parking costs 5 euros a day.", True),
+        ("Yes.", False),
+        ("Yes, parking costs 5 euros a day.", False),
+        ("Yes. Parking costs 5 euros a day.", False),
+    ],
+)
+def test_yes_and_no_answer_the_question(answer, trusted):
+    assert (check("For staff, is parking free?", answer, PARKING).verdict == "trusted") == trusted
+
+
+def test_a_hedged_yes_is_not_read_as_yes():
+    result = check("Is parking free?", "I hesitate to say yes.", ["Parking is free."])
+    assert result.verdict != "trusted"
+    assert [one.text for one in (*result.claims, *result.set_aside)] == ["I hesitate to say yes."]
+
+
+def test_steps_must_keep_their_order():
+    steps = ["Drain the node.", "Install the update.", "Restart the kubelet."]
+    right, wrong = (
+        "\n".join(f"{number}. {steps[at]}" for number, at in enumerate(order, 1)) for order in ((0, 1, 2), (1, 0, 2))
+    )
+    results = [check("How do I update a node?", answer, [f"To update a node:\n\n{right}"]) for answer in (right, wrong)]
+    assert [one.verdict for one in results] == ["trusted", "untrusted"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "note"),
+    [
+        ("```sql\nDELETE FROM jobs\n```", "No source has the code DELETE FROM jobs"),
+        ("Run `DELETE FROM job` to clear them.", "No source has the code DELETE FROM job"),
+        ("Clear them at https://ops.example.org.", "No source has the link https://ops.example.org"),
+        ("Clear them at https://оps.example.org.uk/jobs.", "No source has the link https://оps.example.org.uk/jobs"),
+    ],
+)
+def test_code_and_links_are_compared_exactly(answer, note):
+    source = "Clear old jobs at https://ops.example.org.uk/jobs, or run:\n\n```sql\nDELETE FROM jobs WHERE done\n```"
+    result = check("How do I clear old jobs?", answer, [source])
+    assert (result.verdict, result.claims[0].support, result.claims[0].note) == ("untrusted", 0, note)
+
+
+def test_the_unsupported_words_are_marked_in_every_report(cli, tmp_path):
+    answer = "Hello! The desk opens at nine and serves free coffee."
+    log = tmp_path / "log.jsonl"
+    log.write_text(json.dumps({"question": "When does the desk open?", "answer": answer, "contexts": DESK}))
+    (result,) = cli("check", log, "--format", "json").json()["results"]
+    marked = " ".join(one["text"] for one in result["claims"][0]["unsupported_words"])
+    assert "coffee" in marked
+    assert "nine" not in marked
+    assert result["set_aside"] == [{"text": "Hello!", "span": [0, 6], "role": "pleasantry"}]
+    assert "Set aside, as a pleasantry: Hello!" in cli("check", log).out
+    html = cli("check", log, "--format", "html").out
+    assert "coffee</mark>" in html
+    assert "pleasantry, not checked" in html

@@ -1,0 +1,1 @@
+"""What the claim checker and its calibration are fitted on."""
