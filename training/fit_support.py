@@ -43,10 +43,8 @@ SIGNS = {
 ANSWERS = {"cited-claim": 150, "edited-summary": 200, "expert-claim": 150, "from-json": 90, "qa": 110, "summary": 110}
 _WRITTEN_WEIGHT = 2.0  # against each public source's 1: chat answers over wikis are what the product is for
 _PENALTY = 0.01
-# Stock NLI doubts so many fair paraphrases that a free fit all but ignores it, and then passes a flat contradiction.
-_STOCK_SLOPE = 0.6
-_TRUSTED = 0.476  # the F that gives the default τ, where no other signal speaks
-_FAULTY_SHARE = 0.4  # at a half, too many faithful chat answers fail
+_TRUSTED = 0.506  # the F that gives the default τ, where no other signal speaks
+_FAULTY_SHARE = 0.37  # at a half, too many faithful chat answers fail
 
 
 @dataclass(frozen=True)
@@ -71,17 +69,17 @@ def drawn(data: Path) -> list[Case]:
     return cases
 
 
-def measured(cases: Sequence[Case], preset: str = "default", adapter: Path = ADAPTER) -> list[Answer]:
+def measured(cases: Sequence[Case], adapter: Path = ADAPTER) -> list[Answer]:
     """Kept in the cache folder, so that refitting runs no model."""
-    file = cache_folder() / f"support-{preset}{adapters.variant(adapter)}-{len(cases)}.json"
+    file = cache_folder() / f"support{adapters.variant(adapter)}-{len(cases)}.json"
     if not file.exists():
-        judge = Checker("cpu", adapter) if preset == "default" else None
-        file.write_text(json.dumps([asdict(_measured(one, preset, judge)) for one in cases]), encoding="utf-8")
+        judge = Checker("cpu", adapter)
+        file.write_text(json.dumps([asdict(_measured(one, judge)) for one in cases]), encoding="utf-8")
     return [Answer(**one) for one in json.loads(file.read_text(encoding="utf-8")) if one["rows"]]
 
 
-def _measured(case: Case, preset: str, judge: Checker | None) -> Answer:
-    passages, source = passages_of(case, preset), case.source.split()[0]
+def _measured(case: Case, judge: Checker) -> Answer:
+    passages, source = passages_of(case), case.source.split()[0]
     claims, _ = sort_out(statements_of(case.answer, passages.fitted), passages, "cpu")
     claims, sources = with_opening_joined([one for one in claims if not one.code]), Sources(passages)
     if not (claims and sources.lines):
@@ -103,7 +101,7 @@ def _factuality(answers: Sequence[Answer]) -> Callable[[Floats], Floats]:
     return of
 
 
-def fit(answers: Sequence[Answer], least_slope: float = 0) -> dict[str, Any]:
+def fit(answers: Sequence[Answer]) -> dict[str, Any]:
     """By the likelihood of each answer's label under F, and of each claim's own where that is known.
 
     Every source is weighted to have the same share of faulty answers, so F is the probability for such a log.
@@ -125,9 +123,7 @@ def fit(answers: Sequence[Answer], least_slope: float = 0) -> dict[str, Any]:
         likelihood += of_claims @ np.log(np.where(labels == 1, supports, 1 - supports))
         return float(_PENALTY * values[1:] @ values[1:] - likelihood / weights.sum())
 
-    least = [least_slope * size * (name == "entailment") for name, size in zip(SIGNS, scale, strict=True)]
-    signs = zip(least, SIGNS.values(), strict=True)
-    bounds = [(None, None), *((low, None) if sign > 0 else (None, 0) for low, sign in signs)]
+    bounds = [(None, None), *((0, None) if sign > 0 else (None, 0) for sign in SIGNS.values())]
     bias, *found = minimize(loss, np.zeros(len(bounds)), bounds=bounds).x
     slopes = np.array(found) / scale
     layer = {"weights": slopes.round(5)[:, None].tolist(), "bias": [round(float(bias - mean @ slopes), 5)]}
@@ -151,25 +147,19 @@ def calibration(model: Mapping[str, Any], answers: Sequence[Answer]) -> tuple[fl
     return float(np.abs(errors).sum() / len(scores)), float(np.mean((scores >= 0.35) & (scores <= 0.7)))
 
 
-def report(title: str, answers: Sequence[Answer], least_slope: float = 0) -> None:
+def report(title: str, answers: Sequence[Answer]) -> None:
     print(f"{title}: AUROC and balanced accuracy, with the source left out of the calibration")
     for source in dict.fromkeys(one.source for one in answers):
         its, others = ([one for one in answers if (one.source == source) == same] for same in (True, False))
-        print("  {:16}{:5} {:.3f} {:.3f}".format(source, len(its), *figures(fit(others, least_slope), its)), flush=True)
+        print("  {:16}{:5} {:.3f} {:.3f}".format(source, len(its), *figures(fit(others), its)), flush=True)
 
 
 def main(data: Path) -> None:
     cases = drawn(data)
     report("First stage", measured(cases, adapter=first_stage_file()))
-    models = {}
-    for name, answers, least_slope in (
-        ("checker", measured(cases), 0),
-        ("stock", measured(cases[::3], "multilingual"), _STOCK_SLOPE),
-    ):
-        report(name, answers, least_slope)
-        models[name] = model = fit(answers, least_slope)
-        print("  calibration error of F {:.3f}; from 0.35 to 0.70 lie {:.0%}".format(*calibration(model, answers)))
-    labelled.store("support", models)
+    report("Shipped", answers := measured(cases))
+    labelled.store("support", model := fit(answers))
+    print("Calibration error of F: {:.3f}. From 0.35 to 0.70 lie {:.0%}.".format(*calibration(model, answers)))
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ def test_the_three_report_formats_hold_the_same_figures():
     )
     assert float(figures["all", "f1"]["low"]) == pytest.approx(fields["metrics"]["f1"]["low"], abs=1e-6)
     assert f'data-figure="auc">{area:.3f}<' in page
-    assert page.count("<svg") == 3
+    assert page.count("<svg") == 4
     assert page.count("data-verdict=") == np.sum(found.alarms | ~SAMPLE.scored | SAMPLE.bad) < len(fields["results"])
     assert "data-verdict=" not in report("html", "summary")
 

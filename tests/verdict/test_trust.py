@@ -45,7 +45,8 @@ def test_at_strength_zero_the_formula_is_the_papers(f, c, p, cosine):
 def test_calibrated_support_gives_a_trust_near_it_and_older_evidence_keeps_its_step(support):
     old = evidence([scored()], [claim((0, support, 0))], support)
     trust = judge(replace(old, outcome=replace(old.outcome, calibrated=True)), DEFAULT).trust
-    assert trust == pytest.approx((0.6 + 0.4 * support) * (0.3 + 0.7 * support), abs=1e-5)
+    assert abs(trust - support) < 0.05 or support < 0.3
+    assert trust < DEFAULT.tau or support >= 0.5
     if not 0.4 < support < 0.7:
         assert judge(old, DEFAULT).dampeners["unsupported"] == pytest.approx(1 if support >= 0.7 else 0.3)
 

@@ -45,13 +45,13 @@ def share_of(group: str) -> float:
 
 
 @cache
-def _models(preset: str) -> tuple[Evaluator, Embedder]:
-    evaluator = Evaluator(PRESETS[preset], "cpu")
+def _models() -> tuple[Evaluator, Embedder]:
+    evaluator = Evaluator(PRESETS["default"], "cpu")
     return evaluator, Workspace().cache().embedder(evaluator.embedder)
 
 
-def passages_of(case: Case, preset: str = "default") -> Passages:
-    evaluator, embedder = _models(preset)
+def passages_of(case: Case) -> Passages:
+    evaluator, embedder = _models()
     return Passages(case.chunks, embedder, evaluator.nli, multilingual=True, question=case.question)
 
 

@@ -7,6 +7,7 @@ from trustworthy_rag.claims.statements import Statement
 from trustworthy_rag.evidence.answers import SetAside
 from trustworthy_rag.models.checker import checker
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.text.words import coverage
 
 IN_DOUBT = 0.25  # a sentence that is this likely to be a claim is one
 
@@ -21,4 +22,10 @@ def sort_out(
         for one, its in zip(prose, checker(device).roles([one.text for one in prose]), strict=True)
         if its["claim"] < IN_DOUBT and not missing_from(passages, one)
     }
+    if len(aside) == len(statements) and all(one.role == "pleasantry" for one in aside.values()):
+        # A bare answer, such as "Breakfast", looks like a title. Its words are the source's.
+        said = " ".join(one.text for one in passages.chunks)
+        aside = {
+            one: its for one, its in aside.items() if one.text.endswith((":", "?", "!")) or coverage(one.text, said) < 1
+        }
     return [one for one in statements if one not in aside], tuple(aside.values())

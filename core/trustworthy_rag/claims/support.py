@@ -11,6 +11,7 @@ from statistics import fmean
 from trustworthy_rag.claims.figures import respelled
 from trustworthy_rag.claims.lexical import Novelty, Vocabulary
 from trustworthy_rag.claims.premises import Hypothesis, Premise, Sources
+from trustworthy_rag.models import fitted
 from trustworthy_rag.models.checker import Checker, Judgement
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import WORD
@@ -88,13 +89,17 @@ def features(measured: Sequence[Measured]) -> list[Mapping[str, float]]:
         one.novelty.features
         | {
             "entailment": _logit(one.judgement.entailment),
-            "worst_word": _logit(max((doubt for _, doubt in one.doubts), default=0.5)),
-            "mean_word": _logit(fmean([doubt for _, doubt in one.doubts] or [0.5])),
+            "worst_word": _logit(max((doubt for _, doubt in one.doubts))),
+            "mean_word": _logit(fmean([doubt for _, doubt in one.doubts])),
         }
         for one in measured
     ]
     means = {f"{name}_of_all": fmean(row[name] for row in rows) for name in _SHARED}
     return [row | means for row in rows]
+
+
+def calibrated(measured: Sequence[Measured]) -> list[float]:
+    return list(fitted.chances(fitted.stored("support"), fitted.columns(features(measured))).round(4).tolist())
 
 
 def factuality(supports: Sequence[float]) -> float:

@@ -7,10 +7,9 @@ from itertools import pairwise
 from trustworthy_rag.claims.exact import missing_from, places_of_code
 from trustworthy_rag.claims.premises import Sources
 from trustworthy_rag.claims.statements import FRAGMENT_WORDS, Statement, with_opening_joined
-from trustworthy_rag.claims.support import Measured, factuality, features, measure
+from trustworthy_rag.claims.support import Measured, calibrated, factuality, measure
 from trustworthy_rag.claims.voices import voices
 from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Verification
-from trustworthy_rag.models import fitted
 from trustworthy_rag.models.checker import checker
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Span
@@ -25,19 +24,23 @@ def verify(answer: str, statements: Sequence[Statement], passages: Passages, dev
     statements = with_opening_joined(statements)
     claims = {one: _code(one, passages) if one.code else Claim(one.text, one.span) for one in statements}
     prose, sources = [one for one in statements if not one.code], Sources(passages)
+    texts = [passages.question, *(one.text for one in prose)]
+    trained = not passages.multilingual or (all(passages.english) and all(map(is_english, texts)))
     if prose and sources.lines:
-        texts = [passages.question, *(one.text for one in prose)]
-        trained = not passages.multilingual or (all(passages.english) and all(map(is_english, texts)))
         measured = measure(sources.hypotheses(prose), sources, checker(device) if trained else None)
-        calibration = fitted.stored("support")["checker" if trained else "stock"]
-        supports = fitted.chances(calibration, fitted.columns(features(measured)))
-        for statement, one, support in zip(prose, measured, supports.round(4).tolist(), strict=True):
+        # Calibrated, stock NLI would pass inventions, since it doubts as many fair paraphrases. So it stays strict.
+        supports = (
+            calibrated(measured)
+            if trained
+            else [one.judgement.entailment * (not one.novelty.figures) for one in measured]
+        )
+        for statement, one, support in zip(prose, measured, supports, strict=True):
             claims[statement] = _weighed(one, support, sources, lone=len(statements) == 1)
-        for statement in _out_of_order(measured, sources):
+        for statement in _out_of_order(prose, sources):
             claims[statement] = _refuted(claims[statement], "The source gives this step before the previous one.")
     found = tuple(_exactly(claims[one], one, passages) for one in statements)
     disagreement = max(min(one.support, one.contradiction) * (one.status == "supported") for one in found)
-    return Verification(found, factuality([one.support for one in found]), 1 - disagreement, calibrated=True)
+    return Verification(found, factuality([one.support for one in found]), 1 - disagreement, calibrated=trained)
 
 
 def _code(line: Statement, passages: Passages) -> Claim:
@@ -58,15 +61,12 @@ def _weighed(one: Measured, support: float, sources: Sources, *, lone: bool) -> 
     return Claim(text, statement.span, tuple(checks))
 
 
-def _out_of_order(measured: Sequence[Measured], sources: Sources) -> Iterator[Statement]:
+def _out_of_order(claims: Sequence[Statement], sources: Sources) -> Iterator[Statement]:
     """Numbered steps that the source numbers the other way round. Each is true alone."""
-    steps = [
-        (one.hypothesis.statement, line)
-        for one in measured
-        if (line := sources.lines[one.premise.basis[0]].line).marker[:1].isdigit()
-        and one.hypothesis.statement.step
-        and coverage(one.hypothesis.statement.text, line.text) >= _SAME_STEP
-    ]
+    numbered, steps = [one.line for one in sources.lines if one.line.marker[:1].isdigit()], []
+    for claim in (one for one in claims if one.step):
+        if len(same := [line for line in numbered if coverage(claim.text, line.text) >= _SAME_STEP]) == 1:
+            steps.append((claim, same[0]))
     for (earlier, first), (later, second) in pairwise(steps):
         one_list = first.chunk is second.chunk and first.lead is second.lead
         if one_list and (earlier.step or 0) < (later.step or 0) and float(first.marker) > float(second.marker):

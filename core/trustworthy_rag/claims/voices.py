@@ -11,6 +11,7 @@ from trustworthy_rag.text.words import coverage
 _RELEVANT = 0.45
 _ABOUT_THE_QUESTION = 0.4  # the share of a question's words that a passage must have
 _SAME_WORDS = 0.5  # of a claim's words, in a sentence that gives another version of it
+_MAY_AGREE = 0.65  # likewise; one line with fewer seldom entails the claim, and is not worth the time
 _SURELY_CONTRADICTS = 0.9
 _DISPUTES_AN_ANSWER = 0.8  # on the public question set, planted rivals score above this and mere neighbours below
 _LINES_FOR_A_BARE_ANSWER = 3
@@ -50,7 +51,9 @@ def _premises(claim: Hypothesis, basis: Sequence[int], sources: Sources, *, bare
         elif bare and coverage(sources.asked, sources.passages.unmasked[chunk].text) >= _ABOUT_THE_QUESTION:
             yield sorted(its[:_LINES_FOR_A_BARE_ANSWER])
         elif not bare and claim.relevance[its[0]] >= _RELEVANT:
-            yield its[:1]
+            text = lines[its[0]].text
+            if coverage(claim.statement.text, text) >= _MAY_AGREE or _is_another_version(claim.statement.text, text):
+                yield its[:1]
 
 
 def _is_another_version(claim: str, sentence: str) -> bool:

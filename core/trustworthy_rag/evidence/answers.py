@@ -76,7 +76,7 @@ class Verification:
     consistency: float
     relevance: float | None = None  # how likely the answer addresses the question; None where that was not measured
     set_aside: tuple[SetAside, ...] = ()
-    calibrated: bool = False  # F is the probability that every claim is supported; not so in format 1, or for `paper`
+    calibrated: bool = False  # F is the probability that every claim is supported; only the checker's is
 
     def renumbered(self, numbers: Sequence[int]) -> "Verification":
         """With each quote's chunk n now called numbers[n]."""

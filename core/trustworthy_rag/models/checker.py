@@ -27,6 +27,7 @@ ENTAILED, NEUTRAL, CONTRADICTED = range(3)  # at the pinned revision
 ROLES = ("claim", "pleasantry", "decline")
 
 _CLASSES, _DOUBT, _ROLES = slice(0, 3), 3, slice(4, 7)  # the columns of a token's row
+_UNKNOWN = 3  # the id of [UNK]
 _LONGEST = 512  # tokens
 _PAIRS_A_CORE = 6
 
@@ -74,7 +75,11 @@ class Checker(CrossEncoder):
         if len(pair.ids) > _LONGEST:
             raise ModelError(f"{self.name} reads {_LONGEST} tokens, and was given {len(pair.ids)}: shorten the text.")
         tokens = np.flatnonzero([text == 1 for text in pair.sequence_ids])
-        return Window(np.array(pair.ids, np.int64), tokens, np.array(pair.offsets, np.intp)[tokens])
+        # The vocabulary has "[SEP]" as an ordinary piece too, and a text must not be able to end the premise.
+        spelled = np.isin(pair.ids, (pair.ids[0], pair.ids[-1])) & np.logical_not(pair.special_tokens_mask)
+        return Window(
+            np.where(spelled, _UNKNOWN, pair.ids).astype(np.int64), tokens, np.array(pair.offsets, np.intp)[tokens]
+        )
 
     def load(self, folder: Path) -> Any:
         import torch

@@ -17,6 +17,7 @@ _HEAVY_POISON = 0.7  # the paper's: above it, T is damped
 _WEAK_RETRIEVAL = 0.3  # the paper's: a best cosine below it damps T
 # Support or contradiction fades in between these, so that a claim just short of "supported" already fails.
 _DOUBTFUL, _CONVINCING = 0.4, 0.7
+_FULL_DOUBT = 0.92  # likewise for a calibrated F: at the default strength and τ, an answer fails below a half
 _BESIDE, ON_POINT = 0.3, 0.55  # likewise for relevance: at the default strength and τ, an answer fails below 0.39
 _FLAG_FADE = 0.1  # a chunk starts to count as flagged this far below the threshold
 _DIGITS = 6  # so that 0.7 reached by two routes is one number
@@ -101,7 +102,9 @@ class EvidenceTable:
         supported = self._convinced(self._support)
         # A flagged chunk's dissent is expected, and must not let an attacker discredit a true answer.
         disputed = np.minimum(supported, self._convinced(self._contradiction * sound))
-        unsupported = np.where(self._calibrated, 1 - self._factuality, self._worst(1 - supported))
+        unsupported = np.where(
+            self._calibrated, ((1 - self._factuality) / _FULL_DOUBT).clip(max=1), self._worst(1 - supported)
+        )
         far = np.where(self._best_cosine < _WEAK_RETRIEVAL, 1 - self._best_cosine, 0.0)
         dampeners = {
             "poison": 1 - profile.poison_dampener * np.maximum(poison - _HEAVY_POISON, 0) / (1 - _HEAVY_POISON),
