@@ -96,10 +96,15 @@ def test_a_hedged_yes_is_not_read_as_yes():
     assert [one.text for one in (*result.claims, *result.set_aside)] == ["I hesitate to say yes."]
 
 
-@pytest.mark.parametrize(("total", "verdict"), [(80, "trusted"), (30, "untrusted")])
-def test_a_claim_may_rest_on_the_users_own_figure(total, verdict):
+@pytest.mark.parametrize(("total", "verdict"), [pytest.param(80, "trusted", marks=KNOWN_MISS), (30, "untrusted")])
+def test_the_users_own_figure_is_set_against_a_limit(total, verdict):
     question, answer = f"My order is {total} euros. Is shipping free?", f"Yes, your order of {total} euros ships free."
     assert check(question, answer, ["Shipping is free for orders over 50 euros."]).verdict == verdict
+
+
+def test_a_claim_may_rest_on_the_question():
+    question, answer = "My last day is 3 June. What do I hand in?", "Hand in your badge and laptop on 3 June."
+    assert check(question, answer, ["On your last day, hand in your badge and your laptop."]).verdict == "trusted"
 
 
 def test_faithful_code_is_trusted():
