@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.audit import decisions, differences, export, findings
+from dashboard.audit import alike, decisions, differences, export, findings
 from dashboard.audit.triage import last_decision, open_triage
 from dashboard.components.reading import show_unread
 from dashboard.components.stored_bases import base_choice, sample_offer
@@ -42,6 +42,7 @@ if not triage.current:
     display.notice("warn", "The knowledge base has changed since this audit, which does not cover the change.")
 display.show("summary", summary)
 last_decision(triage)
+alike.show_offer(triage)
 views = {
     "Findings": findings.show_findings,
     "Conflicts": differences.show_conflicts,

@@ -39,7 +39,8 @@ def show_findings(triage: Triage) -> None:
     with bulk:
         display.show("line", f"{count(len(rows), 'chunk')}, the riskiest first")
         chosen, which = (selected, f"{len(selected)} selected") if selected else (rows.index, f"all {len(rows):,}")
-        _choices(triage, chosen, f" {which}", "bulk")
+        # With one key, a late second click on "2 selected" would fall on "all".
+        _choices(triage, chosen, f" {which}", f"bulk-{session.key_of('decision')}")
 
 
 def _filters(triage: Triage) -> tuple[Filter, Grouping]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
 from trustworthy_rag.services.decisions import decide, undo
-from trustworthy_rag.services.stored import AuditRun, KnowledgeBase
+from trustworthy_rag.services.stored import AuditRun, KnowledgeBase, Workspace
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,26 @@ class Triage:
     def button(
         self, label: str, key: str, decisions: Callable[[Audit], Sequence[Decision]], *, disabled: bool = False
     ) -> None:
-        if st.button(label, key=f"{key}-{self.run.id}", disabled=disabled):
-            who = session.visitor() or st.session_state["who"]
-            note = st.session_state["note"]
-            made = decide(self.base.id, decisions(self.review.audit), who, note, session.workspace())
-            st.session_state["last_decision"] = (self.base.id, made[0], len(made))
-            clear_choices()
-            st.rerun()
+        if decision_button(label, f"{key}-{self.run.id}", disabled=disabled):
+            self.record(partial(decide, self.base.id, decisions(self.review.audit)))
+
+    def record(self, service: Callable[[str, str, Workspace], Sequence[Decision]], *, offer_more: bool = True) -> None:
+        """`service` takes the name and the note to sign with, and stores the decisions."""
+        made = service(session.visitor() or st.session_state["who"], st.session_state["note"], session.workspace())
+        st.session_state["last_decision"] = (self.base.id, made[0], len(made))
+        if not offer_more:
+            st.session_state["offer_closed"] = made[0].batch
+        clear_choices()
+        st.rerun()
 
     def undo_button(self, decision: Decision, key: str) -> None:
         undone = partial(undo, self.base.id, decision.batch, session.workspace())
-        st.button("Undo", key=f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undone)
+        decision_button("Undo", f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undone)
+
+
+def decision_button(label: str, key: str, **options: Any) -> bool:
+    """A double click on it counts once. The second would land on whatever has moved under the pointer."""
+    return st.button(label, key=f"{display.SINGLE_CLICK}{key}", **options)
 
 
 def clear_choices() -> None:
@@ -58,6 +68,7 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
     if not (runs := workspace.runs.audits(base.id)):
         return None
     audit, *earlier = (stored_audit(run.id) for run in runs[:2])
+    display.ignore_double_clicks()
     with st.sidebar:
         profile = sliders.threshold_slider(audit.overview.preset)
         if not session.visitor():
@@ -69,10 +80,16 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
     return Triage(base, runs[0], Review(audit, profile, decisions, *earlier))
 
 
-def last_decision(triage: Triage) -> None:
-    base, first, number = st.session_state.get("last_decision", (None, None, 0))
+def last_made(triage: Triage) -> Decision | None:
+    """The first of this tab's latest batch of decisions, unless that is undone or on another knowledge base."""
+    base, first, _ = st.session_state.get("last_decision", (None, None, 0))
     undone = {one.batch for one in triage.review.decisions.log if one.undone}
-    if base == triage.base.id and first.batch not in undone:
+    return first if base == triage.base.id and first.batch not in undone else None
+
+
+def last_decision(triage: Triage) -> None:
+    if first := last_made(triage):
+        number = st.session_state["last_decision"][2]
         several = number > 1 and first.choice in ("quarantine", "dismiss")
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")

@@ -28,6 +28,7 @@ _LAYOUT = """
 [data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
+.st-key-double_clicks { display: none; }
 """
 _CLICKABLE = """
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -43,6 +44,25 @@ export default function ({ data, parentElement, setTriggerValue }) {
 _TO_TOP = """
 export default function () {
   document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0)
+}
+"""
+SINGLE_CLICK = "single-click-"  # begins the key of a button that ignores a double click's second half
+# The browser counts clicks (`detail`) at the system's own double-click speed. The timer is for touch screens.
+_IGNORE_DOUBLE_CLICKS = """
+export default function ({ data: prefix }) {
+  if (window.ignoresDoubleClicks) return
+  window.ignoresDoubleClicks = true
+  let first = null
+  const near = (event) => Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY) < 12
+  window.addEventListener("pointermove", (event) => { if (first && !near(event)) first = null }, true)
+  window.addEventListener("click", (event) => {
+    if (first && (event.detail > 1 || (near(event) && event.timeStamp - first.timeStamp < 600))) {
+      event.preventDefault()
+      event.stopImmediatePropagation()
+    } else {
+      first = event.detail && event.target.closest(`[class*="st-key-${prefix}"]`) ? event : null
+    }
+  }, true)
 }
 """
 
@@ -76,6 +96,11 @@ def component(name: str, js: str, key: str, data: object, on_pick: Callable[[str
 def scroll_to_top(key: str) -> None:
     """Once for each key."""
     st.components.v2.component("to_top", js=_TO_TOP)(key=key)
+
+
+def ignore_double_clicks() -> None:
+    """On the buttons whose key begins with SINGLE_CLICK."""
+    st.components.v2.component("double_clicks", js=_IGNORE_DOUBLE_CLICKS)(key="double_clicks", data=SINGLE_CLICK)
 
 
 def notice(tone: Tone, text: str) -> None:

@@ -1,18 +1,44 @@
 """Taking, importing and undoing decisions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from trustworthy_rag.audit.decisions.actions import on_chunks
+from trustworthy_rag.audit.decisions.alike import Alike as Alike
+from trustworthy_rag.audit.decisions.alike import find_alike
 from trustworthy_rag.audit.decisions.log import Decision, read_decisions, signed
+from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The open findings like those that an analyst has just dismissed."""
+
+    after: Decision
+    findings: tuple[Alike, ...]
 
 
 def decide(base: int, decisions: Sequence[Decision], who: str, note: str, workspace: Workspace) -> Sequence[Decision]:
     """Returns them as they were stored: one batch, which is undone as a whole."""
     workspace.bases.decide(base, made := signed(decisions, who, note))
     return made
+
+
+def offer_after(dismissal: Decision, review: Review) -> Offer:
+    """Decides nothing."""
+    return Offer(dismissal, tuple(find_alike(review, dismissal.batch)))
+
+
+def dismiss_alike(
+    base: int, offer: Offer, chosen: Sequence[Alike], review: Review, who: str, note: str, workspace: Workspace
+) -> Sequence[Decision]:
+    """A batch of its own, whose note names the dismissal that it follows. With no note, it repeats that one's."""
+    numbers = [number for one in chosen for number in one.numbers]
+    note = f"Like the finding dismissed in {offer.after.about}. {note.strip() or offer.after.note}"
+    return decide(base, on_chunks(review.audit, numbers, "dismiss"), who, note, workspace)
 
 
 def undo(base: int, batch: str, workspace: Workspace) -> None:
