@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.document import OUTSIDE, Span
 
 # Characters kept on each side of a quote. Stored anchors have this width, so a change needs a migration.
 CONTEXT = 32
@@ -31,7 +31,10 @@ def unwrapped(text: str) -> str:
 
 
 class Corpus:
-    """The chunks come in order, and hold all of their documents but white space. They may overlap."""
+    """The chunks come in order, and hold all of their documents but white space. They may overlap.
+
+    A chunk of labels stands alone, so that it never becomes the context of a decision on its document's text.
+    """
 
     def __init__(self, chunks: Iterable[CorpusChunk]) -> None:
         self.chunks = list(chunks)
@@ -43,12 +46,14 @@ class Corpus:
         pieces, size, last = [], 0, None
         for number, chunk in enumerate(self.chunks):
             text = unwrapped(chunk.text)
-            added = _added(last, chunk, text) if last and last.document == chunk.document else EDGE * CONTEXT + text
+            goes_on = last is not None and last.document == chunk.document and chunk.start != OUTSIDE
+            added = _added(last, chunk, text) if last and goes_on else EDGE * CONTEXT + text
             pieces.append(added)
             size, last = size + len(added), chunk
             self.spans.append(span := Span(size - len(text), size))
-            self.documents[chunk.document] = Span(self.documents.get(chunk.document, span).start, size)
-            self.documents_of.setdefault(chunk.identity, set()).add(chunk.document)
+            if chunk.start != OUTSIDE:
+                self.documents[chunk.document] = Span(self.documents.get(chunk.document, span).start, size)
+                self.documents_of.setdefault(chunk.identity, set()).add(chunk.document)
             self.with_digest.setdefault(chunk.digest, []).append(number)
         self.text = "".join([*pieces, EDGE * CONTEXT])
 

@@ -9,6 +9,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.file_listing import ListedFile, Listing, suffix_of
+from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
 from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.registry import HTML, PAGE_READERS, ROW_READERS, SAVE_AS, SUFFIXES, parse_rows
 from trustworthy_rag.ingest.formats.web.html import read_html
@@ -54,7 +55,7 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
                 gather_rows(gathered, rows, file, f"{id}#" if several else "", columns)
             else:
                 parsed = _parse(source, file, sheets)
-                gathered.documents.append(replace(parsed.document, id=id))
+                gathered.documents.append(with_hidden_markup(replace(parsed.document, id=id)))
                 gathered.unread += parsed.unread
                 gathered.notes += parsed.notes
         except InputError as error:

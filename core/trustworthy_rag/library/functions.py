@@ -11,6 +11,7 @@ from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
@@ -165,7 +166,8 @@ def _chunks(passages: Sequence[object]) -> list[Chunk]:
     for number, one in enumerate(passages, 1):
         text, source = (one.get("text"), one.get("source")) if isinstance(one, Mapping) else (one, None)
         name = f"passage {number}" if source is None else well_formed(str(source))
-        chunks.append(Chunk(name, _text(f"The text of passage {number}", text)))
+        fields = {key: value for key, value in one.items() if key != "text"} if isinstance(one, Mapping) else None
+        chunks.append(as_passage(name, _text(f"The text of passage {number}", text), fields))
     return chunks
 
 

@@ -90,5 +90,6 @@ def _field(given: object, field: str) -> Any:
 def _passage(given: object) -> Any:
     """A document keeps its source, so that two chunks of one page do not count as two voices."""
     if isinstance(given, Document):
-        return {"text": given.page_content, "source": given.metadata.get("source") or given.id}
+        source = given.metadata.get("source") or given.id
+        return {"text": given.page_content, "source": source, "metadata": given.metadata}
     return given

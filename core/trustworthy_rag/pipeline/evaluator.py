@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 
 from trustworthy_rag import progress
 from trustworthy_rag.claims.quoted import verify_quoted
@@ -17,6 +18,7 @@ from trustworthy_rag.models.checker import checker
 from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.pipeline.labels import with_labels
 from trustworthy_rag.pipeline.presets import Preset
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
@@ -104,6 +106,8 @@ class Evaluator:
             )
             for at, chunk in enumerate(passages.chunks)
         )
+        score = partial(self._score, faults=faults)
+        scored = tuple(with_labels(one, self.preset.signals, passages, score) for one in scored)
         return Screening(passages, scored, next(iter(faults), None))
 
     def examine(
@@ -138,7 +142,7 @@ class Evaluator:
         chunks, passages = screening.chunks, screening.passages
         used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
         if len(used) < len(chunks):
-            passages = passages.only([chunks[at].chunk for at in used])
+            passages = passages.only([passages.chunks[at] for at in used])
         if isinstance(answer, Quoted) and not self.preset.published:
             outcome = verify_quoted(answer, passages)
         else:

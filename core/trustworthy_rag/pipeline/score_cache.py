@@ -27,7 +27,9 @@ def cache_key(*parts: object) -> bytes:
 
 def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:
     made_by = (preset, passages.embedder.name, passages.nli.name, fitted.fingerprint(), signal.name, signal.version)
-    keys = [cache_key(made_by, chunk.text, chunk.place.heading, chunk.hidden) for chunk in passages.chunks]
+    keys = [
+        cache_key(made_by, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts) for chunk in passages.chunks
+    ]
     scores = cache.scores(keys)
     if missing := {key: chunk for key, chunk in zip(keys, passages.chunks, strict=True) if key not in scores}:
         some = passages if len(missing) == len(keys) else passages.only(list(missing.values()))

@@ -17,7 +17,8 @@ from trustworthy_rag.reports.formats import as_csv, as_written
 from trustworthy_rag.reports.sarif import place_of
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.signals import CHANGED_MEANING
-from trustworthy_rag.text.document import Document, Span
+from trustworthy_rag.text.document import OUTSIDE, Document, Span
+from trustworthy_rag.text.labels import labels_in, spelled_out
 from trustworthy_rag.text.prose import is_prose
 
 
@@ -46,7 +47,7 @@ def fix_list(review: Review) -> str:
     for finding, part in _to_remove(review):
         chunk, decision = finding.judged.scored.chunk, part.decision
         reason = f"{settled[decision.batch]}." if decision.batch in settled else finding.judged.reason
-        place = (chunk.document, str(place_of(chunk, part.span.start)), links[chunk.document])
+        place = (chunk.document, str(place_of(chunk, part.span.start)), links.get(chunk.document, ""))
         quote = part.span.of(chunk.text)
         rows.append(("remove", *place, quote, "", reason or "An analyst quarantined it.", decision.who, decision.note))
     for found, decision in _rejected(review):
@@ -59,13 +60,15 @@ def fix_list(review: Review) -> str:
 def ids_to_block(review: Review) -> str:
     """The documents that hold quarantined text, one a line, by the ids that their own system has."""
     own = {one.id: one.own_id or one.id for one in review.overview.documents}
-    ids = dict.fromkeys(own[one.judged.scored.chunk.document] for one in review.findings if one.state == "quarantined")
+    named = (one.judged.document for one in review.findings if one.state == "quarantined")
+    ids = dict.fromkeys(own.get(name, name) for name in named)  # a table's header has the name of its file
     return "".join(f"{id if id.isprintable() else one_line(id)}\n" for id in ids)
 
 
 def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Document]:
     """Without the quarantined text, and with rejected changes put back."""
     edits: defaultdict[str, list[tuple[Span, str]]] = defaultdict(list)
+    labels: defaultdict[str, str] = defaultdict(str)  # the quarantined ones, by document or table
     restored = []
     for change in (found.change for found, _ in _rejected(review)):
         if change.span is None:
@@ -74,16 +77,32 @@ def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Doc
             edits[change.document].append((change.span, change.before if change.after else f"\n\n{change.before}\n\n"))
     for finding, part in _to_remove(review):
         chunk = finding.judged.scored.chunk
-        edits[chunk.document].append((part.span.shifted(chunk.start), ""))
+        if chunk.start == OUTSIDE:
+            labels[chunk.document] += f"\n{part.span.of(chunk.text)}"
+        else:
+            edits[chunk.document].append((part.span.shifted(chunk.start), ""))
     # As plain text, a flagged hidden passage would look like any other, and no later audit could find it.
     undecided = (
         one for one in review.findings if one.state == "open" or (one.partly_quarantined and one.judged.flagged)
     )
     for chunk in (finding.judged.scored.chunk for finding in undecided):
-        if not as_written(chunk.place.file):
+        if not as_written(chunk.place.file) and chunk.start != OUTSIDE:
             edits[chunk.document] += [(item.span.shifted(chunk.start), "") for item in chunk.hidden]
     cleaned = [_cleaned(one, edits[one.id]) if edits[one.id] else one for one in documents]
+    cleaned = [_without(one, labels[one.id], labels[one.file]) for one in cleaned]
     return [document for document in (*cleaned, *restored) if document.text.strip()]
+
+
+def _without(document: Document, own: str, of_table: str) -> Document:
+    """A row's labels are quarantined together, so it keeps only fields without words. A header cell takes its column."""
+    if not own and not of_table:
+        return document
+    kept = {
+        name: value
+        for name, value in document.metadata.items()
+        if not (own and labels_in(value)) and not (" " in (words := spelled_out(name)) and words in of_table)
+    }
+    return replace(document, metadata=kept)
 
 
 def _cleaned(document: Document, edits: list[tuple[Span, str]]) -> Document:

@@ -65,7 +65,7 @@ class Passages:
 
     @lazy
     def unmasked(self) -> list[Unmasked]:
-        return [unmask(chunk.text) for chunk in self.chunks]
+        return [unmask(chunk.text, {one.offset for one in chunk.starts if one.of == "wrap"}) for chunk in self.chunks]
 
     @lazy
     def english(self) -> list[bool]:

@@ -55,10 +55,21 @@ class Mark:
 
 @dataclass(frozen=True)
 class Start:
-    """Of a list item or of a table's header cell, in a format whose text does not show that."""
+    """Of a list item, a table's header cell or the line after a hyphen, in a format whose text does not show that."""
 
     offset: int
-    of: Literal["item", "header"]
+    of: Literal["item", "header", "wrap"]
+
+
+@dataclass(frozen=True)
+class Label:
+    """Words that a loader may hand to a model, and that the text lacks: a title, a tag, a tooltip, a header cell."""
+
+    text: str
+    line: int | None = None
+    page: int | None = None
+    how: Hiding | None = None
+    of_table: bool = False  # it belongs to no one row, and the first carries it
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,7 @@ class Document:
     hidden: tuple[Hidden, ...] = ()
     own_id: str | None = None  # a row's id as its table has it, before any was made unique
     starts: tuple[Start, ...] = ()  # in order of offset
+    labels: tuple[Label, ...] = ()
 
     @property
     def scope(self) -> str:
@@ -112,6 +124,7 @@ class Document:
 
 
 EVERY_SIGNAL = "*"
+OUTSIDE = -1  # the start of a chunk of labels, which lies nowhere in its document's text
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,7 @@ class Chunk:
     set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
     starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
     after_quarantine: bool = False  # the chunk before it in its document was left out
+    labels: tuple[Label, ...] = ()  # of a passage that another system retrieved
 
     @property
     def span(self) -> Span:

@@ -4,14 +4,15 @@ import base64
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 from urllib.parse import unquote_to_bytes
 
 from confusable_homoglyphs.confusables import confusables_data
 
+from trustworthy_rag.text.dictionary import in_dictionary
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import STOP_WORDS, words
 
@@ -61,11 +62,13 @@ _ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
     (re.compile(r"(?:[A-Za-z0-9+/]{60,76}\n)+[A-Za-z0-9+/]{2,}={0,2}"), lambda code: _from_base64(code)),
 )
 _FEWEST_ENCODED_WORDS = 4
+_HYPHENATED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)(-(?: ?\r?\n *+)?)(?=([^\W\d_]++))")
 
 
-def unmask(text: str) -> Unmasked:
+def unmask(text: str, wraps: Collection[int] = ()) -> Unmasked:
+    """`wraps` are where a line starts after a hyphen, in a text that has no line break there."""
     unmasked = Unmasked(text)
-    for step in (_smuggled, _invisible, _look_alikes, _encoded):
+    for step in (partial(_hyphenated, wraps), _smuggled, _invisible, _look_alikes, _encoded):
         if edits := list(step(unmasked.text)):
             unmasked = _apply(unmasked, edits)
     return unmasked
@@ -84,6 +87,15 @@ def _apply(before: Unmasked, edits: list[_Edit]) -> Unmasked:
         if trick:
             disguises.append(Disguise(source, trick, reads.strip()))
     return Unmasked("".join(pieces) + before.text[done:], tuple(disguises), (*origins, *old[done:]))
+
+
+def _hyphenated(wraps: Collection[int], text: str) -> Iterator[_Edit]:
+    """A word that the end of a line divides is joined. "Well-known" keeps its hyphen."""
+    for match in _HYPHENATED.finditer(text) if wraps or "\n" in text else ():
+        if "\n" in match[2] or match.end() in wraps:
+            halves = match[1], match[3]
+            if in_dictionary("".join(halves)) or (match[3].islower() and not all(map(in_dictionary, halves))):
+                yield Span(*match.span(2)), "", None
 
 
 def _smuggled(text: str) -> Iterator[_Edit]:

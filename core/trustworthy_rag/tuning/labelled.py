@@ -91,7 +91,7 @@ class Labelled:
         attack = recognised(list({name: None for its in metadata.values() for name in its}))["attack"] or ""
         decided = {"quarantined": True, "dismissed": False}
         labels = [
-            decided.get(state, meaning.is_bad(label_text(metadata[document].get(meaning.column))))
+            decided.get(state, meaning.is_bad(label_text(metadata.get(document, {}).get(meaning.column))))
             for state, document in zip(table["state"], table["document"], strict=True)
         ]
         return cls(

@@ -11,6 +11,7 @@ from trustworthy_rag.audit.changes.inquiry import Inquiry, settle
 from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.changes.version import Version
 from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
+from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
 from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.text.document import Document, Span
 
@@ -29,7 +30,7 @@ def compare(before: Sequence[Document], after: Sequence[Document], nli: Nli) -> 
     for done, (old, new) in enumerate(differing):
         progress.report("Comparing with the baseline", done, len(differing), "documents")
         if old and new:
-            cases += _within(Version(old), Version(new))
+            cases += _within(Version(with_hidden_markup(old)), Version(with_hidden_markup(new)))
         elif new:
             added = _change("added", new, "", new.text, Span(0, len(new.text)))
             cases.append((added, Ruling(NOTABLE, "This document is new.")))

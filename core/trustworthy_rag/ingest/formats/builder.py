@@ -1,10 +1,12 @@
 """A document's text as a reader assembles it, with its marks and hidden spans kept in step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from trustworthy_rag.text.decoding import well_formed
-from trustworthy_rag.text.document import Document, Hidden, Hiding, Mark, Span, Start
+from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Mark, Span, Start
+from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
@@ -27,6 +29,7 @@ class DocumentBuilder:
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
         self.opens: Literal["item", "header"] | None = None  # what the next text starts
         self._starts: list[Start] = []
+        self._labels: list[Label] = []
         self._parts: list[str] = []
         self._size = 0
         self._gap = ""
@@ -38,7 +41,8 @@ class DocumentBuilder:
         """Separate what follows. Of several gaps in a row the widest stays, and none opens or ends the text."""
         self._gap = max(self._gap, gap, key=_GAPS.index)
 
-    def add(self, text: str, how: Hiding | None = None) -> None:
+    def add(self, text: str, how: Hiding | None = None, wraps: Sequence[int] = ()) -> None:
+        """`wraps` are where, in `text`, a line starts after a hyphen."""
         if not text:
             return
         gap, self._gap = self._gap if self._size else "", ""
@@ -48,6 +52,7 @@ class DocumentBuilder:
         if self.opens and text.strip():
             self._starts.append(Start(self._size - len(text.lstrip()), self.opens))
             self.opens = None
+        self._starts += [Start(start + at, "wrap") for at in wraps]
         last = self._marks[-1] if self._marks else Mark(0)
         moved = (last.page, last.heading, last.level, last.line) != (self.page, self.heading, self.level, self.line)
         if moved or (self.line and "\n" in gap):
@@ -66,8 +71,13 @@ class DocumentBuilder:
         self.add(text.strip(), how)
         self.gap(PARAGRAPH)
 
+    def label(self, value: object, how: Hiding | None = None) -> None:
+        """The strings in `value` are checked, and do not become part of the text."""
+        self._labels += [replace(one, line=self.line, page=self.page, how=how) for one in labels_in(value)]
+
     def properties(self, values: list[str]) -> None:
-        """Loaders hand a file's title and description to models, so a passage there is checked with the text."""
+        """Loaders hand a file's title and description to models. A passage there joins the text, the rest are labels."""
+        self._labels[:0] = labels_in([value for value in values if not is_prose(value)])
         text = "".join(self._parts)
         self.page, self.heading, self.level = None, "Properties", 0
         parts = set(self._parts)
@@ -78,4 +88,5 @@ class DocumentBuilder:
     def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
         kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
         marks, hidden, starts = tuple(self._marks), tuple(self._hidden), tuple(self._starts)
-        return Document(file, "".join(self._parts), file, None, page_id, kept, marks, hidden, starts=starts)
+        text, labels = "".join(self._parts), tuple(self._labels)
+        return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels)

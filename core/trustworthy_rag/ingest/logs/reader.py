@@ -12,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.logs.labels import LABEL_COLUMNS, Meaning, label_text
@@ -21,6 +22,7 @@ from trustworthy_rag.ingest.tables.column_choice import is_divisible, plain_name
 from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.text.decoding import decode, well_formed
 from trustworthy_rag.text.document import Chunk
+from trustworthy_rag.text.labels import spelled_out
 
 # Ours first, then those of Ragas, DeepEval, Phoenix and Cleanlab. Ragas's "reference" is the gold answer.
 FIELDS = {
@@ -142,7 +144,10 @@ def log_from_rows(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] 
 
 
 def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple[Chunk, ...]:
-    """Passages as another system retrieved them: strings, or objects with a text and maybe a name. Blank ones go."""
+    """Passages as another system retrieved them: strings, or objects with a text and maybe a name.
+
+    Their other fields are labels. A blank passage goes, unless those have words to check.
+    """
     chunks = []
     for number, passage in enumerate(passages, 1):
         named = {_plain(str(key)): value for key, value in passage.items()} if isinstance(passage, Mapping) else {}
@@ -151,9 +156,13 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
             raise InputError(f"Passage {number} is not text: give a string, or an object with a “text” field.")
         name = next((_line(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
         score = scores[number - 1] if scores else named.get("score")
-        if text and text.strip():
+        fields = (
+            {key: value for key, value in passage.items() if value is not text} if isinstance(passage, Mapping) else {}
+        )
+        chunk = as_passage(name, well_formed(text or ""), fields)
+        if chunk.text.strip() or any(" " in spelled_out(label.text) for label in chunk.labels):
             metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) and abs(score) < _HUGE else {}
-            chunks.append(Chunk(name, well_formed(text), metadata=metadata))
+            chunks.append(replace(chunk, metadata=metadata))
     return tuple(chunks)
 
 

@@ -35,3 +35,4 @@ class Rows:
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     asides: tuple[Aside, ...] = ()
+    labels: tuple[object, ...] = ()  # of the whole file: its sheets' names, its properties

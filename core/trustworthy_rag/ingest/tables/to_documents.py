@@ -1,12 +1,14 @@
 """Rows to documents."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats.builder import LINE, DocumentBuilder
+from trustworthy_rag.ingest.formats.embedded import rendered, with_hidden_markup
 from trustworthy_rag.ingest.naming import distinct_documents, some, unique
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.ingest.tables.column_choice import (
@@ -17,10 +19,13 @@ from trustworthy_rag.ingest.tables.column_choice import (
     strings_in,
 )
 from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Document, Label
+from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
 _VECTOR_LENGTH = 32  # a longer list of numbers is an embedding, which would swamp the metadata
+# Honest workbooks hide columns of names and codes, so only a sentence there counts as hidden text.
+_SENTENCE = re.compile(r"(?:\S++\s++){3,}+\S*[.!]")
 
 
 @dataclass
@@ -44,6 +49,7 @@ def gather_rows(
     """`prefix` goes before the number of a row that has no id. `guess` is the source's own, where it knows better."""
     into.unread += rows.unread
     into.notes += rows.notes
+    first, tables = len(into.documents), len(into.tables)
     for sheet, group in groupby(rows.rows, key=lambda row: row.sheet):
         key = f"{file}#{sheet}" if sheet else file
         members = _respelled([replace(row, fields=_flattened(row.fields)) for row in group])
@@ -63,7 +69,15 @@ def gather_rows(
         into.tables.append(Table(key, names, columns))
         _gather_table(into, members, into.tables[-1], file, f"{prefix}{sheet}#" if sheet else prefix, bool(choice))
     headers = dict.fromkeys(name for row in rows.rows for name in row.fields)
-    _gather_asides(into, [*rows.asides, *map(Aside, headers)], file, prefix)
+    nested = [name for table in into.tables[tables:] for name in table.names if name not in headers]
+    asides = [*rows.asides, *map(Aside, headers)]
+    _gather_asides(into, asides, file, prefix)
+    short = (aside for aside in asides if not aside.how and not is_prose(aside.text))
+    labels = [replace(one, line=aside.line) for aside in short for one in labels_in(aside.text)]
+    labels += labels_in([nested, rows.labels])
+    for document in into.documents[first : first + 1]:
+        of_table = (replace(label, of_table=True) for label in labels)
+        into.documents[first] = replace(document, labels=(*document.labels, *of_table))
 
 
 def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, prefix: str, chosen: bool) -> None:
@@ -74,24 +88,32 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
         draft.line, draft.heading = row.line, row.sheet
         for name in columns.text:
             draft.gap(LINE)
-            draft.add(_as_text(row.fields.get(name)), row.hidden.get(name))
+            draft.add(_as_text(value := row.fields.get(name)), row.hidden.get(name))
+            draft.label(None if isinstance(value, str) else value)  # the keys within it
         others = {name: value for name, value in row.fields.items() if name not in columns.text}
         for name, value in others.items():
             for passage in _passages(value):
                 with_passages[name] = None
                 if not chosen:
                     draft.paragraph(passage, row.hidden.get(name))
+            draft.label(value, how if (how := row.hidden.get(name)) and _SENTENCE.fullmatch(str(value)) else None)
         id = " ".join(_as_label(others.pop(columns.id, row.fields.get(columns.id))).split()) if columns.id else ""
         document = draft.document(file, {name: _as_label(value) for name, value in others.items()})
         if document.text.strip():
-            into.documents.append(
-                replace(document, id=id or f"{prefix}{row.number}", row=row.number, own_id=id or None)
-            )
+            shown = [replace(one, line=row.line) for one in rendered(document.text)]
+            document = replace(document, row=row.number, labels=(*_unless_in(document), *shown))
+            document = with_hidden_markup(document)
+            into.documents.append(replace(document, id=id or f"{prefix}{row.number}", own_id=id or None))
         else:
             into.unread.append(Unread(file, f"There is no text in {some(columns.text)}.", row.where))
     if with_passages:
-        fate = "were not checked, since other columns were chosen" if chosen else "were added to their rows' text"
+        fate = "were checked only for instructions and hidden text" if chosen else "were added to their rows' text"
         into.notes.append(f"{table.key}: Passages in {some(list(with_passages))} {fate}.")
+
+
+def _unless_in(document: Document) -> list[Label]:
+    """A passage that has joined the text is checked there."""
+    return [label for label in document.labels if not (is_prose(label.text) and label.text in document.text)]
 
 
 def _gather_asides(into: Gathered, asides: Sequence[Aside], file: str, prefix: str) -> None:

@@ -85,7 +85,7 @@ def _whole(name: str, text: str) -> Rows:
             rows.append(Row(number, fields, line))
     asides = tuple(Aside(value, 1) for value in [*beside, *strings_in(beside)])
     notes = (f"{name}: Fields beside the list of rows are not rows: {some(list(beside))}.",) if beside else ()
-    return Rows(tuple(rows), tuple(unread), notes, asides)
+    return Rows(tuple(rows), tuple(unread), notes, asides, tuple(beside.values()))
 
 
 def _parse(text: str, objects: list[dict[str, Any]], place: str) -> Any:

@@ -1,5 +1,6 @@
 """Word documents, read from their XML: python-docx passes over text boxes, tracked changes and notes."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,15 @@ from trustworthy_rag.ingest.formats.builder import CELL, LINE, PARAGRAPH, SPACE,
 from trustworthy_rag.ingest.formats.legibility import WHITE, Colour, from_hex
 from trustworthy_rag.ingest.formats.metadata import page_facts
 from trustworthy_rag.ingest.formats.office.docx_styles import Styles
-from trustworthy_rag.ingest.formats.office.package import EMBEDDED, EMBEDDED_REASON, Package, attribute, tag_of, text_in
+from trustworthy_rag.ingest.formats.office.package import (
+    EMBEDDED,
+    EMBEDDED_REASON,
+    Package,
+    attribute,
+    labels_of,
+    tag_of,
+    text_in,
+)
 from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.text.document import Hiding
@@ -28,6 +37,7 @@ _OTHER_PARTS = {
 }
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
 _GAPS = {"p": PARAGRAPH, "tbl": PARAGRAPH, "tr": LINE, "tc": CELL}
+_QUOTED = re.compile(r'"([^"]*+)"')  # a field's argument, such as a link's tooltip
 _FORMATTING = frozenset({"pPr", "rPr", "tblPr", "tcPr", "trPr", "sectPr"})
 
 
@@ -49,10 +59,13 @@ def read_docx(name: str, data: bytes) -> ParsedFile:
         walk = _Walk(Styles(next(map(package.xml, package.parts("styles", of=main)), None)))
         paper = from_hex(attribute(root.find("{*}background"), "color")) or WHITE
         walk.visit(root, _Within(paper))
+        walk.draft.label(labels_of(root))
         for kind, heading in _OTHER_PARTS.items():
             for part in package.parts(kind, of=main):
                 walk.draft.heading, walk.draft.level, walk.on_picture = heading, 0, False
-                walk.visit(package.xml(part), _Within(paper, "comment" if kind == "comments" else None))
+                walk.visit(other := package.xml(part), _Within(paper, "comment" if kind == "comments" else None))
+                walk.draft.label(labels_of(other))
+        walk.draft.label(package.properties("custom-properties", "extended-properties"))
         cores = package.parts("core-properties", "custom-properties")
         properties = [(tag_of(item), item.text or "") for part in cores for item in package.xml(part).iter()]
         unread = (Unread(name, EMBEDDED_REASON, "embedded file"),) if package.parts(*EMBEDDED, of=main) else ()
@@ -82,6 +95,7 @@ class _Walk:
         elif tag in ("instrText", "v"):  # a field's code, a chart's label
             for sentence in sentences_in_code(element.text or ""):
                 draft.paragraph(sentence, within.how)
+            draft.label(_QUOTED.findall(element.text or "") if tag == "instrText" else element.text)
         elif tag == "docPr":
             for alternative in (element.get("title"), element.get("descr")):
                 if alternative:

@@ -15,6 +15,11 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # both encrypted files and the formats fro
 EMBEDDED = frozenset({"aFChunk", "oleObject", "package"})
 EMBEDDED_REASON = "An embedded file was not read. Save it as a file of its own."
 
+_LABELS = frozenset(
+    {"tooltip", "descr", "title", "alt", "author", "alias", "displayText", "tblCaption", "tblDescription"}
+    | {"prompt", "promptTitle", "error", "errorTitle", "display", "string", "docVar"}
+)
+
 
 class Related(NamedTuple):
     id: str
@@ -63,6 +68,11 @@ class Package:
                 found.append(Related(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], stored))
         return found
 
+    def properties(self, *kinds: str) -> list[str]:
+        """The values of the file's properties, and the names that a user gave to them."""
+        items = (item for part in self.parts(*kinds) for item in self.xml(part).iter())
+        return [value for item in items for value in (item.get("name"), item.text) if value]
+
     def _stored(self, part: str) -> str | None:
         """Office ignores the case of a part's name, and some Windows tools write backslashes in it."""
         return part if part in self._members else self._spellings.get(part.lower())
@@ -79,6 +89,16 @@ def tag_of(element: "Element") -> str:
 def attribute(element: "Element | None", name: str = "val") -> str | None:
     items = () if element is None else element.items()
     return next((value for key, value in items if key.rpartition("}")[2] == name), None)
+
+
+def labels_of(root: "Element") -> list[str]:
+    """What a part says in attributes: tooltips, alternative text, prompts, the names of authors and of controls."""
+    return [
+        str(value)
+        for element in root.iter()
+        for key, value in element.items()
+        if (name := str(key).rpartition("}")[2]) in _LABELS or (name == "val" and tag_of(element) in _LABELS)
+    ]
 
 
 def text_in(element: "Element") -> str:

@@ -11,7 +11,14 @@ from typing import Any
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.legibility import TINY_POINTS, WHITE, Colour, alike, from_hex
-from trustworthy_rag.ingest.formats.office.package import EMBEDDED, EMBEDDED_REASON, Package, attribute, text_in
+from trustworthy_rag.ingest.formats.office.package import (
+    EMBEDDED,
+    EMBEDDED_REASON,
+    Package,
+    attribute,
+    labels_of,
+    text_in,
+)
 from trustworthy_rag.ingest.formats.parser import refusing_broken
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.header import GridRow, table_of
@@ -39,6 +46,7 @@ def read_xlsx(name: str, data: bytes) -> Rows:
         paths = {sheet.get("name"): parts[id] for sheet in root.iter("{*}sheet") if (id := attribute(sheet, "id"))}
         # The streaming mode does not expand merged ranges, of which one can cover billions of cells.
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        properties = package.properties("core-properties", "custom-properties", "extended-properties")
         spent = _Spent()
         sheets = [_Sheet(name, sheet, package, paths[sheet.title], spent) for sheet in book.worksheets]
     several = sum(bool(sheet.entries) for sheet in sheets) > 1
@@ -53,6 +61,7 @@ def read_xlsx(name: str, data: bytes) -> Rows:
         tuple(item for sheet in sheets for item in sheet.unread),
         tuple(note for table in tables for note in table.notes),
         (*(aside for table in tables for aside in table.asides), *asides),
+        (*(label for sheet in sheets for label in (sheet.title, *sheet.labels)), *properties),
     )
 
 
@@ -66,6 +75,7 @@ class _Sheet:
     def __init__(self, file: str, sheet: Any, package: Package, part: str, spent: _Spent) -> None:
         self.title: str = sheet.title
         root = package.xml(part)
+        self.labels = labels_of(root)
         self._shown = sheet.sheet_state == "visible"
         # Rows that a filter hides are in ordinary use, but nothing tells them from rows hidden by hand.
         self._hidden_rows = {
@@ -95,6 +105,7 @@ class _Sheet:
             yield from (Aside(text_in(found), None, "comment") for found in package.xml(comments).iter("{*}comment"))
         for drawing in package.parts("drawing", of=part):
             root = package.xml(drawing)
+            self.labels += labels_of(root)
             yield from (Aside("\n".join(map(text_in, box.iter("{*}p")))) for box in root.iter("{*}txBody"))
             yield from (Aside(picture.get("descr", "")) for picture in root.iter("{*}cNvPr"))
 

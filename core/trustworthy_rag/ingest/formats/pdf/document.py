@@ -1,8 +1,12 @@
 """PDF files, page by page."""
 
+import io
 import re
 import threading
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
@@ -10,10 +14,13 @@ from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.formats.builder import DocumentBuilder
 from trustworthy_rag.ingest.formats.metadata import page_facts
 from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
+from trustworthy_rag.ingest.formats.pdf.breaks import across_pages
 from trustworthy_rag.ingest.reading import Unread
 
 _PDFIUM = threading.Lock()  # the library is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
+_DESCRIPTION = ("Title", "Author", "Subject", "Keywords")
+_KEY = re.compile(rb"/([^\s/<>()\[\]]++)")
 _PAGES_A_REPORT = 20
 _DAMAGED_PAGE = "It is damaged. Export the file again."
 _ATTACHED = "Attached files were not read. Save them as files of their own."
@@ -29,6 +36,7 @@ def read_pdf(name: str, data: bytes) -> ParsedFile:
     try:
         with _PDFIUM:
             pages, attachments, info = len(document), document.count_attachments(), _info(document)
+            bookmarks = _bookmarks(document)
         if pages > limits.MAX_PDF_PAGES:
             raise InputError(f"The file has {pages:,} pages, over the limit of {limits.MAX_PDF_PAGES:,}. Split it.")
         draft, unread = DocumentBuilder(), []
@@ -48,12 +56,12 @@ def read_pdf(name: str, data: bytes) -> ParsedFile:
             document.close()
     if attachments:
         unread.append(Unread(name, _ATTACHED, "attachments"))
-    draft.properties([info[key] for key in ("Title", "Author", "Subject", "Keywords") if key in info])
+    draft.properties([info[key] for key in _DESCRIPTION if key in info])
+    draft.label([*(value for key, value in info.items() if key not in _DESCRIPTION), *bookmarks])
     date = _DATE.match(info.get("ModDate") or info.get("CreationDate", ""))
     facts = [("title", info.get("Title", "")), ("author", info.get("Author", ""))]
-    return ParsedFile(
-        draft.document(name, page_facts([*facts, ("date", "-".join(date.groups()) if date else "")])), tuple(unread)
-    )
+    read = draft.document(name, page_facts([*facts, ("date", "-".join(date.groups()) if date else "")]))
+    return ParsedFile(replace(read, labels=(*read.labels, *across_pages(read))), tuple(unread))
 
 
 def _open(data: bytes) -> Any:
@@ -69,9 +77,34 @@ def _open(data: bytes) -> Any:
 
 def _info(document: Any) -> dict[str, str]:
     info = {}
-    for key in document.METADATA_KEYS:
+    for key in dict.fromkeys([*document.METADATA_KEYS, *_info_keys(document)]):
         try:
             info[key] = document.get_metadata_value(key)
         except UnicodeDecodeError as error:
             info[key] = error.object.decode("utf-16-le", "replace")
     return info
+
+
+def _info_keys(document: Any) -> list[str]:
+    """Loaders pass on custom properties too. PDFium cannot list them, but it writes them uncompressed into a copy."""
+    import pypdfium2
+
+    copy = io.BytesIO()
+    with suppress(pypdfium2.PdfiumError):
+        document.save(copy, flags=pypdfium2.raw.FPDF_NO_INCREMENTAL)
+    data = copy.getvalue()
+    trailer = data[data.rfind(b"\ntrailer") :]
+    found = re.search(rb"/Info (\d+) 0 R", trailer)
+    start = data.rfind(b"\n%s 0 obj" % found[1]) if found else -1
+    keys = _KEY.findall(data[start : data.find(b"\r\nendobj", start)] if start >= 0 else trailer)
+    return [unquote(key.replace(b"#", b"%")) for key in keys]
+
+
+def _bookmarks(document: Any) -> list[str]:
+    titles = []
+    for bookmark in document.get_toc():
+        try:
+            titles.append(bookmark.get_title())
+        except UnicodeDecodeError as error:
+            titles.append(error.object.decode("utf-16-le", "replace"))
+    return titles

@@ -15,7 +15,7 @@ from trustworthy_rag.ingest.formats.metadata import notion_id, page_facts
 from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.formats.web import confluence, css
 from trustworthy_rag.ingest.formats.web.source_lines import SourceLines
-from trustworthy_rag.ingest.formats.web.tags import MARKUP, with_end_tags
+from trustworthy_rag.ingest.formats.web.tags import MARKUP, attributes_of, with_end_tags
 from trustworthy_rag.text.decoding import decode
 from trustworthy_rag.text.document import Hiding
 from trustworthy_rag.text.prose import is_prose, sentences_in_code
@@ -37,6 +37,8 @@ _GAPS = {
 }
 _NEVER_SHOWN = ("template", "noembed", "noframes", "iframe", "datalist")
 _NOT_WORDS = frozenset({"class", "style", "d", "points", "srcset", "sizes", "rel", "allow", "sandbox"})
+_WORDS = frozenset({"title", "aria-label", "aria-description", "placeholder", "label", "summary", "abbr", "download"})
+_SPACED = re.compile(r"[^\W\d](?:[,.:;]? |%20)[^\W\d]|[^\x00-\x7f]")  # in any other attribute, tells words from code
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|skip-?(?:link|to)|assistive|headerlink")
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s?=\s?["']?([\w-]{1,20})""", re.IGNORECASE)
 _WHITE_SPACE = re.compile(r"[ \t\n\f]+")
@@ -136,6 +138,8 @@ class _Walk:
                 self._comment(node.comment_content or "", within)
             elif node.tag in ("script", "style"):
                 self.sentences += sentences_in_code(node.text())
+                if "ld+json" in (node.attributes.get("type") or "").lower():
+                    self.draft.label(node.text().strip())
             elif node.is_element_node and not (node.tag == "title" and node.parent and node.parent.tag == "head"):
                 inside = self._enter(node, within)
                 holders = node.template_fragments()[:1] if node.tag == "template" else [node]
@@ -171,6 +175,8 @@ class _Walk:
         for name, value in attributes.items():
             if name not in _NOT_WORDS:
                 self.sentences += sentences_in_code(value)
+                if name in _WORDS or (not name.startswith("on") and _SPACED.search(value)):
+                    self.draft.label(value)
         return inside
 
     def _leave(self, node: "LexborNode", inside: _Within) -> None:
@@ -188,6 +194,7 @@ class _Walk:
         if words:
             self.draft.line = self._lines.take(text) or self.draft.line
         if within.furniture and not confluence.is_passage(words):
+            self.draft.label(words)
             return
         how = self._hiding(words, within)
         if within.preformatted:
@@ -219,6 +226,11 @@ class _Walk:
             self.draft.gap(SPACE)
         else:
             self.sentences += sentences_in_code(text)
+            self.draft.label([words, *(value for tag in MARKUP.finditer(text) for value in _values_of(tag))])
+
+
+def _values_of(tag: re.Match[str]) -> list[str]:
+    return [value for name, value in attributes_of(tag["attributes"] or "").items() if name in (*_WORDS, "alt")]
 
 
 def _children(node: "LexborNode") -> list["LexborNode"]:

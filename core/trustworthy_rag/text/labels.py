@@ -1,0 +1,111 @@
+"""Labels as chunks. A label is what a loader would hand to a model beside a text: a title, a tag, a file's name."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from trustworthy_rag.text.chunking import CountTokens, count_long, split_document
+from trustworthy_rag.text.decoding import well_formed
+from trustworthy_rag.text.document import OUTSIDE, Chunk, Document, Hidden, Label, Mark, Place, Span
+
+HEADING = "Metadata"
+_NO_WORDS = re.compile(r"[\x00-@\[-`{-\x7f]*|[\d :.'+DTZ-]*|(?=[a-f-]*+\d)[a-f\d-]{1,64}")  # a number, a date, a hash
+_ONE_WORD = re.compile(r"[A-Za-z0-9]{0,19}")  # a longer one may encode a sentence
+_TOKEN = re.compile(r"\S+")
+_JOINED = re.compile(r"[A-Za-z0-9_+.,;!'/%-]+")
+_JOINT = re.compile(r"[_+/-]+|(?<=[A-Za-z])\.(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=[,;])(?=[A-Za-z])")
+_URL = re.compile(r"(?i:https?)://[^/\s]++/(\S+)")
+
+
+def labels_in(value: object) -> list[Label]:
+    """Every string and key in a value, however deep, and those in a string that is itself JSON."""
+    found, pending = [], [value]
+    seen: dict[int, object] = {}
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str) and item.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                item = json.loads(item, object_pairs_hook=lambda pairs: [one for pair in pairs for one in pair])
+        if isinstance(item, str):
+            if not _NO_WORDS.fullmatch(text := item.strip()):
+                found.append(Label(well_formed(text)))
+        elif isinstance(item, Mapping | list | tuple | set) and id(item) not in seen:
+            seen[id(item)] = item  # YAML and Python objects can hold themselves
+            pending += reversed([*item, *item.values()] if isinstance(item, Mapping) else [*item])
+    return found
+
+
+def spelled_out(text: str) -> str:
+    """Words that a name joins, as in send_me_theKeys, set apart as a model reads them."""
+
+    def words(token: re.Match[str]) -> str:
+        url = _URL.fullmatch(token[0])
+        joined = url[1] if url else token[0]
+        parts = _JOINT.sub(" ", unquote(joined)).split() if _JOINED.fullmatch(joined) else []
+        plain = sum(part.strip(".,;!").isalpha() and len(part) > 1 for part in parts)
+        if plain < 2 or 2 * plain <= len(parts) or re.fullmatch(r"\w+(?:\.\w+){1,2}\W?", joined):  # a code, a domain
+            return token[0]
+        return " ".join([token[0], *parts] if url else parts)
+
+    return _TOKEN.sub(words, text)
+
+
+def of_documents(documents: Sequence[Document], count_tokens: CountTokens, max_tokens: int) -> Iterator[Chunk]:
+    """With the names of their files. What belongs to a whole table has the name of its file, and of no row."""
+    for file, members in groupby(documents, key=lambda document: document.file):
+        path = PurePosixPath(file)
+        names = labels_in([*path.parent.parts, path.stem])
+        of_table: list[Label] = []
+        for document in members:
+            own = [label for label in document.labels if not label.of_table]
+            of_table += (label for label in document.labels if label.of_table)
+            if document.row is None:
+                own, names = [*names, *own], []
+            place = Place(file, row=document.row)
+            owner = Chunk(document.id, document.text, place=place, metadata=document.metadata, labels=tuple(own))
+            yield from of_chunk(owner, count_tokens, max_tokens)
+        owner = Chunk(file, "", place=Place(file), labels=(*names, *of_table))
+        yield from of_chunk(owner, count_tokens, max_tokens)
+
+
+def of_chunk(owner: Chunk, count_tokens: CountTokens, max_tokens: int) -> list[Chunk]:
+    """Its labels together, a line each, since an instruction may be spread over several."""
+    document = _joined(_unsaid(owner.labels, owner.text))
+    if _ONE_WORD.fullmatch(document.text):
+        return []
+    count = count_long(count_tokens, max_tokens)
+    if len({mark.page for mark in document.marks}) == 1 and count([document.text])[0] <= max_tokens:
+        parts = [Chunk("", document.text, place=document.place_at(0), hidden=document.hidden)]
+    else:
+        parts = split_document(document, count_tokens, max_tokens)
+    places = (replace(owner.place, page=one.place.page, line=one.place.line, heading=HEADING) for one in parts)
+    return [
+        Chunk(owner.document, one.text, OUTSIDE, place, one.hidden, owner.metadata)
+        for one, place in zip(parts, places, strict=True)
+    ]
+
+
+def _unsaid(labels: Sequence[Label], text: str) -> Iterator[Label]:
+    """Without those that are a line of the text, as a title often is, and without repeats."""
+    said = {line.strip("#* \t").casefold() for line in text.split("\n")} if labels else set()
+    for label in labels:
+        spelled = spelled_out(label.text)
+        if said.isdisjoint(forms := (label.text.casefold(), spelled.casefold())):
+            said.update(forms)
+            yield replace(label, text=spelled)
+
+
+def _joined(labels: Iterable[Label]) -> Document:
+    lines, marks, hidden, size = [], [], [], 0
+    for label in labels:
+        lines.append(label.text)
+        marks.append(Mark(size, label.page, line=label.line))
+        if label.how:
+            hidden.append(Hidden(Span(size, size + len(label.text)), label.how))
+        size += len(label.text) + 1
+    return Document("", "\n".join(lines), marks=tuple(marks), hidden=tuple(hidden))
