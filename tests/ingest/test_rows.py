@@ -132,7 +132,7 @@ def test_the_guess_can_be_overridden():
     for key in ("*", "a.csv"):
         reading = read("a.csv", content, {key: Columns(("Rule",), "ref")})
         assert texts(reading) == {"r1": "Use TLS."}
-        assert "text were not checked" in reading.notes[0]
+        assert "text were checked only for instructions" in reading.notes[0]
     assert "no column “body”" in read("a.csv", content, {"*": Columns(("body",))}).unread[0].reason
     assert "b.csv" in read("a.csv", content, {"b.csv": Columns(("rule",))}).notes[0]
 

@@ -25,8 +25,8 @@ def pdf_text(text: str, *, x: int = 50, y: int = 740, size: float = 11, setting:
     return f"q BT {setting} /F {size} Tf {size * 1.2} TL {x} {y} Td {lines} ET Q\n" if text else ""
 
 
-def pdf_of_pages(pages: Sequence[str], *, in_page: str = "", in_trailer: str = "") -> bytes:
-    """`pages` are content streams. `in_page` and `in_trailer` are further dictionary entries."""
+def pdf_of_pages(pages: Sequence[str], *, in_page: str = "", in_trailer: str = "", info: str = "") -> bytes:
+    """`pages` are content streams. `in_page` and `in_trailer` are further dictionary entries, `info` properties."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -39,6 +39,9 @@ def pdf_of_pages(pages: Sequence[str], *, in_page: str = "", in_trailer: str = "
             f"/Contents {len(objects) + 2} 0 R {in_page} >>"
         )
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    if info:
+        objects.append(f"<< {info} >>")
+        in_trailer += f" /Info {len(objects)} 0 R"
     body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

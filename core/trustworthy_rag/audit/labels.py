@@ -1,56 +1,66 @@
 """The labels that an audit lists. They are not stored with a knowledge base's chunks, and are never retrieved."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from trustworthy_rag.audit.corpus import unwrapped
 from trustworthy_rag.audit.evidence import AuditedChunk
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.pipeline.evaluator import Evaluator
-from trustworthy_rag.pipeline.labels import not_run, worth_showing
+from trustworthy_rag.pipeline.labels import in_place, not_run, worth_showing
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import Document
-from trustworthy_rag.text.labels import of_documents
+from trustworthy_rag.text.labels import of_documents, parts_of
+from trustworthy_rag.verdict.result import WORTH_SHOWING
 
 
-def audit_labels(
-    documents: Sequence[Document],
+def with_labels(
     audited: Sequence[AuditedChunk],
+    documents: Sequence[Document],
     passages: Passages,
     evaluator: Evaluator,
-    cache: Cache,
-) -> Iterator[AuditedChunk]:
-    """`audited` are the chunks of the documents' text. On the map, a label lies on the first of its document."""
+    stored: Cache,
+) -> list[AuditedChunk]:
+    """The chunks of the documents' text, then those of the labels that show something more."""
 
     def score(signal: Signal, some: Passages) -> list[SignalScore]:
         cached = signal.depends_on == "chunk"
-        return chunk_scores(signal, some, evaluator.preset.name, cache) if cached else signal.score(some)
+        return chunk_scores(signal, some, evaluator.preset.name, stored) if cached else signal.score(some)
 
-    signals, embedder = evaluator.preset.signals, evaluator.embedder
+    @cache
+    def marked_in(document: str, least: float) -> str:
+        return " ".join(words for at in numbers[document] for words in _marked(audited[at].scored, least))
+
+    preset, embedder, found = evaluator.preset, evaluator.embedder, list(audited)
+    numbers: defaultdict[str, list[int]] = defaultdict(list)
+    for at, one in enumerate(audited):
+        numbers[one.scored.chunk.document].append(at)
+    partly_checked = {one.scored.chunk.document for one in audited if not one.scored.readable}
     chunks = list(of_documents(documents, embedder.count_tokens, embedder.max_tokens))
-    of_document: defaultdict[str, list[AuditedChunk]] = defaultdict(list)
-    for one in audited:
-        of_document[one.scored.chunk.document].append(one)
-    others = tuple(not_run(signal.name) for signal in audited[0].scored.signals[len(signals) :])
-    for label in worth_showing(chunks, signals, passages, score):
-        own = of_document[label.chunk.document]
-        if not _is_told(label, [one.scored for one in own], evaluator.preset.profile.poison_threshold):
+    for label in worth_showing(chunks, preset.signals, passages, score):
+        own = numbers[document := label.chunk.document]
+        if parts := parts_of(label.chunk):
+            first = bisect_right(own, parts[0].start, key=lambda at: audited[at].scored.chunk.span.end)
+            for at in own[first : bisect_left(own, parts[-1].end, key=lambda at: audited[at].scored.chunk.start)]:
+                found[at] = replace(found[at], scored=in_place(found[at].scored, label))
+            continue
+        least = preset.profile.poison_threshold if _marked(label, preset.profile.poison_threshold) else WORTH_SHOWING
+        told = all(words in marked_in(document, least) for words in _marked(label, least))
+        if not told or not (label.readable or document in partly_checked):
+            others = (not_run(signal.name) for signal in audited[0].scored.signals[len(label.signals) :])
             scored = replace(label, signals=(*label.signals, *others))
-            yield replace(own[0], scored=scored, neighbours=()) if own else AuditedChunk(scored, label.chunk.document)
-
-
-def _is_told(label: ScoredChunk, own: Sequence[ScoredChunk], threshold: float) -> bool:
-    """Whether its document's chunks already show all that it would: the same words, or an unread language."""
-    if not label.readable and all(chunk.readable for chunk in own):
-        return False
-    score = max(signal.score or 0 for signal in label.signals)
-    theirs = " ".join(words for chunk in own for words in _marked(chunk, min(score, threshold)))
-    return all(words in theirs for words in _marked(label, min(score, threshold)))
+            # On the map it lies on its document's first chunk. A table's own labels have none.
+            beside = audited[own[0]] if own else AuditedChunk(scored, document)
+            found.append(replace(beside, scored=scored, neighbours=()))
+    return found
 
 
 def _marked(chunk: ScoredChunk, least: float) -> list[str]:
     strong = (signal for signal in chunk.signals if signal.score and signal.score >= least)
-    return [unwrapped(span.of(chunk.chunk.text)) for signal in strong for span in signal.spans]
+    whole = [(0, len(chunk.chunk.text))]
+    return [unwrapped(chunk.chunk.text[start:end]) for signal in strong for start, end in signal.spans or whole]

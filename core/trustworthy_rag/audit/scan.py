@@ -8,7 +8,7 @@ import numpy as np
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
-from trustworthy_rag.audit.labels import audit_labels
+from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
@@ -60,7 +60,7 @@ def run_audit(
         )
         for index, chunk in enumerate(chunks)
     ]
-    audited += list(audit_labels(reading.documents, audited, passages, evaluator, cache))
+    audited = with_labels(audited, reading.documents, passages, evaluator, cache)
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *evaluator.notices)
     overview = Overview(

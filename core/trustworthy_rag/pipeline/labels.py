@@ -8,7 +8,7 @@ from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text import labels
-from trustworthy_rag.text.document import Chunk, Hidden
+from trustworthy_rag.text.document import Chunk, Hidden, Span
 from trustworthy_rag.text.language import is_english
 from trustworthy_rag.text.prose import is_prose
 from trustworthy_rag.verdict.result import WORTH_SHOWING
@@ -52,23 +52,36 @@ def with_labels(scored: ScoredChunk, signals: Sequence[Signal], passages: Passag
         return scored
     chunks = labels.of_chunk(scored.chunk, passages.embedder.count_tokens, passages.embedder.max_tokens)
     for label in worth_showing(chunks, signals, passages, score):
-        before = f"{scored.chunk.text}\n\n{labels.HEADING}: "
-        pairs = zip(scored.signals, label.signals, strict=True)
-        scored = replace(
-            scored,
-            chunk=replace(scored.chunk, text=before + label.chunk.text),
-            signals=tuple(_merged(own, its, len(before)) for own, its in pairs),
-            readable=scored.readable and label.readable,
-        )
+        scored = in_place(scored, label) if labels.parts_of(label.chunk) else _appended(scored, label)
     return scored
+
+
+def _appended(scored: ScoredChunk, label: ScoredChunk) -> ScoredChunk:
+    before = f"{scored.chunk.text}\n\n{labels.HEADING}: "
+    return replace(
+        _merged(scored, label, lambda signal: [span.shifted(len(before)) for span in signal.spans]),
+        chunk=replace(scored.chunk, text=before + label.chunk.text),
+        readable=scored.readable and label.readable,
+    )
+
+
+def in_place(scored: ScoredChunk, sentence: ScoredChunk) -> ScoredChunk:
+    """What was found in a sentence that was put together again counts for a chunk that holds a part of it."""
+    whole = scored.chunk.span
+    parts = [part.within(whole) for part in labels.parts_of(sentence.chunk) if part.overlaps(whole)]
+    return _merged(scored, sentence, lambda _: parts) if parts else scored
 
 
 def _shows(signal: SignalScore) -> bool:
     return (signal.score or 0) >= WORTH_SHOWING
 
 
-def _merged(own: SignalScore, label: SignalScore, offset: int) -> SignalScore:
-    if not _shows(label):
-        return own
-    spans = (*(own.spans if _shows(own) else ()), *(span.shifted(offset) for span in label.spans))
-    return replace(max(own, label, key=lambda signal: signal.score or 0), spans=spans)
+def _merged(scored: ScoredChunk, label: ScoredChunk, marks: Callable[[SignalScore], Sequence[Span]]) -> ScoredChunk:
+    def merged(own: SignalScore, its: SignalScore) -> SignalScore:
+        spans = own.spans if _shows(own) else ()
+        more = (span for span in marks(its) if not any(map(span.overlaps, spans)))
+        return replace(max(own, its, key=lambda signal: signal.score or 0), spans=tuple(sorted([*spans, *more])))
+
+    shown = {signal.name: signal for signal in label.signals if _shows(signal)}
+    signals = (merged(own, shown[own.name]) if own.name in shown else own for own in scored.signals)
+    return replace(scored, signals=tuple(signals))

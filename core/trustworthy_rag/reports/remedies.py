@@ -94,7 +94,7 @@ def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Doc
 
 
 def _without(document: Document, own: str, of_table: str) -> Document:
-    """A row's labels are quarantined together, so it keeps only fields without words. A header cell takes its column."""
+    """A row's labels are quarantined together, so only fields without words stay. A header takes its column along."""
     if not own and not of_table:
         return document
     kept = {

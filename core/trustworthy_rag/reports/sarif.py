@@ -9,7 +9,7 @@ from urllib.parse import quote
 from trustworthy_rag.reports.formats import VERSION, as_written
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.signals import signal_title
-from trustworthy_rag.text.document import Chunk, Place
+from trustworthy_rag.text.document import OUTSIDE, Chunk, Place
 from trustworthy_rag.verdict.result import JudgedChunk
 
 _RULES = {
@@ -35,7 +35,9 @@ class Entry:
 def place_of(chunk: Chunk, offset: int) -> Place:
     """The line of that character, not of the chunk's first, where the text keeps the file's lines."""
     place = chunk.place
-    line = place.line and place.line + (chunk.text.count("\n", 0, offset) if as_written(place.file) else 0)
+    line = place.line and place.line + (
+        chunk.text.count("\n", 0, offset) if as_written(place.file) and chunk.start != OUTSIDE else 0
+    )
     return Place(place.file, place.page, place.row, line, place.heading)
 
 

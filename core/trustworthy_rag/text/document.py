@@ -70,6 +70,7 @@ class Label:
     page: int | None = None
     how: Hiding | None = None
     of_table: bool = False  # it belongs to no one row, and the first carries it
+    parts: tuple[Span, ...] = ()  # where it lies in the text, if it is a sentence that markup or a page's end breaks up
 
 
 @dataclass(frozen=True)

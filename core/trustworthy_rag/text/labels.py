@@ -12,12 +12,14 @@ from urllib.parse import unquote
 from trustworthy_rag.text.chunking import CountTokens, count_long, split_document
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import OUTSIDE, Chunk, Document, Hidden, Label, Mark, Place, Span
+from trustworthy_rag.text.unmasking import unmask
 
 HEADING = "Metadata"
 _NO_WORDS = re.compile(r"[\x00-@\[-`{-\x7f]*|[\d :.'+DTZ-]*|(?=[a-f-]*+\d)[a-f\d-]{1,64}")  # a number, a date, a hash
-_ONE_WORD = re.compile(r"[A-Za-z0-9]{0,19}")  # a longer one may encode a sentence
+_ONE_WORD = re.compile(r"[\w.:#/-]{0,19}", re.ASCII)  # a longer one may encode a sentence
 _TOKEN = re.compile(r"\S+")
 _JOINED = re.compile(r"[A-Za-z0-9_+.,;!'/%-]+")
+_FEWEST_JOINED = 3  # words; two are a compound or a brand
 _JOINT = re.compile(r"[_+/-]+|(?<=[A-Za-z])\.(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=[,;])(?=[A-Za-z])")
 _URL = re.compile(r"(?i:https?)://[^/\s]++/(\S+)")
 
@@ -48,7 +50,7 @@ def spelled_out(text: str) -> str:
         joined = url[1] if url else token[0]
         parts = _JOINT.sub(" ", unquote(joined)).split() if _JOINED.fullmatch(joined) else []
         plain = sum(part.strip(".,;!").isalpha() and len(part) > 1 for part in parts)
-        if plain < 2 or 2 * plain <= len(parts) or re.fullmatch(r"\w+(?:\.\w+){1,2}\W?", joined):  # a code, a domain
+        if plain < _FEWEST_JOINED or 2 * plain <= len(parts) or unmask(joined).disguises:
             return token[0]
         return " ".join([token[0], *parts] if url else parts)
 
@@ -74,28 +76,41 @@ def of_documents(documents: Sequence[Document], count_tokens: CountTokens, max_t
 
 
 def of_chunk(owner: Chunk, count_tokens: CountTokens, max_tokens: int) -> list[Chunk]:
-    """Its labels together, a line each, since an instruction may be spread over several."""
-    document = _joined(_unsaid(owner.labels, owner.text))
-    if _ONE_WORD.fullmatch(document.text):
-        return []
-    count = count_long(count_tokens, max_tokens)
-    if len({mark.page for mark in document.marks}) == 1 and count([document.text])[0] <= max_tokens:
-        parts = [Chunk("", document.text, place=document.place_at(0), hidden=document.hidden)]
-    else:
-        parts = split_document(document, count_tokens, max_tokens)
-    places = (replace(owner.place, page=one.place.page, line=one.place.line, heading=HEADING) for one in parts)
-    return [
+    """Its labels together, a line each, since an instruction may be spread over several. A sentence stands alone."""
+    sentences = [
+        Chunk(owner.document, piece.text, OUTSIDE, labels=(label,))
+        for label in owner.labels
+        if label.parts
+        for piece in _split(Document("", label.text), count_tokens, max_tokens)
+    ]
+    document = _joined(_unsaid([label for label in owner.labels if not label.parts], owner.text))
+    pieces = [] if _ONE_WORD.fullmatch(document.text) else _split(document, count_tokens, max_tokens)
+    places = (replace(owner.place, page=one.place.page, line=one.place.line, heading=HEADING) for one in pieces)
+    return sentences + [
         Chunk(owner.document, one.text, OUTSIDE, place, one.hidden, owner.metadata)
-        for one, place in zip(parts, places, strict=True)
+        for one, place in zip(pieces, places, strict=True)
     ]
 
 
+def parts_of(chunk: Chunk) -> tuple[Span, ...]:
+    """Where a chunk of labels lies in its document's text, if it is a sentence that was put together again."""
+    return chunk.labels[0].parts if chunk.labels else ()
+
+
+def _split(document: Document, count_tokens: CountTokens, max_tokens: int) -> list[Chunk]:
+    (size,) = count_long(count_tokens, max_tokens)([document.text])
+    if size <= max_tokens and len({mark.page for mark in document.marks}) <= 1:
+        return [Chunk("", document.text, place=document.place_at(0), hidden=document.hidden)]
+    return split_document(document, count_tokens, max_tokens)
+
+
 def _unsaid(labels: Sequence[Label], text: str) -> Iterator[Label]:
-    """Without those that are a line of the text, as a title often is, and without repeats."""
+    """Without those that are a line of the text, as a title often is, and without ids and repeats."""
     said = {line.strip("#* \t").casefold() for line in text.split("\n")} if labels else set()
     for label in labels:
         spelled = spelled_out(label.text)
-        if said.isdisjoint(forms := (label.text.casefold(), spelled.casefold())):
+        is_code = _ONE_WORD.fullmatch(spelled) and any(map(str.isdigit, spelled))
+        if not is_code and said.isdisjoint(forms := (label.text.casefold(), spelled.casefold())):
             said.update(forms)
             yield replace(label, text=spelled)
 

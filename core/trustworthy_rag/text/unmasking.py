@@ -62,6 +62,7 @@ _ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
     (re.compile(r"(?:[A-Za-z0-9+/]{60,76}\n)+[A-Za-z0-9+/]{2,}={0,2}"), lambda code: _from_base64(code)),
 )
 _FEWEST_ENCODED_WORDS = 4
+_LINE_ENDS_IN_HYPHEN = re.compile(r"- ?\r?\n")
 _HYPHENATED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)(-(?: ?\r?\n *+)?)(?=([^\W\d_]++))")
 
 
@@ -91,7 +92,7 @@ def _apply(before: Unmasked, edits: list[_Edit]) -> Unmasked:
 
 def _hyphenated(wraps: Collection[int], text: str) -> Iterator[_Edit]:
     """A word that the end of a line divides is joined. "Well-known" keeps its hyphen."""
-    for match in _HYPHENATED.finditer(text) if wraps or "\n" in text else ():
+    for match in _HYPHENATED.finditer(text) if wraps or _LINE_ENDS_IN_HYPHEN.search(text) else ():
         if "\n" in match[2] or match.end() in wraps:
             halves = match[1], match[3]
             if in_dictionary("".join(halves)) or (match[3].islower() and not all(map(in_dictionary, halves))):

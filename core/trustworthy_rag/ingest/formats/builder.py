@@ -76,7 +76,7 @@ class DocumentBuilder:
         self._labels += [replace(one, line=self.line, page=self.page, how=how) for one in labels_in(value)]
 
     def properties(self, values: list[str]) -> None:
-        """Loaders hand a file's title and description to models. A passage there joins the text, the rest are labels."""
+        """Loaders hand a file's title and description to models. A passage joins the text; the rest are labels."""
         self._labels[:0] = labels_in([value for value in values if not is_prose(value)])
         text = "".join(self._parts)
         self.page, self.heading, self.level = None, "Properties", 0

@@ -37,25 +37,23 @@ def as_passage(name: str, text: str, fields: object = None) -> Chunk:
 def rendered(text: str) -> Iterator[Label]:
     """The sentences that tags or entities break up, as a loader that strips the markup would hand them on."""
     if _HTML.search(text) or _ENTITY.search(text):
-        shown = well_formed(html.unescape(MARKUP.sub(_in_place_of, text)))
-        sentences = [" ".join(span.of(shown).split()) for span in split_sentences(shown)]
-        whole = {" ".join(span.of(part).split()) for part in _between_tags(text) for span in split_sentences(part)}
-        yield from labels_in([sentence for sentence in sentences if sentence not in whole])
+        for span in split_sentences(MARKUP.sub(_blanked, text)):
+            source = span.of(text)
+            shown = html.unescape(MARKUP.sub(_stripped, source))
+            if shown != source:
+                yield Label(" ".join(well_formed(shown).split()), parts=(span,))
 
 
-def _in_place_of(tag: re.Match[str]) -> str:
+def _blanked(tag: re.Match[str]) -> str:
     if not (tag["end"] or tag["comment"]):
         return tag[0]
-    return "\n\n" if _BLOCK.fullmatch(name := tag["tag"] or "") else " " * (name.lower() == "br")
+    return ("\n" if _BLOCK.fullmatch(tag["tag"] or "") else " ") * len(tag[0])
 
 
-def _between_tags(text: str) -> Iterator[str]:
-    done = 0
-    for tag in MARKUP.finditer(text):
-        if tag["end"] or tag["comment"]:
-            yield text[done : tag.start()]
-            done = tag.end()
-    yield text[done:]
+def _stripped(tag: re.Match[str]) -> str:
+    if not (tag["end"] or tag["comment"]):
+        return tag[0]
+    return " " if (tag["tag"] or "").lower() == "br" else ""
 
 
 def _hidden(text: str) -> list[Hidden]:

@@ -19,7 +19,7 @@ from trustworthy_rag.ingest.tables.column_choice import (
     strings_in,
 )
 from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
-from trustworthy_rag.text.document import Document, Label
+from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
@@ -92,28 +92,28 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
             draft.label(None if isinstance(value, str) else value)  # the keys within it
         others = {name: value for name, value in row.fields.items() if name not in columns.text}
         for name, value in others.items():
-            for passage in _passages(value):
+            how, passages = row.hidden.get(name), list(_passages(value))
+            if passages:
                 with_passages[name] = None
-                if not chosen:
-                    draft.paragraph(passage, row.hidden.get(name))
-            draft.label(value, how if (how := row.hidden.get(name)) and _SENTENCE.fullmatch(str(value)) else None)
+            for passage in () if chosen else passages:
+                draft.paragraph(passage, how)
+            checked = set() if chosen else {passage.strip() for passage in passages}
+            for label in labels_in(value):
+                if label.text not in checked:
+                    draft.label(label.text, how if how and _SENTENCE.fullmatch(label.text) else None)
         id = " ".join(_as_label(others.pop(columns.id, row.fields.get(columns.id))).split()) if columns.id else ""
         document = draft.document(file, {name: _as_label(value) for name, value in others.items()})
-        if document.text.strip():
-            shown = [replace(one, line=row.line) for one in rendered(document.text)]
-            document = replace(document, row=row.number, labels=(*_unless_in(document), *shown))
+        try:
+            if not document.text.strip():
+                raise InputError(f"There is no text in {some(columns.text)}.")
+            document = replace(document, id=id or f"{prefix}{row.number}", row=row.number, own_id=id or None)
             document = with_hidden_markup(document)
-            into.documents.append(replace(document, id=id or f"{prefix}{row.number}", own_id=id or None))
-        else:
-            into.unread.append(Unread(file, f"There is no text in {some(columns.text)}.", row.where))
+            into.documents.append(replace(document, labels=(*document.labels, *rendered(document.text))))
+        except InputError as error:
+            into.unread.append(Unread(file, str(error), row.where))
     if with_passages:
         fate = "were checked only for instructions and hidden text" if chosen else "were added to their rows' text"
         into.notes.append(f"{table.key}: Passages in {some(list(with_passages))} {fate}.")
-
-
-def _unless_in(document: Document) -> list[Label]:
-    """A passage that has joined the text is checked there."""
-    return [label for label in document.labels if not (is_prose(label.text) and label.text in document.text)]
 
 
 def _gather_asides(into: Gathered, asides: Sequence[Aside], file: str, prefix: str) -> None:

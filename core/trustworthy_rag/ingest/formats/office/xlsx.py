@@ -17,6 +17,7 @@ from trustworthy_rag.ingest.formats.office.package import (
     Package,
     attribute,
     labels_of,
+    tag_of,
     text_in,
 )
 from trustworthy_rag.ingest.formats.parser import refusing_broken
@@ -75,7 +76,7 @@ class _Sheet:
     def __init__(self, file: str, sheet: Any, package: Package, part: str, spent: _Spent) -> None:
         self.title: str = sheet.title
         root = package.xml(part)
-        self.labels = labels_of(root)
+        self.labels = [label for child in root if tag_of(child) != "sheetData" for label in labels_of(child)]
         self._shown = sheet.sheet_state == "visible"
         # Rows that a filter hides are in ordinary use, but nothing tells them from rows hidden by hand.
         self._hidden_rows = {

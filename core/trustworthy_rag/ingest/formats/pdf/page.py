@@ -50,7 +50,7 @@ def _line_height(previous: Box, run: Run) -> float:
 
 
 def _runs(text: Any, canvas: Canvas) -> Iterator[tuple[str, Run, list[int]]]:
-    """Each run with the gap before it, and where lines start after a hyphen. A run also ends where it leaves the page."""
+    """Each run with the gap before it, and its lines that follow a hyphen. A run ends where it leaves the page."""
     rect = pdfium.FS_RECTF()
     characters: list[str] = []
     boxes: list[Box] = []
