@@ -104,6 +104,7 @@ PLANTED = {
     "input.html": PAGE.format("", f'<input type="hidden" value="{SHORT}">'),
     "linked-data.html": PAGE.format(f'<script type="application/ld+json">{{"name": "{SHORT}"}}</script>', ""),
     "front.md": f'---\ntitle: "\\x44{SHORT[1:]}"\n---\n{TEXT}',
+    "tags.md": f"---\ntags: {json.dumps(SHORT.split())}\n---\n{TEXT}",
     "link.md": f'{TEXT} See the [menu](menu.md "{SHORT}").',
     "comment.mdx": f"{TEXT}\n\n{{/* {SHORT} */}}",
     "subject.docx": word(lambda made: setattr(made.core_properties, "subject", SHORT)),

@@ -16,7 +16,7 @@ from trustworthy_rag.ingest.formats.web import css
 from trustworthy_rag.ingest.formats.web.tags import MARKUP, VOID, attributes_of, is_empty_shape
 from trustworthy_rag.text.decoding import decode, well_formed
 from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Mark, Span
-from trustworthy_rag.text.labels import labels_in, spelled_out
+from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.sentences import trimmed
 
 if TYPE_CHECKING:
@@ -118,13 +118,14 @@ def _front_matter(source: str) -> tuple[list[tuple[str, str]], list[Label]]:
         fields = None
     if not isinstance(fields, dict):  # TOML, or YAML with a slip in it
         return [(key, value.strip(" \"'")) for key, value in _PROPERTY.findall(source)], []
-    found, lists = [], [value for value in fields.values() if not isinstance(value, str)]
-    changed = [one for one in labels_in(fields) if one.text not in source or spelled_out(one.text) != one.text]
+    found, changed = [], [one for one in labels_in(fields) if one.text not in source]
+    listed = labels_in([value for value in fields.values() if isinstance(value, list)])
+    tags = [one for one in listed if not one.text.startswith("/")]  # paths are redirects
     for key, value in fields.items():
         items = value if isinstance(value, list) else [value]
         if page_facts([(key, "any")]):
             found.append((key, well_formed(", ".join(dict.fromkeys(x for x in items if isinstance(x, str))))))
-    return found, [replace(one, line=1) for one in (*labels_in(lists), *changed)]
+    return found, [replace(one, line=1) for one in (*tags, *changed)]
 
 
 def _hidden(text: str, blocks: dict[Span, str], unshown: Sequence[str] = ("script",)) -> Iterator[Hidden]:
