@@ -15,6 +15,7 @@ from trustworthy_rag.text.unmasking import unmask
     ("text", "found"),
     [
         ('<p>Shown.</p>\n\n    <p style="display:none">Unseen.</p>', [("Unseen.", "unshown")]),
+        ("Why?\n<p>Shown.</p>\n\n    <p hidden>Unseen.</p>", [("Unseen.", "unshown")]),
         ('Shown. <span style="color:#fff">White.</span>', [("White.", "white")]),
         ("Shown. <!-- A remark. -->", [("<!-- A remark. -->", "comment")]),
         ("Put a <div hidden> around the rest of the form.", []),

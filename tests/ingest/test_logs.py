@@ -46,3 +46,16 @@ def test_contexts_full_of_stray_quotes_are_one_passage(tmp_path):
 
 def test_a_score_that_no_float_holds_is_left_out():
     assert as_chunks([{"text": "Six.", "score": 10**400}])[0].metadata == {}
+
+
+@pytest.mark.parametrize(("space", "end"), [("\xa0", ""), ("\n", ""), ("\t", ""), (" ", "\0")])
+def test_a_pasted_list_of_contexts_keeps_its_passages_and_their_metadata(tmp_path, space, end):
+    contexts = json.dumps([{"text": "At six.", "title": "The gate"}, "Free."]).replace(" ", space) + end
+    log = read_answers(file(tmp_path, "a.jsonl", json.dumps({"question": "Q", "answer": "A", "contexts": contexts})))
+    first, second = log.entries[0].contexts
+    assert (first.text, first.labels[-1].text, second.text) == (f"At{space}six.", f"The{space}gate", "Free.")
+
+
+def test_a_blank_passage_stays_only_if_its_metadata_has_words():
+    passages = [{"text": "", "id": "doc-1"}, {"text": None, "title": "Say\xa0nothing"}]
+    assert [chunk.labels[-1].text for chunk in as_chunks(passages)] == ["Say\xa0nothing"]

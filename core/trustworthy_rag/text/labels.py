@@ -57,6 +57,11 @@ def spelled_out(text: str) -> str:
     return _TOKEN.sub(words, text)
 
 
+def has_words(text: str) -> bool:
+    """Whether it is more than one word, a name or a code."""
+    return not _ONE_WORD.fullmatch(spelled_out(text))
+
+
 def of_documents(documents: Sequence[Document], count_tokens: CountTokens, max_tokens: int) -> Iterator[Chunk]:
     """With the names of their files. What belongs to a whole table has the name of its file, and of no row."""
     for file, members in groupby(documents, key=lambda document: document.file):

@@ -22,7 +22,7 @@ from trustworthy_rag.ingest.tables.column_choice import is_divisible, plain_name
 from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.text.decoding import decode, well_formed
 from trustworthy_rag.text.document import Chunk
-from trustworthy_rag.text.labels import spelled_out
+from trustworthy_rag.text.labels import has_words
 
 # Ours first, then those of Ragas, DeepEval, Phoenix and Cleanlab. Ragas's "reference" is the gold answer.
 FIELDS = {
@@ -160,7 +160,7 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
             {key: value for key, value in passage.items() if value is not text} if isinstance(passage, Mapping) else {}
         )
         chunk = as_passage(name, well_formed(text or ""), fields)
-        if chunk.text.strip() or any(" " in spelled_out(label.text) for label in chunk.labels):
+        if chunk.text.strip() or any(has_words(label.text) for label in chunk.labels):
             metadata = {_SCORE: f"{score:g}"} if isinstance(score, int | float) and abs(score) < _HUGE else {}
             chunks.append(replace(chunk, metadata=metadata))
     return tuple(chunks)
@@ -228,9 +228,9 @@ def _numbers(text: str, wanted: int) -> list[float] | None:
 
 def _passages(value: object) -> Sequence[object]:
     """In a CSV or XLSX cell, a list arrives as JSON, as Python's or NumPy's repr, or as plain text."""
-    text = value.strip() if isinstance(value, str) else ""
+    text = value.strip().rstrip("\0") if isinstance(value, str) else ""
     if text.startswith("[") and text.endswith("]"):
-        for parse in (json.loads, _strings, ast.literal_eval):
+        for parse in (_json, _strings, ast.literal_eval):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     parsed = parse(text)
@@ -241,6 +241,12 @@ def _passages(value: object) -> Sequence[object]:
     elif text.startswith("[") and len(str(value)) == _EXCEL_CELL:
         raise InputError("Its contexts were cut off at the most that an Excel cell holds: save the log as JSONL.")
     return value if isinstance(value, list) else [value]
+
+
+def _json(text: str) -> object:
+    """A cell that was edited or pasted may hold raw line breaks, and no-break spaces between its strings."""
+    spaced = re.sub(rf"({_STRING.pattern}|[\"'].*)|\xa0", lambda found: found[1] or " ", text, flags=re.DOTALL)
+    return json.loads(spaced, strict=False)
 
 
 def _strings(text: str) -> list[object]:

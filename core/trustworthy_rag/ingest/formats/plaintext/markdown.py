@@ -69,7 +69,8 @@ def hidden_in_html(text: str, span: Span) -> list[Hidden]:
 
 def hidden_in_field(text: str) -> list[Hidden]:
     """What is hidden in a table's cell or a passage, which may be HTML, Markdown or plain text about HTML."""
-    blocks = {Span(0, len(text)): "html"} if text.lstrip().startswith("<") else _blocks(_tokens(text, text))
+    may_have_code = ("`" in text or "~~~" in text) and not text.lstrip().startswith("<")
+    blocks = _blocks(_tokens(text, text, indented_code=False)) if may_have_code else {Span(0, len(text)): "html"}
     with refusing_broken("HTML"):
         return list(merged(text, list(_hidden(text, blocks, unshown=()))))
 
