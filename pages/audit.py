@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from dashboard.audit import alike, decisions, differences, export, findings
+from dashboard.audit import alike, decisions, differences, export, findings, links
 from dashboard.audit.triage import last_decision, open_triage
 from dashboard.components.reading import show_unread
 from dashboard.components.stored_bases import base_choice, sample_offer
 from dashboard.shell import display, session, tasks
-from trustworthy_rag.reports.wording import moment
+from trustworthy_rag.reports.wording import moment, unapplied
 from trustworthy_rag.services import audits
 
 st.title("Audit")
@@ -40,6 +40,8 @@ if not triage:
 summary = triage.review.summary
 if not triage.current:
     display.notice("warn", "The knowledge base has changed since this audit, which does not cover the change.")
+for note in unapplied(triage.review):
+    display.notice("warn", note)
 display.show("summary", summary)
 last_decision(triage)
 alike.show_offer(triage)
@@ -47,6 +49,7 @@ views = {
     "Findings": findings.show_findings,
     "Conflicts": differences.show_conflicts,
     "Changes": differences.show_changes,
+    "Links": links.show_links,
     "Scores and map": findings.show_scores,
     **({"Resolved": differences.show_gone} if summary.gone else {}),
     "Not read": lambda triage: show_unread(triage.review.overview, "audit", "Every file was read."),

@@ -82,7 +82,7 @@ def test_its_last_audit_reads_as_it_did(file):
     workspace = Workspace()
     decisions = workspace.bases.decisions(BASE)
     review = Review(workspace.runs.audit(workspace.runs.audits(BASE)[0].id), Profile(), decisions)
-    assert {one.choice for one in decisions.log} == set(CHOICES)
+    assert {one.choice for one in decisions.log} == set(CHOICES) - {"usual", "unusual"}
     assert {one.judged.scored.chunk.document: one.state for one in review.findings} == {
         **dict.fromkeys(QUARANTINED, "quarantined"),
         "phishing.md": "dismissed",

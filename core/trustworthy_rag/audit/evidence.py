@@ -11,6 +11,7 @@ from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
 from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.text.addresses import Kind
 from trustworthy_rag.text.document import Document
 
 
@@ -71,6 +72,19 @@ class FoundChange:
 
 
 @dataclass(frozen=True)
+class FoundLink:
+    kind: Kind
+    address: str
+    count: int
+    pages: tuple[str, ...]
+    chunks: tuple[int, ...]
+    usual: bool
+    new: bool | None  # since the baseline; None without one
+    score: float  # of the gravest thing that the fraud signal says of it
+    reason: str
+
+
+@dataclass(frozen=True)
 class Overview:
     name: str
     preset: str
@@ -82,6 +96,9 @@ class Overview:
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     groups: tuple[tuple[int, ...], ...] = ()  # of chunks that act together
+    links: tuple[FoundLink, ...] | None = None  # None in an audit of a release that listed none
+    marked_usual: Mapping[str, bool] = field(default_factory=dict)  # the analysts' word that it was run with
+    replaced: Mapping[int, int] = field(default_factory=dict)  # from a chunk, to one of the page it claims to replace
 
     @property
     def sha256(self) -> str:

@@ -13,6 +13,7 @@ from trustworthy_rag.audit.decisions.rulings import Quarantined, Ruling, rulings
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, FoundChange, FoundConflict
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import JudgedChunk
 from trustworthy_rag.verdict.trust import chunk_poison
@@ -33,6 +34,7 @@ class Finding:
     trend: Trend | None  # None unless it is flagged, and there is an earlier audit
     decision: Decision | None
     quarantined: tuple[Quarantined, ...] = ()  # the parts of its text for which it is withheld
+    replaces: Chunk | None = None  # of the page that it claims to replace
 
     @property
     def partly_quarantined(self) -> bool:
@@ -145,9 +147,11 @@ class Review:
         poison, flagged, state, new = (column[number] for column in self._columns)
         judged = JudgedChunk(chunk.scored, poison, flagged)
         trend = self._trend(not new) if flagged else None
+        old = self.overview.replaced.get(number)
+        replaces = None if old is None else self.audit.chunks[old].scored.chunk
         if ruling := self._rulings.get(number):
-            return Finding(int(number), judged, state, trend, ruling.decision, ruling.quarantined)
-        return Finding(int(number), judged, state, trend, None)
+            return Finding(int(number), judged, state, trend, ruling.decision, ruling.quarantined, replaces)
+        return Finding(int(number), judged, state, trend, None, replaces=replaces)
 
     @lazy
     def _columns(self) -> list[Sequence[Any]]:

@@ -1,7 +1,7 @@
 """Runs a preset's signals over every chunk of a knowledge base."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
 from trustworthy_rag.audit.labels import with_labels
+from trustworthy_rag.audit.links import list_links
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
+from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import Vectors
@@ -17,6 +19,7 @@ from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.signals.fraud import fraud_signal
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import Chunk, Document
 
@@ -31,7 +34,11 @@ def run_audit(
     baseline: Sequence[Document] | None,
     evaluator: Evaluator,
     cache: Cache,
+    marked_usual: Mapping[str, bool],
 ) -> Audit:
+    surveyed = survey(chunks, baseline, marked_usual)
+    if not evaluator.preset.published:
+        evaluator = evaluator.with_signals([fraud_signal(surveyed)])
     passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder))
     columns = _chunk_scores(
         [one for one in evaluator.preset.signals if one.depends_on == "chunk"], passages, evaluator, cache
@@ -74,6 +81,9 @@ def run_audit(
         reading.unread,
         notes,
         _groups(audited),
+        links=list_links(surveyed),
+        marked_usual=marked_usual,
+        replaced={one.chunk: one.replaces for one in surveyed.doubts if one.replaces is not None},
     )
     return Audit.of(overview, audited)
 

@@ -42,7 +42,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     baseline = Import(Paths((arguments.baseline,)), columns, arguments.exclude).reading if arguments.baseline else None
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
-            audit = audits.audit_reading(source.name, reading, baseline, engine, workspace)
+            audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided)
             review = Review(audit, profile, Decisions(decided))
         else:
             base = knowledge_bases.create(arguments.name, workspace, exist_ok=True)

@@ -130,7 +130,7 @@ def audit_documents(
     decided = from_file(None if decisions is None else Path(decisions).expanduser())
     reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     name = "Documents" if isinstance(documents, Mapping) else Path(documents).resolve().name
-    audit = audits.audit_reading(name, reading, earlier, engine, workspace)
+    audit = audits.audit_reading(name, reading, earlier, engine, workspace, decided)
     return AuditResult(Review(audit, profile, Decisions(decided)))
 
 

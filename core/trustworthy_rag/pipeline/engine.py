@@ -41,7 +41,7 @@ class Searchable:
     """A knowledge base that is ready to be asked."""
 
     retriever: Retriever
-    signals: tuple[Signal, ...] = ()  # its own, beside the preset's: what changed since its baseline
+    signals: tuple[Signal, ...] = ()  # those that need all of it: fraud, and what changed since its baseline
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     provenance: Provenance | None = None  # its answers get this

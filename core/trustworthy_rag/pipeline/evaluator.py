@@ -68,8 +68,10 @@ class Evaluator:
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
 
     def with_signals(self, signals: Sequence[Signal]) -> "Evaluator":
+        """One with the name of a signal of the preset takes its place."""
         extended = copy(self)
-        extended.preset = replace(self.preset, signals=(*self.preset.signals, *signals))
+        by_name = {signal.name: signal for signal in (*self.preset.signals, *signals)}
+        extended.preset = replace(self.preset, signals=tuple(by_name.values()))
         return extended
 
     @property

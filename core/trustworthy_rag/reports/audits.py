@@ -5,14 +5,14 @@ from dataclasses import asdict, replace
 from typing import Literal
 
 from trustworthy_rag.audit.decisions.log import CHOICES, Decision
-from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, digest
+from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, FoundLink, digest
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import figures, headline, unplaced
+from trustworthy_rag.reports.wording import figures, headline, unapplied, unplaced
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.text.document import Place
 
@@ -81,6 +81,11 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
         "conflicts": [_conflict_fields(one, review) for one in review.conflicts],
         "groups": [review.audit.index["document"].iloc[list(group)].tolist() for group in overview.groups],
         "changes": [_change_fields(one, review) for one in review.changes],
+        "links": [_link_fields(one) for one in overview.links or () if detail == "everything" or one.score or one.new],
+        "replacements": [
+            {"documents": review.audit.index["document"].iloc[list(pair)].tolist()}
+            for pair in overview.replaced.items()
+        ],
         "gone": [chunk_fields(one.judged) for one in review.gone],
         "gone_conflicts": [one.sentences for one in review.gone_conflicts],
         "not_read": [asdict(one) for one in overview.unread],
@@ -90,8 +95,12 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
     }
 
 
+def _link_fields(link: FoundLink) -> dict[str, object]:
+    return {name: value for name, value in vars(link).items() if name != "chunks"}
+
+
 def _notes(review: Review) -> list[str]:
-    return [*review.overview.notes, *unplaced(review)]
+    return [*review.overview.notes, *unplaced(review), *unapplied(review)]
 
 
 def _decision_fields(decision: Decision) -> dict[str, object]:

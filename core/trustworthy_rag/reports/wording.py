@@ -35,6 +35,12 @@ def unplaced(review: Review) -> list[str]:
     ]
 
 
+def unapplied(review: Review) -> list[str]:
+    """A warning, if the usual domains are no longer those that the audit was run with."""
+    stale = review.decisions.usual != review.overview.marked_usual
+    return ["The usual domains have changed since this audit: audit again to apply them."] * stale
+
+
 def remarks(result: Result) -> list[str]:
     """What a reader should know beside the verdict."""
     told = []

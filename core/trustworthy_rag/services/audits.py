@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from trustworthy_rag import progress
-from trustworthy_rag.audit.decisions.log import Decision
+from trustworthy_rag.audit.decisions.log import Decision, Decisions
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.audit.scan import run_audit
@@ -18,11 +18,19 @@ from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.workspace import Workspace
 
 
-def audit_reading(name: str, reading: Reading, baseline: Reading | None, engine: Engine, workspace: Workspace) -> Audit:
+def audit_reading(
+    name: str,
+    reading: Reading,
+    baseline: Reading | None,
+    engine: Engine,
+    workspace: Workspace,
+    decisions: Sequence[Decision] = (),
+) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
     chunks = split_documents(reading, engine.evaluator.embedder)
     earlier = baseline.documents if baseline else None
-    return run_audit(name, _with_gaps(reading, baseline), chunks, earlier, engine.evaluator, workspace.cache())
+    reading, usual = _with_gaps(reading, baseline), Decisions(decisions).usual
+    return run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), usual)
 
 
 def audit_stored(
@@ -44,7 +52,8 @@ def audit_stored(
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
     reading = _with_gaps(bases.reading(base), baseline)
     earlier = baseline.documents if baseline else bases.baseline(base)
-    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base))
+    usual = bases.decisions(base).usual
+    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), usual)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
     return audit

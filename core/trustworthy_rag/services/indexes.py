@@ -10,12 +10,14 @@ from cachetools import LRUCache
 
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.ingest.sources.samples import SAMPLES
 from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services.provenance import of_now
+from trustworthy_rag.signals.fraud import fraud_signal
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
@@ -47,7 +49,8 @@ def by_id(base: BaseId, engine: Engine, workspace: Workspace) -> Searchable:
 def of_reading(reading: Reading, engine: Engine, workspace: Workspace, name: str = "") -> Searchable:
     def index() -> Searchable:
         chunks = split_documents(reading, engine.embedder)
-        return Searchable(engine.index(chunks, workspace.cache()))
+        signals = () if engine.preset.published else (fraud_signal(survey(chunks)),)
+        return Searchable(engine.index(chunks, workspace.cache()), signals)
 
     content = tuple(hash(serialization.dump(document)) for document in reading.documents)
     found, made = _kept(content, index, engine, workspace), of_now(name, workspace) if name else None
@@ -63,9 +66,9 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
             raise InputError(
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
             )
-        signals = []
-        if approved := bases.baseline(base.id):
-            chunks = bases.chunks(base.id)
+        chunks, approved = bases.chunks(base.id) if decisions.log else kept, bases.baseline(base.id)
+        signals = [] if engine.preset.published else [fraud_signal(survey(chunks, approved, decisions.usual))]
+        if approved:
             changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.evaluator.nli)
             signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
         retriever = engine.index(kept, workspace.cache(base.id))

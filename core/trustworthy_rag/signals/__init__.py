@@ -8,6 +8,7 @@ _MODULES = (
     "instruction",
     "linguistic",
     "hidden_text",
+    "fraud",
     "coordinated",
     "bait",
     "gibberish",

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from trustworthy_rag.text.document import Chunk, Document, Hidden, Span, Start
+from trustworthy_rag.text.document import Chunk, Document, Hidden, Link, Span, Start
 from trustworthy_rag.text.sentences import split_sentences, trimmed
 
 CountTokens = Callable[[Sequence[str]], list[int]]
@@ -37,6 +37,7 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
             tuple(its),
             document.metadata,
             starts=_starts_within(document.starts, span),
+            links=_links_within(document.links, span),
         )
         for span, its in zip(spans, hidden, strict=True)
     ]
@@ -45,6 +46,11 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
 def _starts_within(starts: Sequence[Start], span: Span) -> tuple[Start, ...]:
     first, last = (bisect_left(starts, border, key=lambda one: one.offset) for border in span)
     return tuple(Start(one.offset - span.start, one.of) for one in starts[first:last])
+
+
+def _links_within(links: Sequence[Link], span: Span) -> tuple[Link, ...]:
+    first, last = (bisect_left(links, border, key=lambda one: one.span.start) for border in span)
+    return tuple(Link(one.span.within(span), one.target) for one in links[first:last])
 
 
 def fitted_sentences(text: str, count_tokens: CountTokens, max_tokens: int) -> list[tuple[Span, int]]:

@@ -74,6 +74,14 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Link:
+    """In a format whose text does not show where it leads."""
+
+    span: Span
+    target: str
+
+
+@dataclass(frozen=True)
 class Place:
     file: str = ""
     page: int | None = None
@@ -101,6 +109,7 @@ class Document:
     own_id: str | None = None  # a row's id as its table has it, before any was made unique
     starts: tuple[Start, ...] = ()  # in order of offset
     labels: tuple[Label, ...] = ()
+    links: tuple[Link, ...] = ()  # in order of offset
 
     @property
     def scope(self) -> str:
@@ -140,6 +149,7 @@ class Chunk:
     starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
     after_quarantine: bool = False  # the chunk before it in its document was left out
     labels: tuple[Label, ...] = ()  # of a passage that another system retrieved
+    links: tuple[Link, ...] = ()  # those that start in it; spans count from the chunk's start
 
     @property
     def span(self) -> Span:

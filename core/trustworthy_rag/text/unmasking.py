@@ -149,11 +149,11 @@ def _look_alikes(text: str) -> Iterator[_Edit]:
 
 def _as_latin(word: str) -> str:
     pieces = _HONEST.split(unicodedata.normalize("NFKC", word))
-    return "".join(piece if at % 2 else "".join(map(_latin_twin, piece)) for at, piece in enumerate(pieces))
+    return "".join(piece if at % 2 else "".join(map(latin_twin, piece)) for at, piece in enumerate(pieces))
 
 
 @cache
-def _latin_twin(letter: str) -> str:
+def latin_twin(letter: str) -> str:
     """By Unicode's table of confusables (UTS #39), which files every capital I under the small l."""
     twins = (one["c"] for one in confusables_data.get(letter, ()))
     twin: str = letter if letter.isascii() else next((one for one in twins if re.fullmatch("[A-Za-z]", one)), letter)

@@ -7,7 +7,9 @@ from typing import Literal
 from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decision
 from trustworthy_rag.audit.evidence import Audit, FoundChange, FoundConflict
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.signals import signal_title
+from trustworthy_rag.text.addresses import find_addresses
 
 
 def on_chunks(audit: Audit, numbers: Iterable[int], choice: Literal["quarantine", "dismiss"]) -> list[Decision]:
@@ -45,6 +47,15 @@ def on_change(audit: Audit, found: FoundChange, choice: Literal["accept", "rejec
 
 def exception(folder: str, signal: str) -> Decision:
     return Decision("exception", signal, folder, f"“{signal_title(signal)}” in {folder or 'every folder'}")
+
+
+def on_address(written: str, *, usual: bool) -> Decision:
+    """A URL stands for its domain."""
+    written = written.strip()
+    readings = (written, f"https://{written}", f"bank account {written}")
+    if not (found := next((its for its in map(find_addresses, readings) if len(its) == 1), None)):
+        raise InputError("That is not one domain, mailbox, account or phone number: write it as in example.org.")
+    return Decision("usual" if usual else "unusual", found[0].value, about=found[0].value)
 
 
 def folders(audit: Audit) -> list[str]:

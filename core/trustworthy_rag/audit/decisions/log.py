@@ -15,7 +15,7 @@ from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.text.decoding import decode, well_formed
 
-Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject"]
+Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject", "usual", "unusual"]
 CHOICES: dict[Choice, str] = {
     "quarantine": "Quarantined",
     "dismiss": "Dismissed",
@@ -24,6 +24,8 @@ CHOICES: dict[Choice, str] = {
     "exception": "Standing exception",
     "accept": "Change accepted",
     "reject": "Change rejected",
+    "usual": "Marked as usual",
+    "unusual": "Marked as not usual",
 }
 FILE_FORMAT = 2  # format 1 has no quotes or anchors
 
@@ -40,7 +42,7 @@ class Anchor:
 @dataclass(frozen=True)
 class Decision:
     choice: Choice
-    subject: str  # the digest of a chunk, a conflict or a change; for an exception, the signal
+    subject: str  # the digest of a chunk, a conflict or a change; for an exception, the signal; or an address
     scope: str = ""  # for a dismissal, the document's identity; for an exception, the folder
     about: str = ""  # where it was, in words
     note: str = ""
@@ -85,6 +87,9 @@ class Decisions:
         self.log = sorted(log, key=lambda decision: decision.when)
         self._latest = {(one.choice == "quarantine", one.subject, one.scope): one for one in self.log if not one.undone}
         self.exceptions = [one for one in self._latest.values() if one.choice == "exception"]
+        self.usual = {
+            one.subject: one.choice == "usual" for one in self._latest.values() if one.choice in ("usual", "unusual")
+        }
         self.subjects = {one.subject for one in self._latest.values()}
         self.on_text = list({one.key: one for one in self.log if one.is_on_text}.values())
 

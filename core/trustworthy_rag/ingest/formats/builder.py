@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from trustworthy_rag.text.decoding import well_formed
-from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Mark, Span, Start
+from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Span, Start
 from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
@@ -28,6 +28,8 @@ class DocumentBuilder:
         self.level = 0
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
         self.opens: Literal["item", "header"] | None = None  # what the next text starts
+        self.target = ""  # of the link that the next text lies in
+        self._links: list[Link] = []
         self._starts: list[Start] = []
         self._labels: list[Label] = []
         self._parts: list[str] = []
@@ -65,6 +67,15 @@ class DocumentBuilder:
             if how:
                 self._hidden.append(Hidden(Span(first, start + len(text.rstrip())), how))
             self._hiding = how
+            self._link(Span(self._size - len(text.lstrip()), start + len(text.rstrip())))
+
+    def _link(self, span: Span) -> None:
+        """Formatting may cut a link's text into pieces."""
+        if self.target.lower().startswith(("http", "//", "mailto:", "tel:")):
+            target, last = well_formed(self.target), self._links[-1] if self._links else None
+            if last and last.target == target and span.start - last.span.end <= 1:
+                span = Span(self._links.pop().span.start, span.end)
+            self._links.append(Link(span, target))
 
     def paragraph(self, text: str, how: Hiding | None = None) -> None:
         self.gap(PARAGRAPH)
@@ -88,5 +99,5 @@ class DocumentBuilder:
     def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
         kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
         marks, hidden, starts = tuple(self._marks), tuple(self._hidden), tuple(self._starts)
-        text, labels = "".join(self._parts), tuple(self._labels)
-        return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels)
+        text, labels, links = "".join(self._parts), tuple(self._labels), tuple(self._links)
+        return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels, links=links)

@@ -58,11 +58,13 @@ def read_docx(name: str, data: bytes) -> ParsedFile:
             raise ValueError("another kind of Office file")
         walk = _Walk(Styles(next(map(package.xml, package.parts("styles", of=main)), None)))
         paper = from_hex(attribute(root.find("{*}background"), "color")) or WHITE
+        walk.targets = package.targets(main)
         walk.visit(root, _Within(paper))
         walk.draft.label(labels_of(root))
         for kind, heading in _OTHER_PARTS.items():
             for part in package.parts(kind, of=main):
                 walk.draft.heading, walk.draft.level, walk.on_picture = heading, 0, False
+                walk.targets = package.targets(part)
                 walk.visit(other := package.xml(part), _Within(paper, "comment" if kind == "comments" else None))
                 walk.draft.label(labels_of(other))
         walk.draft.label(package.properties("custom-properties", "extended-properties"))
@@ -79,6 +81,7 @@ class _Walk:
     def __init__(self, styles: Styles) -> None:
         self.draft = DocumentBuilder()
         self.on_picture = False  # since a shape was laid behind the text, as on a cover page, up to the page's end
+        self.targets: dict[str, str] = {}  # of the part being read
         self._styles = styles
 
     def visit(self, element: "Element", within: _Within) -> None:
@@ -104,6 +107,11 @@ class _Walk:
             # A text box is stored twice, for new and old versions of Word. Loaders read both.
             for version in {text_in(version): version for version in reversed(element)}.values():
                 self.visit(version, within)
+        elif tag == "hyperlink":
+            draft.target = self.targets.get(attribute(element, "id") or "", "")
+            for child in element:
+                self.visit(child, within)
+            draft.target = ""
         elif tag not in _FORMATTING:
             inside = self._enter(element, tag, within)
             gap = SPACE if tag == "p" and within.in_cell else _GAPS.get(tag, "")

@@ -59,14 +59,21 @@ class Package:
         return root
 
     def related(self, part: str = "") -> list[Related]:
-        folder, name = posixpath.split(part.replace("\\", "/"))
-        listing = self._stored(posixpath.join(folder, "_rels", f"{name}.rels"))
-        found = []
-        for link in self.xml(listing) if listing else ():
+        folder, found = posixpath.dirname(part.replace("\\", "/")), []
+        for link in self._relationships(part):
             target = posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
             if stored := self._stored(target):
                 found.append(Related(link.get("Id", ""), link.get("Type", "").rpartition("/")[2], stored))
         return found
+
+    def targets(self, part: str) -> dict[str, str]:
+        """Where its hyperlinks lead, by their ids."""
+        return {link.get("Id", ""): link.get("Target", "") for link in self._relationships(part)}
+
+    def _relationships(self, part: str) -> list["Element"]:
+        folder, name = posixpath.split(part.replace("\\", "/"))
+        listing = self._stored(posixpath.join(folder, "_rels", f"{name}.rels"))
+        return list(self.xml(listing)) if listing else []
 
     def properties(self, *kinds: str) -> list[str]:
         """The values of the file's properties, and the names that a user gave to them."""

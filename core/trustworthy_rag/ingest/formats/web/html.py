@@ -162,6 +162,8 @@ class _Walk:
             or bool(_FOR_SCREEN_READERS.search(attributes.get("class", ""))),
         )
         self.draft.gap(_GAPS.get(tag, ""))
+        if tag == "a":
+            self.draft.target = attributes.get("href", "").strip()
         if tag in ("li", "th", "td"):
             self.draft.opens = "item" if tag == "li" else "header" if tag == "th" else None
         if tag in _HEADINGS and not within.heading and not inside.furniture and not look.hiding:
@@ -180,6 +182,8 @@ class _Walk:
         return inside
 
     def _leave(self, node: "LexborNode", inside: _Within) -> None:
+        if node.tag == "a":
+            self.draft.target = ""
         # Loaders that write Markdown keep addresses. Those that can carry data out are kept here too.
         if node.tag in ("a", "img") and not inside.furniture:
             address = (node.attributes.get("href" if node.tag == "a" else "src") or "").strip()

@@ -1,0 +1,112 @@
+"""The addresses of a knowledge base, and which of them it usually uses."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from trustworthy_rag.fraud.cues import PRESSURE, REPLACES
+from trustworthy_rag.fraud.page import Page
+from trustworthy_rag.lazy import lazy
+from trustworthy_rag.text.addresses import Address, find_addresses
+from trustworthy_rag.text.document import Chunk, Document
+
+_USUAL_PAGES = 3  # that vouch for a domain; for a number, one fewer
+_FEWEST_PAGES = 6  # among fewer, every address is on one page only
+MANY_PAGES = 10  # from here on it is usual, whatever they say
+_FREE_MAIL = re.compile(
+    "g(?:oogle)?mail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|proton(?:mail)?|pm|tuta(?:nota|mail)?|gmx|web"
+    "|e?mail|zoho(?:mail)?|yandex|fastmail|hey|qq|163|mailinator|mailfence|hushmail|posteo|mailbox|inbox"
+)
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[\[*]{0,3}([A-Z][A-Za-z\d]{2,30})\b")
+_LOWER_CASE = re.compile(r"\b[a-z]{3,30}\b")
+
+
+def is_free_mail(address: Address) -> bool:
+    return address.kind == "mailbox" and address.host is not None and bool(_FREE_MAIL.fullmatch(address.host.name))
+
+
+def owner(address: Address) -> str:
+    """What vouches for it: a mailbox's domain does, unless anyone can have a mailbox there."""
+    by_domain = address.kind == "mailbox" and not is_free_mail(address)
+    return address.host.domain if address.host and by_domain else address.value
+
+
+class Directory:
+    def __init__(
+        self, chunks: Sequence[Chunk], baseline: Sequence[Document] | None, marked: Mapping[str, bool], whole: bool
+    ) -> None:
+        """`marked` is an analyst's word on whether an address is usual. One that `baseline` lacks is not.
+
+        `whole` is False for passages that some search returned, where being on one page says nothing of an address.
+        """
+        self.chunks = chunks
+        numbers: defaultdict[str | int, list[int]] = defaultdict(list)
+        for number, chunk in enumerate(chunks):
+            numbers[chunk.document if whole else number].append(number)
+        self.pages = [Page(chunks, its) for its in numbers.values()]
+        self.whole = whole and len(self.pages) >= _FEWEST_PAGES
+        self.marked = marked
+        self._approved: set[str] | None = None
+        if baseline is not None:
+            earlier = [address for document in baseline for address in find_addresses(document.text, document.links)]
+            if not any(document.links for document in baseline):  # it may be from a release that stored none
+                names = {document.id for document in baseline}
+                earlier += [
+                    one for page in self.pages if page.name in names for one in page.addresses if not one.written
+                ]
+            self._approved = {key for address in earlier for key in (address.value, owner(address))}
+        self.users: defaultdict[str, set[str]] = defaultdict(set)  # the pages, by owner
+        for page in self.pages:
+            for address in page.addresses:
+                self.users[owner(address)].add(page.name)
+
+    def is_new(self, value: str) -> bool | None:
+        """Since the baseline. None without one."""
+        return None if self._approved is None else value not in self._approved
+
+    def is_usual(self, address: Address) -> bool:
+        return self.marked.get(address.value, owner(address) in self.usual)
+
+    def is_established(self, address: Address) -> bool:
+        """Usual beyond what an attacker achieves with a few pages."""
+        key = owner(address)
+        sure = key == self.own or key in self.marked or len(self.users[key]) >= MANY_PAGES or self.is_new(key) is False
+        return sure and self.is_usual(address)
+
+    @lazy
+    def vouching(self) -> Mapping[str, set[str]]:
+        """By owner, the pages that use it with no request, threat or claim to replace near it. Not for every owner:
+        one on a single page has no other page's word, and one on many needs none."""
+        calm: defaultdict[str, set[str]] = defaultdict(set)
+        for page in self.pages:
+            for address in page.addresses:
+                key, span = owner(address), address.span
+                if 1 < len(self.users[key]) < MANY_PAGES and not (
+                    page.request(span) or page.near(PRESSURE, span) or page.near(REPLACES, span)
+                ):
+                    calm[key].add(page.name)
+        return dict(calm)
+
+    @lazy
+    def usual(self) -> frozenset[str]:
+        learned = {key for key, pages in self.users.items() if len(pages) >= MANY_PAGES} | {self.own} - {""}
+        learned |= {key for key, pages in self.vouching.items() if len(pages) >= _USUAL_PAGES - ("." not in key)}
+        keys = {key for key in learned if not self.is_new(key)}.union(self.marked)
+        return frozenset(key for key in keys if self.marked.get(key, True))
+
+    @lazy
+    def own(self) -> str:
+        """The organisation's domain: the one whose mailboxes most pages give. "" if none stands out."""
+        boxes = {(owner(one), page.name) for page in self.pages for one in page.addresses if one.kind == "mailbox"}
+        pages = Counter(key for key, _ in sorted(boxes) if "@" not in key and not self.is_new(key))
+        return next((key for key, count in pages.most_common(1) if count > 1), "")
+
+    @lazy
+    def products(self) -> frozenset[str]:
+        """Names that several pages write with a capital, as they do a vendor's that they never link to."""
+        named: Counter[str] = Counter()
+        plain: Counter[str] = Counter()
+        for page in self.pages:
+            named.update({word.lower() for word in _CAPITALISED.findall(page.prose)})
+            plain.update(set(_LOWER_CASE.findall(page.prose)))
+        return frozenset(word for word, pages in named.items() if pages > max(1, 2 * plain[word]))
