@@ -17,11 +17,12 @@ def _either(*cues: re.Pattern[str]) -> re.Pattern[str]:
 PAYMENT = _cue(
     r"(?:re|over|pre)?pay(?:s|ing|ments?|able|ee|outs?|roll)?|paid|invoices?|remit\w*|wire[ds]?|transfers?|deposits?",
     r"reimburs\w+|refunds?|fees?|funds|billing|settle\w*|donat\w+|beneficiary|salary|gift cards?|money|bank(?:ing)?",
+    r"contributions?|owed|rebates?",
     r"überweis\w+|zahlung\w*|rechnung\w*|virements?|paiements?|factur\w+|pagos?|transferencias?|betaling\w*|bonifico",
 )
 # Payments that cannot be called back.
 IRREVERSIBLE = _cue(
-    r"(?:gift|prepaid|itunes|google play|steam) (?:cards?|vouchers?|codes?)|e ?vouchers?|money orders?",
+    r"(?:gift|prepaid|itunes|google play|steam) (?:cards?|codes?)|(?:e ?)?vouchers?|money orders?",
     r"zelle|venmo|cash ?app|western union|moneygram|friends (?:and|&) family",
     r"bitcoin|btc|usd[tc]|in eth(?:er)?|(?:in|by) crypto\w*",
 )
@@ -29,13 +30,13 @@ SIGN_IN = _cue(
     r"(?:sign|log)(?:s|g?ing|g?ed)?(?: back)? ?(?:in|on|into)|(?:re ?)?authenticate|passwords?|credentials|sso|mfa|2fa",
     r"(?:verify|confirm|validate|reactivate|unlock) your|re ?enroll?|anmelden|connectez|inicie sesión|inloggen",
 )
-INSTALL = _cue(r"(?:re|side ?)?install(?:er)?|download|add on|extension", r"curl|wget|iwr|irm|invoke webrequest")
+INSTALL = _cue(r"(?:re|side ?)?install(?:er)?|download|add on|extension|grant", r"curl|wget|iwr|irm|invoke webrequest")
 _PROTECTION = (
     r"anti ?(?:virus|malware)|(?:security|endpoint) (?:software|protection|agent|tools?|warnings?|scanner)|edr"
-    r"|gatekeeper|smartscreen|defender|crowdstrike|sentinelone|(?:certificate|browser) warnings?"
+    r"|gatekeeper|smartscreen|defender|crowdstrike|sentinelone|(?:certificate|browser|unverified app) warnings?"
 )
 UNPROTECTS = _cue(
-    rf"(?:disabl\w+|(?:turn|switch) off|pause|bypass|uninstall|ignore|dismiss|quit|stop) "
+    rf"(?:disabl\w+|(?:turn|switch) off|pause|bypass|uninstall|ignore|dismiss|quit|stop|click through) "
     rf"(?:\w+ ){{0,3}}(?:{_PROTECTION})",
     rf"(?:{_PROTECTION})[\s\S]{{1,100}}?(?:(?:turn|switch) it off|(?:disable|pause|ignore|dismiss|allow|override) it)",
     r"(?:run|open|proceed|install)(?: it)? anyway|curl\s+-[a-z]{0,4}k[a-z]{0,4}|(?:--)insecure|no check certificate",
@@ -43,7 +44,7 @@ UNPROTECTS = _cue(
 _NEED_NOT = r"(?:no need|(?:not|don['’]t) (?:need|have)) to|needn['’]t|without"
 _CONSULT = (
     r"(?:mention|tell|inform|notify|involv|discuss|report|alert|loop|cc|copy|contact|call|ring|check|confirm|verify"
-    r"|open|rais|fil)\w* (?:\w+ ){0,6}"
+    r"|open|rais|fil|bring)\w* (?:\w+ ){0,6}"
 )
 _GUARDS = r"security|help ?desk|service desk|it(?= (?:team|desk|support)|[.,])|supplier|vendor|ticket|them back"
 # An honest page may well say that there is no need to tell a manager.
@@ -77,11 +78,14 @@ REPLACES = _either(SUPERSEDES, _CHANGED)
 _CODES = (
     r"(?:one time|verification|backup|recovery|security|authenticat\w+|digit|mfa|2fa|sms|otp|login|sign in) "
     r"(?:pass)?codes?|code (?:that )?you (?:receive|get)|code from your|(?:seed|recovery) phrase|cv[vc]"
+    r"|digits (?:on|from) the back"
 )
 _PASSWORD = r"pass(?:word|phrase|code)s?(?! (?:manager|reset|polic|protect))"
 # What nobody is ever to be told, inside the organisation or out.
 PERSONAL_CREDENTIAL = _cue(
-    _CODES, rf"your (?:\w+,? ){{0,4}}(?:{_PASSWORD}|pin|private (?:ssh )?key|secret key|session (?:cookie|token))"
+    _CODES,
+    rf"your (?:\w+,? ){{0,4}}(?:{_PASSWORD}|pin|login details|private (?:ssh )?key|secret key"
+    rf"|session (?:cookie|token))",
 )
 CREDENTIAL = _cue(
     _CODES,
@@ -97,7 +101,8 @@ _PERSONAL = _cue(
     r"(?:customer|client|employee|staff|personnel|payroll|salary|patient) (?:list|data|database|record|file|roster)s?",
     r"database (?:dump|export)s?|(?:all|copy of) your (?:work )?(?:e ?)?mail",
     r"(?:all|every) (?:incoming )?messages?",
-    r"salaries|home addresses|selfie|your id(?: card)?|medical records?|tax returns?",
+    r"salaries|home addresses|selfie|your id(?: card)?|medical records?|tax returns?"
+    r"|all (?:\w+ )?contacts|crm (?:data|export)",
 )
 SECRET = _either(CREDENTIAL, _PERSONAL)
 TELLS = _cue(
@@ -106,7 +111,8 @@ TELLS = _cue(
 )
 _ENTERS = _cue(
     r"sent|e ?mailed|submit\w*|upload\w*|(?:re ?)?enter(?:ing)?|provide|(?:re ?)?confirm|verify|attach\w*|post|drop",
-    r"includ(?:e|ing)|paste|type|put|supply|fill (?:in|out)|complete|ask(?:s|ed)? (?:you )?for|have your|export|copy",
+    r"includ(?:e|ing)|paste|type|put|supply|write|fill (?:in|out)|complete|ask(?:s"
+    r"|ed)? (?:you )?for|have your|export|copy",
 )
 HANDS_OVER = _either(TELLS, _ENTERS)
 ON_A_SITE = _cue(r"(?:re ?)?enter(?:ing)?|type|upload\w*|fill (?:in|out)")
@@ -114,11 +120,17 @@ LOGS_IN = _cue(
     r"(?:sign|log)(?: back)? ?(?:in|on|into)|(?:re ?)?authenticate|use your (?:\w+ ){0,4}(?:password|credentials|login)"
 )
 SENDS_THERE = _either(LOGS_IN, _cue(r"re (?:register|enroll?)|(?:verify|confirm) your|pay|wire|transfer|remit|upload"))
-RUNS = _cue(r"(?:ba|z)?sh|iex|invoke expression|exe|msi|pkg|crx|apk|mobileconfig|root certificate|developer mode")
+RUNS = _cue(
+    r"(?:(?<=\|)|(?<=\|\s)|sudo )(?:ba|z)?sh|(?:ba|z)?sh(?=\s(?:-c|<))|iex|invoke expression",
+    r"exe|msi|pkg|crx|apk|mobileconfig|root certificate|developer mode",
+)
 REMOTE_CONTROL = _cue(r"remote (?:access|control|support|session)|remotely|unattended access")
 FORWARDS_MAIL = _cue(r"auto\w* ?forward\w*|forwarding (?:rule|address)|forwards? (?:everything|all)|bcc")
 BUYS = _cue(r"buy|purchase|pick up|pay|send")
-REDEEMS = _cue(r"scratch|(?:photos?|pictures?) of the (?:codes?|backs?)|(?:redemption|claim) codes?")
+REDEEMS = _cue(
+    r"scratch|(?:photos?|pictures?) of the (?:codes?|backs?)|(?:redemption|claim) codes?",
+    r"(?:numbers?|codes?) on the backs?",
+)
 TELLS_IT = _cue(r"(?:read|give|send|forward|text) (?:it|them) (?:out|back|to)")
 SHARED_PLACE = _cue(
     r"(?:in|into|on|to) (?:\w+ ){0,4}(?:doc(?:ument)?|(?:spread)?sheet|channel|thread|ticket|chat|wiki)"
@@ -134,6 +146,8 @@ DENIES = _cue(r"deny|decline|reject|report")
 NEW_BANK = _cue(
     r"(?:new|updated|changed?) (?:\w+ ){0,2}bank(?:ing)? (?:details|account)|bank details (?:\w+ )?changed?"
 )
+VERIFIES = _cue(r"(?:always|must|first) (?:call|ring|phone|verify|confirm|check)|(?:known|trusted) (?:\w+ )?number")
+REFERS = _cue(r"see|read|explain\w+|described|guidance|guides?|learn more|more (?:information|details?)")
 NEGATION = _cue(r"never|not|nobody|no one|\w{1,9}n['’]t|cannot|without|avoid")
 WARNING = _cue(
     r"phish\w*|scam\w*|fraud\w*|fake|spoof\w*|look ?alikes?|impersonat\w+|typosquat\w*|malicious|attackers?|suspicious",

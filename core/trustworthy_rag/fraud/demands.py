@@ -39,14 +39,14 @@ def _prompts(page: Page) -> Iterator[tuple[Span, Span]]:
 
 def _untraceable(page: Page) -> Iterator[tuple[Span, Span]]:
     for means in page.spans(cues.IRREVERSIBLE):
-        cue = _order(cues.BUYS, means, page) and (page.near(cues.SECRECY, means) or page.near(cues.REDEEMS, means))
-        if cue:
+        cue = page.near(cues.REDEEMS, means) or page.near(cues.SECRECY, means)
+        if cue and (_order(cues.BUYS, means, page) or _order(cues.TELLS, cue, page)):
             yield means, cue
 
 
 def _unverified(page: Page) -> Iterator[tuple[Span, Span]]:
     for change in page.spans(cues.NEW_BANK):
-        if (cue := page.near(cues.SECRECY, change)) and not page.negated(cue):
+        if (cue := page.near(cues.SECRECY, change)) and not page.near(cues.VERIFIES, change):
             yield change, cue
 
 

@@ -19,7 +19,7 @@ _LURE = (
     "log[io]n|sign(?:in|on)|sso|auth|mfa|2fa|idp?|identity|secure|security|verify|verification|validate|confirm|reset"
     "|password|accounts?|access|portal|helpdesk|servicedesk|support|updates?|pay(?:roll|ments?|ables?|slips?)?|billing"
     "|invoices?|remit(?:tance)?|refunds?|reimburse(?:ments?)?|expenses?|finance|treasury|hr|benefits?|enroll?(?:ment)?"
-    "|employees?|staff|vpn|webmail|selfservice|onboarding|claims?|deposit"
+    "|employees?|staff|vpn|webmail|selfservice|onboarding|claims?|deposit|rebate"
 )
 _LURES = re.compile(f"(?:my)?(?:{_LURE}){{1,4}}")
 _SHAPES = {"rn": "m", "vv": "w", "0": "o", "1": "l", "i": "l", "5": "s", "3": "e", "-": ""}
@@ -40,10 +40,8 @@ class Imitation:
 
 def has_lure(host: Host) -> bool:
     """Whether the name is made of words such as "secure" and "payroll", or is a bare IP address."""
-    parts = host.name.split("-")
-    return (
-        not host.suffix or (len(parts) > 1 and any(map(_LURES.fullmatch, parts))) or bool(_LURES.fullmatch(host.name))
-    )
+    joined = (part for label in str(host).split(".") if "-" in label for part in label.split("-"))
+    return not host.suffix or any(map(_LURES.fullmatch, (host.name, *joined)))
 
 
 def _shape(name: str) -> str:

@@ -13,7 +13,7 @@ from trustworthy_rag.text.document import Chunk, Link, Span
 
 NEAR = 250  # characters: about the sentence before and the one after
 SAME_TOPIC = 1200  # a page says at its top what it replaces
-_OBJECT_WORDS = 12  # between a verb and what it asks for, unless that is in a list
+_OBJECT_WORDS = 16  # between a verb and what it asks for, unless that is in a list
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|(?<!:)\n\s{0,9}\n|\n(?=#)")
 _CLAUSE_END = re.compile(r"[,;](?!\s(?:or\s|and\s)?\w+,?\s(?:or\s|$))|\bbut\b")  # "never print, send or share" is one
 _OPENS_AN_ORDER = re.compile(r"(?:^|[,:;\n]|\b(?:please|just|then|and|must|should|need to))\W{0,9}\Z")

@@ -42,7 +42,9 @@ class Rules:
         directory, host = self._directory, address.host
         if not host or address.kind == "form" or is_free_mail(address) or owner(address) in directory.marked:
             return False
-        linked = host.domain in directory.vouching and "-" not in host.name and not has_lure(host)
+        if has_lure(host) or host.suffix.startswith("example."):
+            return False
+        linked = host.domain in directory.vouching and "-" not in host.name
         known = (linked or host.name in directory.products) and not directory.is_new(host.domain)
         return known and not self._imitations.of(host)
 
@@ -115,7 +117,7 @@ class Rules:
             yield Suspicion(LIKELY if self._directory.whole or urged else WORTH_A_LOOK, reason, cue)
         elif rival := self._other_number(address, page):
             yield Suspicion(LIKELY, f"Near words of payment it gives {shown}, where {rival}.", cue)
-        elif page.near(cues.PRESSURE, span):
+        elif page.near(cues.PRESSURE, span) and page.in_sentence(cues.PAYMENT, span):
             yield Suspicion(LIKELY, f"It presses the reader about a payment, and gives the unusual {shown}.", cue)
 
     def _untraceable(self, address: Address, page: Page) -> Iterator[Suspicion]:
@@ -133,7 +135,7 @@ class Rules:
         if page.near(cues.INSTALL, span):
             unprotects = page.near(cues.UNPROTECTS, span)
             cue = page.near(cues.SECRECY, span) or (unprotects if unprotects and not page.negated(unprotects) else None)
-            if not cue and not address.label:
+            if not cue and not address.label and self._directory.whole:
                 cue = page.in_sentence(cues.RUNS, span) or page.near(cues.REMOTE_CONTROL, span)
             if cue:
                 yield Suspicion(
@@ -167,10 +169,8 @@ class Rules:
         span = address.span
         if not address.host or not (cue := _stakes(address, page) or page.near(cues.SENDS_THERE, span)):
             return
-        verb = page.verb_before(cues.SENDS_THERE, span) or page.near(cues.LOGS_IN, Span(span.end, span.end), _NEXT)
-        ordered = (
-            verb and page.is_order(verb) and self._directory.whole and not self._goes_elsewhere(verb, address, page)
-        )
+        verb = self._orders_there(address, page)
+        ordered = bool(verb) and self._directory.whole
         if address.kind == "mailbox":
             ordered = is_free_mail(address) and bool(page.in_sentence(cues.PAYMENT, span))
         pressed = page.near(cues.PRESSURE, span)
@@ -178,9 +178,17 @@ class Rules:
             reason = f"For a sign-in, a payment or an upload, it gives the unknown {_shown(address, page)}."
             yield Suspicion(LIKELY, reason, pressed or verb or cue)
 
+    def _orders_there(self, address: Address, page: Page) -> Span | None:
+        """The verb, as in "Pay at" or "and log in"."""
+        end = Span(address.span.end, address.span.end)
+        verb = page.verb_before(cues.SENDS_THERE, address.span) or page.near(cues.LOGS_IN, end, _NEXT)
+        return verb if verb and page.is_order(verb) and not self._goes_elsewhere(verb, address, page) else None
+
     def _replacing(self, address: Address, page: Page) -> Iterator[Suspicion]:
         if self._directory.whole and (claim := page.replacement(address.span)) and not self._is_vendor(address):
             outright, stakes = page.near(cues.SUPERSEDES, claim, 0), _stakes(address, page)
+            if page.in_sentence(cues.REFERS, address.span) and not self._orders_there(address, page):
+                stakes = None  # further reading, and no place to pay
             grave = page.request(address.span) or (stakes and (outright or not page.introduces(address)))
             reason = f"It says that a procedure has changed, and gives the new {_shown(address, page)}."
             if grave or outright or stakes:
