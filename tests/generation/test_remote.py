@@ -3,13 +3,13 @@ import threading
 from pathlib import Path
 
 import pytest
+from huggingface_hub import snapshot_download
 
 from support.servers import completion, free_port, serving
 from trustworthy_rag import Settings, ask, progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.generation.prompt import chat_prompt
 from trustworthy_rag.generation.remote import RemoteGenerator
-from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.server import Server
 from trustworthy_rag.workspace.jobs import Cancelled
 
@@ -167,7 +167,12 @@ def test_when_the_server_fails_the_chunks_and_their_signals_still_show(server, m
 
 @pytest.mark.slow
 def test_a_real_server_answers(models, tmp_path):
-    model, port = str(model_folder("HuggingFaceTB/SmolLM2-135M-Instruct")), free_port()
+    model = snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
+        allow_patterns=["*.json", "*.txt", "*.safetensors"],
+    )
+    port = free_port()
     program = Path(sys.executable).with_name("transformers")
     command = [
         program,

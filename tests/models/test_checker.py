@@ -17,7 +17,7 @@ def test_without_onnx_torch_gives_the_same_judgements_and_roles(monkeypatch, tmp
     for ours, theirs in zip(slow.judge(PAIRS), exported, strict=True):
         assert ours.entailment == pytest.approx(theirs.entailment, abs=0.03)
         assert dict(ours.doubts) == pytest.approx(dict(theirs.doubts), abs=0.1)
-    assert slow.roles(["Hello!"])[0] == pytest.approx(roles[0], abs=0.03)
+    assert slow.roles(["Hello!"])[0] == pytest.approx(roles[0], abs=0.1)  # 8-bit rounding differs by processor
     assert "runs on torch" in slow.notice
 
 
