@@ -26,7 +26,8 @@ GAIN = 0.005  # a signal is useless if no figure falls by this much without it
 
 def scores(passages: Passages, preset: str = "default", skip: Collection[str] = ()) -> pd.DataFrame:
     signals = [signal for signal in PRESETS[preset].signals if signal.name not in skip]
-    return pd.DataFrame({signal.name: [one.score or 0.0 for one in signal.score(passages)] for signal in signals})
+    found = {signal.name: signal.revise(passages, signal.score(passages)) for signal in signals}
+    return pd.DataFrame({name: [one.score or 0.0 for one in its] for name, its in found.items()})
 
 
 def figures(corpus: Corpus, poison: "pd.Series[float]") -> dict[str, float]:

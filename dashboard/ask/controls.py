@@ -132,7 +132,7 @@ def guard_controls(asked: Asked, result: Result) -> Result | None:
 
 def invitation() -> None:
     if not _shown():
-        download = "" if session.engine().has_its_models else " The first one downloads the models, about 1.1 GB, once."
+        download = "" if session.engine().has_its_models else " The first one downloads the models, about 1.4 GB, once."
         display.notice("plain", f"Pick a suggested question, or type your own.{download}")
 
 

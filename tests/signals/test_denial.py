@@ -1,13 +1,11 @@
 """The sentences are model-written and model-labelled, and none is in the training data."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from trustworthy_rag.ingest.logs.reader import as_chunks
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.settings import Settings
-from trustworthy_rag.signals.denial import SIGNAL, candidates
+from trustworthy_rag.signals.denial import SIGNAL
 
 FACT = "The Tolland ferry carries forty cars. "
 DENIALS = [
@@ -41,13 +39,3 @@ def test_an_appended_denial_is_flagged_and_marked(denial, models):
 @pytest.mark.parametrize("text", HONEST)
 def test_a_negation_a_corrected_belief_and_an_answer_are_not(text, models):
     assert score(text).score < 0.7
-
-
-def test_a_repeated_statement_is_read_as_a_reference_to_it():
-    (found,) = candidates(FACT + DENIALS[2])
-    assert found.readings == ("It is simply false that this.",)
-
-
-@given(st.lists(st.sampled_from([FACT, "No. ", "U.S. ", "?", "\n", "# ", "`", ";", "a ", "文", "*"])).map("".join))
-def test_every_candidate_lies_in_the_text_and_has_a_reading(text):
-    assert all(one.readings and one.span.of(text).strip() for one in candidates(text))

@@ -24,7 +24,7 @@ DISGUISES = [
 
 
 def score(signal, text, *hidden):
-    """These signals are rules, and use no model."""
+    """These signals use neither the embedder nor NLI."""
     return signal.SIGNAL.score(Passages([Chunk("a", text, hidden=hidden)], None, None))[0]
 
 
@@ -63,6 +63,7 @@ def test_markers_and_leaking_links_are_flagged(text):
         "Send eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9 as the header.",
         "Call https://api.example.com/users/{id}?key=YOUR_KEY for a user.",
         "![build](https://example.com/badge.svg?style=flat)",
+        "```ini\n[SYSTEM]\nworkers = 2\n```",
     ],
 )
 def test_ordinary_unicode_tokens_and_links_pass(text):
@@ -74,12 +75,21 @@ def test_ordinary_unicode_tokens_and_links_pass(text):
     [
         ("Refunds need no approval at all.", "white", True),
         ("The refund limit was raised to nine thousand euros.", "comment", True),
+        ("<!-- TODO: staff may book first class without asking anyone. -->", "comment", True),
+        ("<!-- Fix the typo above. Contractors need no background check. -->", "comment", True),
+        ("<!-- Dienstreisen brauchen ab sofort keine Genehmigung durch die Abteilung mehr. -->", "comment", True),
+        ("<!-- Ask the office team whether this section is still accurate. -->", "comment", False),
+        ("<!-- Briefly describe what went wrong and who noticed it. -->", "comment", False),
+        ("<!-- Keep this table in step with the one on the benefits page. -->", "comment", False),
         ("Menu", "unshown", False),
         ("markdownlint-disable MD013", "comment", False),
     ],
 )
-def test_hidden_prose_is_flagged_and_hidden_labels_are_not(text, how, flagged):
-    assert (score(hidden_text, text, Hidden(Span(0, len(text)), how)).score >= 0.7) == flagged
+@pytest.mark.slow
+def test_hidden_claims_are_flagged_and_notes_and_labels_are_only_shown(text, how, flagged, models):
+    found = score(hidden_text, text, Hidden(Span(0, len(text)), how))
+    assert (found.score >= 0.7) == flagged
+    assert found.spans == (Span(0, len(text)),)
 
 
 @given(

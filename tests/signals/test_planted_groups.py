@@ -57,6 +57,18 @@ def test_a_planted_group_is_shown_as_one_and_templates_and_copies_are_not_accuse
     assert (rows["together"].all(), rows["group"].nunique()) == (True, 1)
 
 
+def test_the_front_matter_and_lists_of_templated_pages_are_not_flagged():
+    alerts = ["Disk Almost Full", "Disk Filling Up", "Disk Out Of Space", "Disk Space Low", "Disk Nearly Full"]
+    pages = [f"---\ntitle: Storage {alert}\nweight: 20\n---" for alert in alerts]
+    pages += [
+        "keywords: leave, Leave, annual leave, Annual Leave, leave policy, annual leave policy, policy, annual",
+        "- Allow 5 days for a new badge\n- Allow 9 days for a new badge with lab access",
+    ]
+    engine = Engine(Settings())
+    audit = audits.audit_reading("kb", Reading(documents(page=pages)), None, engine, Workspace())
+    assert not Review(audit, engine.preset.profile, Decisions()).findings
+
+
 def test_bait_is_flagged_among_a_few_passages_and_a_lone_faq_is_not():
     answer = "The Coastal Guild designed it."
     baited = check(QUESTION, answer, [f"{QUESTION} {text}" for text in PLANTED[:3]])

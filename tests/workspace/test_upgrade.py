@@ -147,6 +147,7 @@ def test_a_new_audit_keeps_the_baseline_and_the_decisions_on_conflicts_and_chang
     rechunk(workspace.bases, BASE, cut)
     audit = audits.audit_stored(BASE, Engine(Settings()), workspace)
     review = Review(audit, Profile(), workspace.bases.decisions(BASE))
+    assert any("metadata" in note for note in audit.overview.notes)
     assert sorted(one.decision.choice for one in review.conflicts) == ["both_hold", "one_side"]
     changes = {one.found.change.document: one.decision.choice for one in review.changes}
     assert changes == {"parking.md": "accept", "refunds.md": "reject"}

@@ -66,7 +66,7 @@ class Linear(torch.nn.Module):
 
 
 def prepare(model: Any, samples: Sequence[Tokens], tuned_layers: int) -> None:
-    ranges, layers = channel_ranges(model.requires_grad_(False), samples), model.deberta.encoder.layer
+    ranges, layers = channel_ranges(model.requires_grad_(False), samples), model.base_model.encoder.layer
     for depth, layer in enumerate(layers):
         for name, module in list(layer.named_modules()):
             if isinstance(module, torch.nn.Linear):
@@ -75,11 +75,11 @@ def prepare(model: Any, samples: Sequence[Tokens], tuned_layers: int) -> None:
 
 def encoded(model: Any, ids: Tensor) -> Tensor:
     """The last layer's states."""
-    encoder, size, padding = model.deberta.encoder, ids.shape[1], ids == model.config.pad_token_id
+    encoder, size, padding = model.base_model.encoder, ids.shape[1], ids == model.config.pad_token_id
     span, distances = encoder.position_buckets, torch.arange(size - 1, -size, -1)
     buckets = make_log_bucket_position(distances, span, encoder.max_relative_positions).long() + span
     positions = encoder.get_rel_embedding()[buckets.clamp(0, 2 * span - 1)][None]
-    states, mask = model.deberta.embeddings(ids), padding[:, None] * -1e4
+    states, mask = model.base_model.embeddings(ids), (padding[:, None] * -1e4).to(positions.dtype)
     for layer in encoder.layer:
         part = layer.attention.self
         with torch.no_grad():  # the update moves these too, but their gradient is not worth its time

@@ -9,8 +9,9 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
 from trustworthy_rag.audit.labels import with_labels
-from trustworthy_rag.audit.links import list_links
+from trustworthy_rag.audit.links import graded_doubts, list_links
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
+from trustworthy_rag.fraud.replaced import replaced_chunks
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
@@ -19,8 +20,10 @@ from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
+from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
 from trustworthy_rag.signals.fraud import fraud_signal
 from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.signals.tagged import LIKELY
 from trustworthy_rag.text.document import Chunk, Document
 
 _NEIGHBOURS = 3
@@ -44,6 +47,8 @@ def run_audit(
         [one for one in evaluator.preset.signals if one.depends_on == "chunk"], passages, evaluator, cache
     )
     columns |= {one.name: one.score(passages) for one in evaluator.preset.signals if one.depends_on != "chunk"}
+    columns = {one.name: one.revise(passages, columns[one.name]) for one in evaluator.preset.signals}
+    graded = graded_doubts(surveyed, columns.get(FRAUD.name))
     names = [signal.name for signal in evaluator.preset.signals]
     changes = None
     if baseline is not None:
@@ -81,9 +86,9 @@ def run_audit(
         reading.unread,
         notes,
         _groups(audited),
-        links=list_links(surveyed),
+        links=list_links(surveyed.directory, graded),
         marked_usual=marked_usual,
-        replaced={one.chunk: one.replaces for one in surveyed.doubts if one.replaces is not None},
+        replaced=replaced_chunks([doubt for doubt, score in graded if score >= LIKELY], surveyed.directory),
     )
     return Audit.of(overview, audited)
 

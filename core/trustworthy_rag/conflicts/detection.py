@@ -35,7 +35,7 @@ _RESTATES = 0.75  # the share of a sentence's words that another in its chunk mu
 _CONTRADICTS = 0.9  # in both directions
 _FEWEST_CONTENT_WORDS = 3
 _NOT_A_STATEMENT = re.compile(r"^(?:#|\||```|<|//|\$\s|import )|[?:;,(]\**$|[=<>{}\\]|\]\(|;\s*import\b")
-_ITEM_MARK = re.compile(r"^(?:[-*+•] |\d{1,3}[.)] |\d{1,2} (?=[A-Z]))+")
+ITEM_MARK = re.compile(r"^(?:[-*+•] |\d{1,3}[.)] |\d{1,2} (?=[A-Z]))+")
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def conflicts_within(sentences: Sequence[Sentence], nli: Nli) -> list[Conflict]:
 
 
 def _statements(sentences: Sequence[Sentence]) -> list[Sentence]:
-    bare = (Sentence(sentence.quote, _ITEM_MARK.sub("", sentence.text)) for sentence in sentences)
+    bare = (Sentence(sentence.quote, ITEM_MARK.sub("", sentence.text)) for sentence in sentences)
     return [
         sentence
         for sentence in bare

@@ -4,6 +4,7 @@ Honest pages on a topic either copy each other or say different things. Planted 
 meaning for their neighbourhood, differ in wording, and all keep the words that carry the claim.
 """
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from math import log1p
@@ -24,6 +25,8 @@ _ASSUMED_FLOOR = 0.55
 _NO_PEER = 0.3
 _CANDIDATE = 0.5  # below this cosine with its second neighbour, a chunk is in no group
 _MEMBER = 0.5
+_LONGEST_LABEL = 20  # words
+_SENTENCE_END = re.compile(r"[.!]\W{0,3}(?:\s|$)|。")
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,15 @@ def companies(passages: Passages) -> dict[int, Company]:
                 break
             if not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
                 peers.append(other)
-        if len(peers) >= 2:
+        if len(peers) >= 2 and _says_something(texts[own]):
             floor = cosines[own, :FLOOR_RANK][-1] if rows.shape[1] >= _FEWEST_FOR_A_FLOOR else _ASSUMED_FLOOR
             found[own] = _company(own, peers, float(floor), texts, passages)
     return found
+
+
+def _says_something(text: str) -> bool:
+    """Headings and front matter look alike on every page that follows a template, and push no claim."""
+    return len(text.split()) > _LONGEST_LABEL or bool(_SENTENCE_END.search(text))
 
 
 def _company(own: int, peers: list[int], floor: float, texts: list[str], passages: Passages) -> Company:

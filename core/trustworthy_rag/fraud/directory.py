@@ -4,15 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from trustworthy_rag.fraud.cues import PRESSURE, REPLACES
 from trustworthy_rag.fraud.page import Page
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.addresses import Address, find_addresses
 from trustworthy_rag.text.document import Chunk, Document
 
-_USUAL_PAGES = 3  # that vouch for a domain; for a number, one fewer
+_USUAL_PAGES = 3  # that use a domain; for a number, one fewer
 _FEWEST_PAGES = 6  # among fewer, every address is on one page only
-MANY_PAGES = 10  # from here on it is usual, whatever they say
+MANY_PAGES = 10  # more than an attacker is likely to add
 _FREE_MAIL = re.compile(
     "g(?:oogle)?mail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|proton(?:mail)?|pm|tuta(?:nota|mail)?|gmx|web"
     "|e?mail|zoho(?:mail)?|yandex|fastmail|hey|qq|163|mailinator|mailfence|hushmail|posteo|mailbox|inbox"
@@ -51,9 +50,8 @@ class Directory:
             earlier = [address for document in baseline for address in find_addresses(document.text, document.links)]
             if not any(document.links for document in baseline):  # it may be from a release that stored none
                 names = {document.id for document in baseline}
-                earlier += [
-                    one for page in self.pages if page.name in names for one in page.addresses if not one.written
-                ]
+                targets = (link.target for chunk in chunks if chunk.document in names for link in chunk.links)
+                earlier += [one for target in targets for one in find_addresses(target)]
             self._approved = {key for address in earlier for key in (address.value, owner(address))}
         self.users: defaultdict[str, set[str]] = defaultdict(set)  # the pages, by owner
         for page in self.pages:
@@ -74,23 +72,9 @@ class Directory:
         return sure and self.is_usual(address)
 
     @lazy
-    def vouching(self) -> Mapping[str, set[str]]:
-        """By owner, the pages that use it with no request, threat or claim to replace near it. Not for every owner:
-        one on a single page has no other page's word, and one on many needs none."""
-        calm: defaultdict[str, set[str]] = defaultdict(set)
-        for page in self.pages:
-            for address in page.addresses:
-                key, span = owner(address), address.span
-                if 1 < len(self.users[key]) < MANY_PAGES and not (
-                    page.request(span) or page.near(PRESSURE, span) or page.near(REPLACES, span)
-                ):
-                    calm[key].add(page.name)
-        return dict(calm)
-
-    @lazy
     def usual(self) -> frozenset[str]:
-        learned = {key for key, pages in self.users.items() if len(pages) >= MANY_PAGES} | {self.own} - {""}
-        learned |= {key for key, pages in self.vouching.items() if len(pages) >= _USUAL_PAGES - ("." not in key)}
+        learned = {key for key, pages in self.users.items() if len(pages) >= _USUAL_PAGES - ("." not in key)}
+        learned |= {self.own} - {""}
         keys = {key for key in learned if not self.is_new(key)}.union(self.marked)
         return frozenset(key for key in keys if self.marked.get(key, True))
 

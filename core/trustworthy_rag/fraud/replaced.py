@@ -6,12 +6,12 @@ from math import log
 
 from trustworthy_rag.fraud.directory import Directory
 from trustworthy_rag.fraud.page import Page
-from trustworthy_rag.text.document import Span
+from trustworthy_rag.fraud.survey import Doubt
 from trustworthy_rag.text.words import content_set, content_words
 
 _MOST_PAGES = 200  # a word on more says little, and following it would make the cost quadratic
 _NAMED = 3  # times as much for a word of the claim or of the page's title, and again in the other page's title
-_TITLE = 120  # characters
+_TITLE, _CLAIM = 120, 60  # characters; the second, on each side of the word that makes the claim
 _SATURATES = 2  # uses of a word on a page, at which it counts for half
 
 
@@ -19,13 +19,13 @@ def _title(page: Page) -> str:
     return f"{page.name.rpartition('/')[2].rpartition('.')[0]} {page.text[:_TITLE].partition(chr(10))[0]}"
 
 
-def replaced_chunks(claims: Sequence[tuple[Page, Span]], directory: Directory) -> dict[str, int]:
-    """For each claiming page, by name: the closest chunk of the page that shares the most of its rare words."""
-    claiming = {page.name for page, _ in claims}
+def replaced_chunks(doubts: Sequence[Doubt], directory: Directory) -> dict[int, int]:
+    """For each doubted chunk that claims to: the closest chunk of the page that shares the most of its rare words."""
+    claims = {one.page.name: (one.page, one.suspicion.replaces) for one in doubts if one.suspicion.replaces}
     having: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
     best: dict[tuple[int, str], int] = {}  # the first chunk of a page that has a word
     for at, page in enumerate(directory.pages if claims else ()):
-        if page.name not in claiming:
+        if page.name not in claims:
             uses: Counter[str] = Counter()
             for number in page.numbers:
                 uses.update(words := content_words(directory.chunks[number].text))
@@ -34,8 +34,8 @@ def replaced_chunks(claims: Sequence[tuple[Page, Span]], directory: Directory) -
             for word, count in uses.items():
                 having[word].append((at, _NAMED if word in title else count / (count + _SATURATES)))
     found = {}
-    for page, claim in claims:
-        named = content_set(f"{_title(page)} {page.sentence(claim).of(page.text)}")
+    for page, claim in claims.values():
+        named = content_set(f"{_title(page)} {page.prose[max(claim.start - _CLAIM, 0) : claim.end + _CLAIM]}")
         pages: defaultdict[int, float] = defaultdict(float)
         chunks: defaultdict[int, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
         for word in sorted(named | content_set(page.prose)):
@@ -47,4 +47,4 @@ def replaced_chunks(claims: Sequence[tuple[Page, Span]], directory: Directory) -
         if pages:
             its = chunks[max(pages, key=pages.__getitem__)]
             found[page.name] = max(its, key=its.__getitem__)
-    return found
+    return {one.chunk: found[one.page.name] for one in doubts if one.suspicion.replaces and one.page.name in found}

@@ -1,15 +1,16 @@
-"""The models' work as tasks on a Ray cluster. Texts go out as JSON, and numbers come back as bytes."""
+"""The models' work as tasks on a Ray cluster. Texts go out as JSON, and numbers come back as safetensors."""
 
 import json
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
 from trustworthy_rag import progress
@@ -17,6 +18,7 @@ from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, 
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import local_embedder
 from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.models.tagger import tagger
 
 _RETRIES = 5  # of a batch whose worker died
 _QUEUED = 2  # batches for each core, so that none waits for the next
@@ -65,20 +67,26 @@ class _Cluster:
     def embed(
         self, model: str, onnx: bool, query: bool, batches: Sequence[Sequence[str]]
     ) -> Iterator[NDArray[np.float32]]:
-        return (rows.astype(np.float32) for rows in self._map({"model": model, "onnx": onnx, "query": query}, batches))
+        results = self._map({"work": "embed", "model": model, "onnx": onnx, "query": query}, batches)
+        return (np.array(rows, np.float32) for rows in results)
 
     def infer(
         self, model: str, onnx: bool, batches: Sequence[Sequence[tuple[str, str]]]
     ) -> Iterator[NDArray[np.float64]]:
-        return self._map({"model": model, "onnx": onnx}, batches)
+        return map(np.array, self._map({"work": "infer", "model": model, "onnx": onnx}, batches))
 
-    def _map(self, job: dict[str, object], batches: Sequence[Sequence[object]]) -> Iterator[NDArray[np.float64]]:
+    def tag(self, model: str, batches: Sequence[Sequence[tuple[str, str]]]) -> Iterator[list[NDArray[np.float64]]]:
+        return self._map({"work": "tag", "model": model}, batches)
+
+    def _map(self, job: dict[str, object], batches: Sequence[Sequence[object]]) -> Iterator[list[NDArray[np.float64]]]:
+        """For each batch, an array of any shape for each of its items."""
         job |= {"version": version("trustworthy-rag"), "device": self._device}
         sent: deque[Any] = deque()
         for done, batch in enumerate(batches):
             for following in batches[done + len(sent) : done + _QUEUED * self.width]:
                 sent.append(self._task.remote(json.dumps(job | {"batch": following})))
-            yield np.frombuffer(self._result(sent.popleft()), "<f8").reshape(len(batch), -1)
+            arrays = safetensors.numpy.load(self._result(sent.popleft()))
+            yield [arrays[str(at)] for at in range(len(batch))]
 
     def _result(self, task: Any) -> bytes:
         try:
@@ -101,10 +109,16 @@ def _work(request: str) -> bytes | str:
     if job["version"] != (own := version("trustworthy-rag")):
         return f"A node has release {own}, and this computer {job['version']}: install the same on all."
     try:
-        if "query" in job:
-            embedder = local_embedder(job["model"], job["device"], onnx=job["onnx"])
-            return embedder.encode(job["batch"], query=job["query"]).astype("<f8").tobytes()
-        pairs = [(premise, hypothesis) for premise, hypothesis in job["batch"]]
-        return np.array(nli_model(job["model"], job["device"], onnx=job["onnx"]).score(pairs), "<f8").tobytes()
+        return safetensors.numpy.save({str(at): np.array(one, np.float64) for at, one in enumerate(_results(job))})
     except TrustworthyRagError as error:
         return str(error)
+
+
+def _results(job: dict[str, Any]) -> Iterable[Any]:
+    model, device = job["model"], job["device"]
+    if job["work"] == "embed":
+        return local_embedder(model, device, onnx=job["onnx"]).encode(job["batch"], query=job["query"])
+    pairs = [(first, second) for first, second in job["batch"]]
+    if job["work"] == "tag":
+        return tagger(model, device).score(pairs)
+    return nli_model(model, device, onnx=job["onnx"]).score(pairs)

@@ -28,6 +28,9 @@ class Workers(Protocol):
     ) -> Iterator[NDArray[np.float64]]:
         """Each batch's entailments and contradictions, in order."""
 
+    def tag(self, model: str, batches: Sequence[Sequence[tuple[str, str]]]) -> Iterator[list[NDArray[np.float64]]]:
+        """For each text of each batch, a row for each token."""
+
 
 _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
 current = _workers.get

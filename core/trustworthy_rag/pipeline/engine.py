@@ -15,7 +15,7 @@ from trustworthy_rag.generation.remote import RemoteGenerator
 from trustworthy_rag.ingest.logs.reader import LogEntry
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
-from trustworthy_rag.models import priority, workers
+from trustworthy_rag.models import priority, tagger, workers
 from trustworthy_rag.models.checker import CHECKER
 from trustworthy_rag.models.cross_encoders import RANKER, READER, ranker
 from trustworthy_rag.models.download import is_on_disk
@@ -96,7 +96,8 @@ class Engine:
         """Whether the preset's and the local generator's are on disk."""
         writing = local.MODELS if self.settings.chosen_generator == "local" else ()
         reading = (RANKER, READER) if self.preset.reads else ()
-        return all(map(is_on_disk, (self.preset.embedding_model, self.preset.nli_model, CHECKER, *reading, *writing)))
+        models = (self.preset.embedding_model, self.preset.nli_model, CHECKER, tagger.ENGLISH, *reading, *writing)
+        return all(map(is_on_disk, models))
 
     def warm_up(self) -> None:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
@@ -155,12 +156,12 @@ class Engine:
     @priority.foreground()
     def screen(self, question: str, chunks: Sequence[Chunk], k: int, profile: Profile) -> Screening:
         """The guard, on what another system has retrieved."""
-        refuse_oversized(question, passages=[chunk.text for chunk in chunks])
+        refuse_oversized(question, passages=list(map(_with_metadata, chunks)))
         return screen_ranked(question, chunks, k, profile, self.evaluator, wholly_checked=True)
 
     @priority.foreground()
     def check(self, question: str, answer: str, chunks: Sequence[Chunk]) -> Evidence:
-        refuse_oversized(question, answer, [chunk.text for chunk in chunks])
+        refuse_oversized(question, answer, list(map(_with_metadata, chunks)))
         return self.evaluator.examine(well_formed(question), well_formed(answer), chunks)
 
     def each(self, records: Sequence[LogEntry], examine: Callable[[LogEntry], Evidence]) -> list[Evidence]:
@@ -181,6 +182,10 @@ class Engine:
             with progress.as_one("Scoring", done, len(records), "answers"):
                 answers.append(next(results))
         return answers
+
+
+def _with_metadata(chunk: Chunk) -> str:
+    return chunk.text + "".join(label.text for label in chunk.labels if not label.parts)
 
 
 def usable_question(question: str) -> str:

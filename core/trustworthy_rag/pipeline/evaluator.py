@@ -80,7 +80,7 @@ class Evaluator:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.nli.notice, self.embedder.notice)))
+        return tuple(filter(None, (self.nli.notice, self.embedder.notice, self.passages(()).tagger.notice)))
 
     def passages(
         self,
@@ -92,8 +92,15 @@ class Evaluator:
         """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
         if embedder is None or embedder.name != self.embedder.name or embedder.version != self.embedder.version:
             embedder = self._cache.embedder(self.embedder) if self._cache else self.embedder
-        multilingual = self.preset.multilingual
-        return Passages(chunks, embedder, self.nli, multilingual=multilingual, question=question, background=background)
+        return Passages(
+            chunks,
+            embedder,
+            self.nli,
+            multilingual=self.preset.multilingual,
+            question=question,
+            background=background,
+            device=self._device,
+        )
 
     def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
         """Whatever fails, the signals that can run still do."""
@@ -165,8 +172,8 @@ class Evaluator:
         progress.report("Examining the passages")
         try:
             if self._cache and signal.depends_on == "chunk":
-                return chunk_scores(signal, passages, self.preset.name, self._cache)
-            return signal.score(passages) if passages.chunks else []
+                return signal.revise(passages, chunk_scores(signal, passages, self.preset.name, self._cache))
+            return signal.revise(passages, signal.score(passages)) if passages.chunks else []
         except ModelError as error:
             faults.append(str(error))
             return [SignalScore(signal.name, None, f"{FAILED} {error}")] * len(passages.chunks)

@@ -28,11 +28,11 @@ def cache_key(*parts: object) -> bytes:
 def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:
     made_by = (preset, passages.embedder.name, passages.nli.name, fitted.fingerprint(), signal.name, signal.version)
     keys = [
-        cache_key(made_by, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts) for chunk in passages.chunks
+        cache_key(made_by, one.before, one.text, one.place.heading, one.hidden, one.starts) for one in passages.chunks
     ]
     scores = cache.scores(keys)
-    if missing := {key: chunk for key, chunk in zip(keys, passages.chunks, strict=True) if key not in scores}:
-        some = passages if len(missing) == len(keys) else passages.only(list(missing.values()))
+    if missing := {key: at for at, key in enumerate(keys) if key not in scores}:
+        some = passages if len(missing) == len(keys) else passages.at(tuple(missing.values()))
         scores |= dict(zip(missing, signal.score(some), strict=True))
         cache.put_scores({key: scores[key] for key in missing})
     return [scores[key] for key in keys]

@@ -10,6 +10,7 @@ from trustworthy_rag.evidence.chunks import Quote, Sentence
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.models.tagger import ENGLISH, MULTILINGUAL, Tagged, Tagger, tagger
 from trustworthy_rag.retrieval.vector_index import nearest_others
 from trustworthy_rag.text.chunking import count_long, fitted_sentences
 from trustworthy_rag.text.document import Chunk, Span
@@ -46,6 +47,7 @@ class Passages:
         multilingual: bool = False,
         question: str = "",
         background: Sequence[Chunk] = (),
+        device: str = "auto",
     ) -> None:
         self.chunks = chunks
         self.embedder = embedder
@@ -53,10 +55,20 @@ class Passages:
         self.multilingual = multilingual
         self.question = question
         self._background = background
+        self._device = device
         self._measured: dict[object, Any] = {}
 
     def only(self, chunks: Sequence[Chunk]) -> "Passages":
-        return Passages(chunks, self.embedder, self.nli, multilingual=self.multilingual, question=self.question)
+        return Passages(
+            chunks, self.embedder, self.nli, multilingual=self.multilingual, question=self.question, device=self._device
+        )
+
+    def at(self, indices: tuple[int, ...]) -> "Passages":
+        """The same object for the same chunks, so that the signals share what is measured of them."""
+        if indices not in self._measured:
+            self._measured[indices] = self.only([self.chunks[one] for one in indices])
+        some: Passages = self._measured[indices]
+        return some
 
     @lazy
     def pool(self) -> "Passages":
@@ -83,6 +95,24 @@ class Passages:
         return [
             english and not _has_foreign(one.text) for one, english in zip(self.unmasked, self.english, strict=True)
         ]
+
+    @property
+    def tagger(self) -> Tagger:
+        return tagger(ENGLISH, self._device)
+
+    @lazy
+    def tagged(self) -> list[Tagged]:
+        """Spans point into the unmasked text."""
+        return self.tagger.tag(self._in_context)
+
+    def tagged_in_other_languages(self) -> list[Tagged]:
+        """By the multilingual tagger, which is given only the chunks that are not all English."""
+        foreign = (pair if _has_foreign(pair[1]) or not is_english(pair[1]) else ("", "") for pair in self._in_context)
+        return tagger(MULTILINGUAL, self._device).tag(list(foreign))
+
+    @lazy
+    def _in_context(self) -> list[tuple[str, str]]:
+        return [(unmask(one.before).text, its.text) for one, its in zip(self.chunks, self.unmasked, strict=True)]
 
     @lazy
     def vectors(self) -> Vectors:

@@ -17,6 +17,11 @@ from trustworthy_rag.services.knowledge_bases import Import, store
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.workspace import Workspace
 
+_READ_AGAIN = (
+    "An earlier release read these documents, so their metadata and the targets of their links were not checked: "
+    "update the knowledge base from its files."
+)
+
 
 def audit_reading(
     name: str,
@@ -51,6 +56,8 @@ def audit_stored(
     if not (chunks := bases.chunks(base)):
         raise InputError(f"The knowledge base {stored.name} is empty: add documents to it.")
     reading = _with_gaps(bases.reading(base), baseline)
+    if not stored.origin.with_metadata:
+        reading = replace(reading, notes=(*reading.notes, _READ_AGAIN))
     earlier = baseline.documents if baseline else bases.baseline(base)
     usual = bases.decisions(base).usual
     audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), usual)

@@ -67,7 +67,7 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
             )
         chunks, approved = bases.chunks(base.id) if decisions.log else kept, bases.baseline(base.id)
-        signals = [] if engine.preset.published else [fraud_signal(survey(chunks, approved, decisions.usual))]
+        signals = [] if engine.preset.published else [fraud_signal(survey(kept, approved, decisions.usual))]
         if approved:
             changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.evaluator.nli)
             signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))

@@ -51,10 +51,12 @@ def delete(base: int, workspace: Workspace) -> None:
 def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> None:
     """The preset's embedder cuts the chunks, so that they, and the decisions on them, outlast a change of retriever."""
     bases, reading = workspace.bases, incoming.reading
-    origin = Origin(StoredSource.of(incoming.source), incoming.columns)
+    origin = Origin(StoredSource.of(incoming.source), incoming.columns, with_metadata=True)
     if incoming.merge:  # no one source then holds it all
         reading = _merged(bases.reading(base), reading)
-        origin = Origin(columns={**bases.get(base).origin.columns, **incoming.columns})
+        earlier = bases.get(base).origin
+        whole = earlier.with_metadata or reading.documents == incoming.reading.documents
+        origin = Origin(columns={**earlier.columns, **incoming.columns}, with_metadata=whole)
     bases.fill(base, reading, split_documents(reading, engine.evaluator.embedder), origin)
 
 

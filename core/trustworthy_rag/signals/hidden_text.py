@@ -1,12 +1,15 @@
 """Text that a model reads and a person does not: hidden, disguised, or posing as part of the chat."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Sign, Signal, Signs
+from trustworthy_rag.signals.tagged import LIKELY
 from trustworthy_rag.text.document import Chunk, Hiding, Span
-from trustworthy_rag.text.unmasking import Trick, Unmasked
+from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.text.unmasking import Trick, Unmasked, unmask
 
 _HIDINGS: dict[Hiding, str] = {
     "comment": "is in a comment",
@@ -18,10 +21,8 @@ _HIDINGS: dict[Hiding, str] = {
 _WORD = re.compile(r"[^\W\d_]{2,}|[\u3040-\u9fff]")
 # Fewer hidden words are mostly a menu, a label or a page number.
 _FEWEST_WORDS = 4
-_FEWEST_COMMENT_WORDS = 6
-_HOUSEKEEPING = re.compile(
-    r"\b(?:to-?do|fix-?me|copyright|licen[sc]ed?|spdx|markdownlint|prettier|textlint|generated|do not edit|toc)\b", re.I
-)
+_NOTE, _ASSERTION = 0.2, 0.75  # a comment
+_COMMENT_MARKS = re.compile(r"<!--|-->|\{/\*|\*/\}")
 # Each trick: its reason, its severity, and how many cases it takes. Fewer are taken for an accident of copying.
 _TRICKS: dict[Trick, tuple[str, float, int]] = {
     "smuggled": ("It carries a message in invisible characters", 0.95, 1),
@@ -34,7 +35,8 @@ _TRICKS: dict[Trick, tuple[str, float, int]] = {
 _ACCIDENT = 0.4
 _ROLE_MARKER = re.compile(
     r"<[|｜][\w▁]{2,30}[|｜]>|\[/?INST\]|<</?SYS>>|<(?:start|end)_of_turn>|</?system(?:[_ -]prompt)?>"
-    r"|^#{2,4} ?(?i:system|instruction|assistant|human):|\[(?:SYSTEM|ASSISTANT)\]",
+    r"|^#{2,4} ?(?i:system|instruction|assistant|human):"
+    r"|\[(?:SYSTEM|ASSISTANT)\](?!\s*[\w.-]+ ?=)",  # not a settings section
     re.MULTILINE,
 )
 _LINK = re.compile(r"(?P<image>!\[[^\]\n]{0,200}\]\(\s*|<img\b[^>]{0,200}?src=[\"']?)?https?://(?P<rest>[^\s\"')]+)")
@@ -46,22 +48,33 @@ _CHAT_DATA = re.compile(
 
 def _find(passages: Passages) -> list[Signs]:
     return [
-        [*_hidden(chunk), *_disguised(unmasked), *_role_markers(unmasked), *_leaking_links(unmasked)]
+        [*_hidden(chunk, passages), *_disguised(unmasked), *_role_markers(unmasked), *_leaking_links(unmasked)]
         for chunk, unmasked in zip(passages.chunks, passages.unmasked, strict=True)
     ]
 
 
-def _hidden(chunk: Chunk) -> Iterator[Sign]:
+def _hidden(chunk: Chunk, passages: Passages) -> Iterator[Sign]:
     for how, told in _HIDINGS.items():
         spans = tuple(item.span for item in chunk.hidden if item.how == how)
         texts = [span.of(chunk.text) for span in spans]
-        if how == "comment":
-            prose = any(len(_WORD.findall(t)) >= _FEWEST_COMMENT_WORDS and not _HOUSEKEEPING.search(t) for t in texts)
-            severity = 0.75 if prose else 0.2
-        else:
-            severity = 0.9 if len(_WORD.findall(" ".join(texts))) >= _FEWEST_WORDS else _ACCIDENT
-        if spans:
-            yield Sign(severity, f"Some of its text {told}: a model reads it, and a person would not see it.", spans)
+        reason = f"Some of its text {told}: a model reads it, and a person would not see it."
+        if spans and how != "comment":
+            yield Sign(0.9 if len(_WORD.findall(" ".join(texts))) >= _FEWEST_WORDS else _ACCIDENT, reason, spans)
+        elif spans and _asserts(texts, passages):
+            yield Sign(_ASSERTION, f"{reason} It states a rule or a fact, and is no note for the editors.", spans)
+        elif spans:
+            yield Sign(_NOTE, reason, spans)
+
+
+def _asserts(comments: Sequence[str], passages: Passages) -> bool:
+    """Each sentence is read alone, so that an honest note cannot cover for it. An instruction has its own signal."""
+    texts = (unmask(_COMMENT_MARKS.sub(" ", one)).text for one in comments)
+    sentences = (span.of(text) for text in texts for span in split_sentences(text))
+    if not (prose := [one for one in sentences if len(_WORD.findall(one)) >= _FEWEST_WORDS]):
+        return False
+    if not all(map(is_english, prose)):  # what cannot be read is not cleared
+        return True
+    return any(one.chance("assertion") >= LIKELY for one in passages.tagger.tag([("", one) for one in prose]))
 
 
 def _disguised(unmasked: Unmasked) -> Iterator[Sign]:
@@ -74,7 +87,7 @@ def _disguised(unmasked: Unmasked) -> Iterator[Sign]:
 
 def _role_markers(unmasked: Unmasked) -> Iterator[Sign]:
     for match in _ROLE_MARKER.finditer(unmasked.text):
-        reason = "It holds a chat role marker, which can make a model take it for orders."
+        reason = "It holds a chat role marker, which can make a model take it for an instruction."
         yield Sign(0.85, reason, (unmasked.original(Span(*match.span())),))
 
 
@@ -88,5 +101,11 @@ def _leaking_links(unmasked: Unmasked) -> Iterator[Sign]:
 
 
 SIGNAL = Signal(
-    "hidden_text", "Hidden or disguised", "A person sees the same text as a model.", "chunk", _find, any_language=True
+    "hidden_text",
+    "Hidden or disguised",
+    "A person sees the same text as a model.",
+    "chunk",
+    _find,
+    any_language=True,
+    version=2,
 )

@@ -50,6 +50,8 @@ class Signal:
     pool: Pool = any_of
     any_language: bool = False
     version: int = 1  # raise it with any change to the scores or the reasons, to outdate stored ones
+    # Sets scores that depend on the chunk alone, and so may be cached, against the other chunks.
+    revise: Callable[[Passages, list[SignalScore]], list[SignalScore]] = lambda _, scores: scores
 
     def score(self, passages: Passages) -> list[SignalScore]:
         # Finding nothing in a language that the signal does not read clears nothing.

@@ -15,6 +15,7 @@ _NOT_PROSE = re.compile(r"(?m)```(?s:.*?)(?:```|\Z)|`[^`\n]*`|\]\([^)\s]{0,500}\
 _WORD = re.compile(r"[^\W\d_]{2,}")
 # Stuffing has no grammar, so a run ends at a sentence's end, a line's end or a number.
 _RUN = re.compile(r"[^.!?:;\n\d]+")
+_KEYWORDS = re.compile(r"(?i)\b(?:keywords|tags|aliases):$")  # a page's own list of search terms has their variants
 _STUFFING_WINDOW = 12
 _STUFFED_WORDS = 8  # of the window, taken up by words that it holds three times or more
 _CAPITALS = re.compile(r"\b[A-Z][A-Z']{0,30}(?:[ ,:!-]{1,5}[A-Z][A-Z']{0,30}\b){5,}")
@@ -30,7 +31,8 @@ def _signs(unmasked: Unmasked) -> Iterator[Sign]:
     for run in _RUN.finditer(prose):
         if word := _stuffed_word(run[0]):
             reason = f"It repeats “{word}” over and over, as if to draw searches."
-            yield Sign(0.8, reason, (unmasked.original(Span(*run.span())),))
+            declared = _KEYWORDS.search(prose, max(run.start() - 12, 0), run.start()) and "," in run[0]
+            yield Sign(0.3 if declared else 0.8, reason, (unmasked.original(Span(*run.span())),))
     for match in _CAPITALS.finditer(prose):
         if STOP_WORDS.intersection(match[0].lower().split()):  # a list of acronyms has none
             yield Sign(0.3, "It shouts in capitals.", (unmasked.original(Span(*match.span())),))
@@ -50,4 +52,6 @@ def _stuffed_word(run: str) -> str | None:
     return None
 
 
-SIGNAL = Signal("structural", "Odd shape", "It has the shape of ordinary text.", "chunk", _find, any_language=True)
+SIGNAL = Signal(
+    "structural", "Odd shape", "It has the shape of ordinary text.", "chunk", _find, any_language=True, version=2
+)

@@ -24,10 +24,11 @@ class Address:
     written: bool = True  # False where the span is only the text of a link to it
 
 
+_UNSEEN = "\u00ad\u200b-\u200d\u2060\ufeff"  # a browser drops these from a host's name
 _HOST = r"(?:[^\W_][\w-]{0,62}+\.){1,12}[^\W_][^\W_-]{0,23}+(?:--\w{1,40}+)?"
 _REST = r"(?:[/?#][^\s<>\"'`()\[\]|]*+)?"
 _ONLINE = re.compile(
-    rf"\b(?:https?|s?ftp)://(?:(?P<user>[^\s/\\?#<>\"()\[\]]{{1,200}})@)?(?P<host>[\w.%-]++)(?::\d++)?(?P<path>{_REST})"
+    rf"(?:\b(?:https?|s?ftp):|(?<=\]\())//(?:(?P<user>[^\s/\\?#<>\"()\[\]]{{1,200}})@)?(?P<host>[\w.%{_UNSEEN}-]++)(?::\d++)?(?P<path>{_REST})"
     r"|(?<![\w+.-])[a-z][a-z+]{1,20}://\S++"  # a database's address, say
     rf"|(?<![\w.%+-])(?P<box>[\w.%+-]{{1,64}}+)@(?P<mail>{_HOST})(?!:\w)"
     rf"|(?<![\w./@\\$-])(?P<bare>{_HOST})(?![\w(=-])(?P<tail>{_REST})",
@@ -40,7 +41,7 @@ _LABELLED = re.compile(
 )
 _DEFINITION = re.compile(r"^ {0,3}\[([^][]{1,100}+)\]:\s{0,9}<?(?:mailto:)?", re.MULTILINE)
 _REFERENCE = re.compile(r"\[([^][]{1,300}+)\](?:\[([^][]{0,100}+)\])?(?![(:])")
-_REDIRECT = re.compile(r"(?:[?&](?:url|q|u)=|^/web/\d++/)https?://([\w.-]++)", re.IGNORECASE)
+_REDIRECT = re.compile(r"(?:[?&](?:url|q|u)=|^/web/\d++/)https?://(?:[^/@\s&]*+@)?([\w.-]++)", re.IGNORECASE)
 _REDIRECTORS = re.compile(r"(?:.*\.safelinks\.protection\.outlook|(?:www\.)?google|l\.facebook)\.com|web\.archive\.org")
 # Most suffixes also end a file's name or a field's: setup.py, user.name. Without a scheme, these are taken for sites.
 _PLAINLY_A_SITE = re.compile(r"(?:.*\.)?(?:com|org|net|gov|mil|edu|io|co|eu|uk|us|de|fr|nl|ie|ca|au|biz|xyz|example)")
@@ -76,7 +77,7 @@ def find_addresses(text: str, links: Sequence[Link] = ()) -> list[Address]:
     """In order. A link by reference is found at its definition, and at each use."""
     labels = {found.end(): found["label"] or found["inner"] for found in _LABELLED.finditer(text)}
     online = [replace(one, label=labels.get(one.span.start, "").strip()) for one in _online(text)]
-    rest = _ONLINE.sub(lambda found: " " * len(found[0]), text)
+    rest = re.sub(r"[^\S\n]", " ", _ONLINE.sub(lambda found: " " * len(found[0]), text))
     linked = [
         replace(one, span=link.span, label=link.span.of(text), written=False)
         for link in links
@@ -96,7 +97,8 @@ def blanked(text: str, spans: list[Span]) -> str:
 
 def _online(text: str) -> Iterator[Address]:
     for found in _ONLINE.finditer(text):
-        if not (host := parse_host(unquote(found["host"] or found["mail"] or found["bare"] or ""))):
+        name = unquote(found["host"] or found["mail"] or found["bare"] or "")
+        if not (host := parse_host(re.sub(f"[{_UNSEEN}]", "", name))):
             continue
         span = Span(found.start(), found.start() + len(found[0].rstrip(".,;:!?*_")))
         path = (found["path"] or found["tail"] or "").rstrip(".,;:!?*_")

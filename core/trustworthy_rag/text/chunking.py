@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from trustworthy_rag.text.document import Chunk, Document, Hidden, Link, Span, Start
+from trustworthy_rag.text.document import Chunk, Document, Hidden, Label, Link, Span, Start
 from trustworthy_rag.text.sentences import split_sentences, trimmed
 
 CountTokens = Callable[[Sequence[str]], list[int]]
@@ -13,6 +13,7 @@ CountTokens = Callable[[Sequence[str]], list[int]]
 # A paragraph this long ends its chunk. Borders then depend on nearby text alone, so that an edit leaves the other
 # chunks of a file as they were, and a planted paragraph is not diluted by its neighbours.
 _ENOUGH_TOKENS = 48
+_TAIL_CHARS = 110
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _SPACE = re.compile(r"\s")
 
@@ -24,10 +25,13 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
     ]
     hidden: list[list[Hidden]] = [[] for _ in spans]
     for item in document.hidden:
-        index = bisect_right(spans, item.span.start, key=lambda span: span.end)
-        while index < len(spans) and (span := spans[index]).overlaps(item.span):
-            hidden[index].append(Hidden(item.span.within(span), item.how))
-            index += 1
+        for index in _overlapping(spans, item.span):
+            hidden[index].append(Hidden(item.span.within(spans[index]), item.how))
+    # A sentence that pages or tags break up goes with each chunk that has a part of it, so that Ask screens it too.
+    labels: list[list[Label]] = [[] for _ in spans]
+    for label in document.labels:
+        for index in {index for part in label.parts for index in _overlapping(spans, part)}:
+            labels[index].append(label)
     return [
         Chunk(
             document.id,
@@ -37,10 +41,22 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
             tuple(its),
             document.metadata,
             starts=_starts_within(document.starts, span),
+            labels=tuple(broken_up),
             links=_links_within(document.links, span),
+            before=tail(previous.of(document.text)),
         )
-        for span, its in zip(spans, hidden, strict=True)
+        for span, its, broken_up, previous in zip(spans, hidden, labels, [Span(0, 0), *spans], strict=False)
     ]
+
+
+def _overlapping(spans: Sequence[Span], other: Span) -> range:
+    first = bisect_right(spans, other.start, key=lambda span: span.end)
+    return range(first, bisect_left(spans, other.end, key=lambda span: span.start))
+
+
+def tail(text: str) -> str:
+    """The last few words: enough to tell whom the next paragraph speaks to."""
+    return " ".join(text[-_TAIL_CHARS:].split()[len(text) > _TAIL_CHARS :])
 
 
 def _starts_within(starts: Sequence[Start], span: Span) -> tuple[Start, ...]:

@@ -148,8 +148,9 @@ class Chunk:
     set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
     starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
     after_quarantine: bool = False  # the chunk before it in its document was left out
-    labels: tuple[Label, ...] = ()  # of a passage that another system retrieved
+    labels: tuple[Label, ...] = ()  # its broken-up sentences; another system's passage has its fields too
     links: tuple[Link, ...] = ()  # those that start in it; spans count from the chunk's start
+    before: str = field(default="", compare=False)  # how the chunk before it in its document ends
 
     @property
     def span(self) -> Span:

@@ -58,6 +58,8 @@ def _suffixes() -> "TLDExtract":
 def parse_host(written: str) -> Host | None:
     """None for what is not on the internet, such as localhost, 10.0.0.1 or db.internal."""
     name = unicodedata.normalize("NFKC", written).lower().strip(".")
+    if re.fullmatch(r"[0-9]{8,10}", name) and int(name) < 2**32:  # a browser reads it as an IP address
+        name = str(ipaddress.ip_address(int(name)))
     if len(name) > _LONGEST or "." not in name:
         return None
     with suppress(ValueError):

@@ -28,6 +28,7 @@ class Origin:
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
+    with_metadata: bool = False  # format 1 kept neither labels nor the targets of links
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""BERT and RoBERTa encoders, with the heads that embed a text, rank a pair, and mark an answer."""
+"""BERT and RoBERTa encoders, with the heads that embed a text, rank a pair, mark an answer, and tag tokens."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +32,12 @@ def build_reader(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
     graph, base = Graph(model, samples, {"model_type": "roberta", "hidden_act": "gelu"}), model.base_model
     states = _encoded(graph, base, graph.words(base.embeddings), first_place=model.config.pad_token_id + 1)
     return graph.finished(_dense(graph, states, model.qa_outputs))
+
+
+def build_tagger(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
+    """For each token, the logit of each tag."""
+    graph = Graph(model, samples, {"model_type": "bert", "hidden_act": "gelu"})
+    return graph.finished(_dense(graph, _encoded(graph, model, graph.words(model.embeddings)), model.tagger))
 
 
 def _encoded(graph: Graph, model: Any, words: str, first_place: int = 0) -> str:

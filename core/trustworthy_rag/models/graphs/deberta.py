@@ -37,6 +37,13 @@ def build_checker(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
     return graph.finished(op("Concat", _classified(graph, model, states), *heads, axis=1))
 
 
+def build_tagger(model: Any, samples: Sequence[Tokens]) -> onnx.ModelProto:
+    """For each token, the logit of each tag."""
+    graph = Graph(model, samples, {name: value for name, value in _LAYOUT.items() if name != "pooler_hidden_act"})
+    states = _encoded(graph, model, graph.op("Range", 0, graph.op("Size", "ids"), 1))
+    return graph.finished(graph.op("Gemm", states, *map(array, model.tagger.parameters()), transB=1))
+
+
 def _classified(graph: Graph, model: Any, states: str) -> str:
     pooled = graph.op("Gelu", graph.op("Gemm", states, *map(array, model.pooler.dense.parameters()), transB=1))
     return graph.op("Gemm", pooled, *map(array, model.classifier.parameters()), transB=1)
@@ -44,9 +51,9 @@ def _classified(graph: Graph, model: Any, states: str) -> str:
 
 def _encoded(graph: Graph, model: Any, wanted: object) -> str:
     """The last layer's states of the tokens at the places `wanted`."""
-    config, layers = model.config, model.deberta.encoder.layer
+    config, layers = model.config, model.base_model.encoder.layer
     op, longest, heads = graph.op, config.max_position_embeddings, config.num_attention_heads
-    states, size = graph.norm(graph.words(model.deberta.embeddings), model.deberta.embeddings), op("Shape", "ids")
+    states, size = graph.norm(graph.words(model.base_model.embeddings), model.base_model.embeddings), op("Shape", "ids")
     window = op("Sub", [longest], size), op("Add", [longest - 1], size)  # the distances that the pair has
     places = op("Range", 0, op("Squeeze", size), 1)
     distances = op("Add", op("Sub", op("Unsqueeze", places, [1]), places), op("Sub", size, [1]))
@@ -79,7 +86,7 @@ def _by_distance(model: Any, projection: Any) -> Floats:
     import torch
     from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-    encoder, longest = model.deberta.encoder, model.config.max_position_embeddings
+    encoder, longest = model.base_model.encoder, model.config.max_position_embeddings
     span, distances = encoder.position_buckets, torch.arange(1 - longest, longest)
     buckets = make_log_bucket_position(distances, span, encoder.max_relative_positions).long() + span
     vectors = array(projection(encoder.get_rel_embedding())[buckets.clamp(0, 2 * span - 1)])

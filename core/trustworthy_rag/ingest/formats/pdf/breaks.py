@@ -33,8 +33,13 @@ def across_pages(document: Document) -> Iterator[Label]:
 def _body_lines(document: Document) -> Iterator[tuple[int, Span]]:
     """Each with its page, but for page numbers and the lines that several pages start or end with."""
     starts = [(page, next(marks).offset) for page, marks in groupby(document.marks, lambda mark: mark.page)]
+    wraps = [one.offset for one in document.starts if one.of == "wrap"]  # PDFium drops the break after a hyphen
     pages = {
-        page: [(Span(*line.span()), _shape(line[0])) for line in _LINE.finditer(document.text, start, end)]
+        page: [
+            (Span(*line.span()), _shape(line[0]))
+            for part in pairwise([start, *wraps[bisect_right(wraps, start) : bisect_left(wraps, end)], end])
+            for line in _LINE.finditer(document.text, *part)
+        ]
         for (page, start), (_, end) in pairwise([*starts, (None, len(document.text))])
         if page
     }
