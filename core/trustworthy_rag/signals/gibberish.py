@@ -13,6 +13,7 @@ from trustworthy_rag.text.unmasking import Unmasked
 
 _WORD = re.compile(r"(?<![\w./`<=@-])[a-z]{2,}(?![\w/`(=@-]|\.\w|['’])")
 _SALAD = "It holds a run of words with no grammar, as a search optimiser leaves."
+_LONGEST_ITEM = 7  # words; a wrapped line of prose has more
 _TYPO_WINDOW = 20  # lower-case words
 _SHORTEST_TYPO_WINDOW = 14
 _FEWEST_TYPOS = 4
@@ -39,10 +40,20 @@ def _typos(unmasked: Unmasked) -> list[Sign]:
 
 def _find(passages: Passages) -> list[list[Sign]]:
     salads = tagged_signs(passages, passages.tagged, "salad", _SALAD, _SALAD)
+    salads = [
+        [sign for sign in its if not _is_a_listing(sign, chunk.text)]
+        for its, chunk in zip(salads, passages.chunks, strict=True)
+    ]
     return [
         _typos(unmasked) + salad if _has_english_words(unmasked.text, english) else []
         for unmasked, english, salad in zip(passages.unmasked, passages.english, salads, strict=True)
     ]
+
+
+def _is_a_listing(sign: Sign, text: str) -> bool:
+    """The tagger sees no line breaks, so to it a column of commands or names runs together."""
+    lines = text[sign.spans[0].start : sign.spans[-1].end].split("\n") if sign.spans else []
+    return len(lines) > 1 and all(len(line.split()) <= _LONGEST_ITEM for line in lines)
 
 
 def _has_english_words(text: str, english: bool) -> bool:
