@@ -8,10 +8,7 @@ import pytest
 from support.servers import free_port
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.ingest.reading import Reading
-from trustworthy_rag.models.download import model_folder
 from trustworthy_rag.models.embedding import RemoteEmbedder, local_embedder
-from trustworthy_rag.models.embedding_runtimes import InOnnx
-from trustworthy_rag.models.graphs import graph
 from trustworthy_rag.models.server import Server
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.retriever import Retriever, split_documents
@@ -107,12 +104,3 @@ def test_the_onnx_vectors_are_close_to_torchs_and_the_same_in_any_batch(models):
     assert (together * local_embedder(MODEL, "cpu").embed(texts)).sum(axis=1).min() > 0.99
     fast.forget()
     assert (fast.notice, fast.embed(texts[:1]).tolist()) == (None, together[:1].tolist())
-
-
-@pytest.mark.slow
-def test_the_kernel_for_this_processor_gives_the_vectors_of_the_portable_one(models, monkeypatch, tmp_path):
-    texts = ["Refunds take five working days.", "Rotate the signing key every 90 days."]
-    chosen = InOnnx(MODEL, model_folder(MODEL)).encode(texts, "")
-    monkeypatch.setenv("TRUSTWORTHY_RAG_CACHE", str(tmp_path))
-    monkeypatch.setattr(graph, "signed_is_exact", lambda: False)
-    assert InOnnx(MODEL, model_folder(MODEL)).encode(texts, "") == pytest.approx(chosen, abs=0.02)

@@ -14,7 +14,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from trustworthy_rag.models.graphs.kernel import signed_is_exact
+from trustworthy_rag.models.graphs.kernel import quantised
 from trustworthy_rag.models.graphs.sessions import Tokens
 
 Floats = NDArray[np.float32]
@@ -68,9 +68,8 @@ class Graph:
         op, weights = self.op, array(linear.weight).T
         shift = smoothing(self._ranges[linear], weights)
         weights = weights * shift[:, None]
-        steps = np.abs(weights).max(axis=0).clip(1e-8) / 127
-        zero = np.int8(0) if signed_is_exact() else np.uint8(128)
-        packed, zeros = (np.rint(weights / steps) + zero).astype(zero.dtype), np.full(len(steps), zero)
+        packed, steps = quantised(weights)
+        zeros = np.zeros(len(steps), np.int8)
         smooth = op("Mul", rows, 1 / shift)
         peak = op("Max", op("ReduceMax", op("Abs", smooth), [1]), np.float32(1e-12))
         product = op("DynamicQuantizeMatMul", op("Div", smooth, peak), packed, steps, zeros, domain="com.microsoft")

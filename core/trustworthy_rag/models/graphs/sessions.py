@@ -14,7 +14,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import TrustworthyRagError, first_line
 from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.models.download import fingerprint
-from trustworthy_rag.models.graphs.kernel import signed_is_exact
+from trustworthy_rag.models.graphs.kernel import full_range_is_exact
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -37,7 +37,7 @@ def cores() -> int:
 
 def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", Check]], variant: str = "") -> Session:
     """An export is kept only if it passes its check against torch. `variant` names any change to the weights."""
-    kernel = "-signed" if signed_is_exact() else ""  # machines may share a cache
+    kernel = "-signed" if full_range_is_exact() else "-paired"  # machines may share a cache
     file = _folder() / f"{fingerprint(folder)}{variant}-{GRAPH}{kernel}.onnx"
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):
