@@ -56,3 +56,5 @@ class Conflict:
     first: Quote
     second: Quote
     score: float
+    with_first: tuple[int, ...] = ()  # other chunks that say what `first` says
+    with_second: tuple[int, ...] = ()
