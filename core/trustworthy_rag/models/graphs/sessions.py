@@ -1,8 +1,10 @@
 """Exporting a graph once, and running it."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -40,16 +42,19 @@ def exported(name: str, folder: Path, export: Callable[[], tuple["ModelProto", C
     kernel = "-signed" if full_range_is_exact() else "-paired"  # machines may share a cache
     file = _folder() / f"{fingerprint(folder)}{variant}-{GRAPH}{kernel}.onnx"
     file.parent.mkdir(parents=True, exist_ok=True)
+    recorded = file.with_suffix(".crc32")  # a damaged graph may load and run, and score every text as clean
     with FileLock(file.with_suffix(".lock")):
-        if not file.exists():
+        if not (file.exists() and recorded.exists() and recorded.read_bytes() == _digest(file)):
             progress.report(f"Preparing {name} for this CPU, once")
             draft = file.with_suffix(".draft")
             try:
                 graph, check = export()
                 draft.write_bytes(graph.SerializeToString())
+                digest = _digest(draft)
                 if not check(_session(draft)):
                     raise ValueError("the export's results differ from torch's")
                 draft.replace(file)
+                recorded.write_bytes(digest)
             finally:
                 draft.unlink(missing_ok=True)
     return _session(file)
@@ -70,6 +75,15 @@ def tried(name: str, load: Callable[[], T]) -> tuple[T | None, str | None]:
 
 def _folder() -> Path:
     return cache_folder() / "onnx"
+
+
+def _digest(file: Path) -> bytes:
+    """It guards against damage, not forgery, and every start pays for it: CRC-32 is over twice as fast as SHA-256."""
+    crc = 0
+    with file.open("rb", buffering=0) as stream:
+        for block in iter(partial(stream.read, 2**18), b""):
+            crc = zlib.crc32(block, crc)
+    return b"%08x" % crc
 
 
 def _session(file: Path) -> Session:
