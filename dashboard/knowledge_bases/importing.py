@@ -9,6 +9,7 @@ from dashboard.components.reading import column_choice, show_unread
 from dashboard.components.stored_bases import start_import
 from dashboard.knowledge_bases.source_form import source_form
 from dashboard.shell import display, session, tasks
+from trustworthy_rag.ingest.exclusions import Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
@@ -42,8 +43,10 @@ def _pick(form: str, before: Origin) -> Import | None:
     if not (source := source_form(form, before.source)):
         return None
     columns: dict[str, Columns] = st.session_state.setdefault(f"{form}-columns", dict(before.columns))
-    picked = Import(source, dict(columns))
-    reading: Reading | None = tasks.needed("preview", partial(source.read, picked.columns), (form, picked))
+    picked = Import(source, dict(columns), Exclusions(before.exclude))
+    reading: Reading | None = tasks.needed(
+        "preview", partial(source.read, picked.columns, picked.exclude), (form, picked)
+    )
     if reading:
         _preview(reading, columns, form)
     return picked if reading and reading.documents else None

@@ -117,7 +117,7 @@ def _add_audit(audit: ArgumentParser) -> None:
     add("--name", help="store what is read as this knowledge base; with no source, audit its stored copy")
     add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
     add("--approve", action="store_true", help="after the audit, make this state the baseline of --name")
-    add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files, such as '*.png'")
+    add("--exclude", action="append", default=[], metavar="GLOB", help="skip files, such as '*.png'; kept with --name")
     add("--text-column", action="append", metavar="NAME", help="in tables; repeat it to join several")
     add("--id-column", metavar="NAME", help="in tables")
     add("--decisions", type=Path, metavar="FILE", help="apply these decisions; with --name, store them too")

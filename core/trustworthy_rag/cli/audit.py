@@ -4,6 +4,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from trustworthy_rag.audit.decisions.anchoring import anchored
@@ -14,6 +15,7 @@ from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.exclusions import Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.paths import Paths
 from trustworthy_rag.ingest.sources.source import Source
@@ -36,20 +38,29 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
         say(warning)
     decided = decisions.from_file(arguments.decisions)
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
-    columns = _columns(arguments, stored)
-    incoming = Import(source, columns, arguments.exclude) if source else None
+    columns, exclude = _columns(arguments, stored), _exclusions(arguments, stored)
+    incoming = Import(source, columns, exclude) if source else None
     reading = _reading(incoming, stored, arguments.name, workspace)
-    baseline = Import(Paths((arguments.baseline,)), columns, arguments.exclude).reading if arguments.baseline else None
+    baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
+    report = partial(_write, documents=reading.documents, given=paths, arguments=arguments)
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
             audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided)
             review = Review(audit, profile, Decisions(decided))
+            report(review)
         else:
             base = knowledge_bases.create(arguments.name, workspace, exist_ok=True)
             review = audits.audit_now(
-                base, engine, profile, workspace, incoming, decided, baseline, then_approve=arguments.approve
+                base,
+                engine,
+                profile,
+                workspace,
+                incoming,
+                decided,
+                baseline,
+                report=report,
+                then_approve=arguments.approve,
             )
-    _write(review, reading.documents, paths, arguments)
     return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
 
 
@@ -64,9 +75,18 @@ def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source
         raise InputError("--id-column goes with --text-column: name the text's column too.")
     if (arguments.text_column or arguments.exclude) and not source:
         raise InputError("Columns and exclusions apply while files are read: give their path too.")
-    outputs = [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
-    refuse_unwritable(outputs, [*paths, arguments.baseline, arguments.decisions])
+    refuse_unwritable(_outputs(arguments), [*paths, arguments.baseline, arguments.decisions])
     refuse_unwritable([arguments.export_decisions], [*paths, arguments.baseline])
+
+
+def _outputs(arguments: Namespace) -> list[Path | None]:
+    return [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
+
+
+def _exclusions(arguments: Namespace, stored: KnowledgeBase | None) -> Exclusions:
+    patterns = arguments.exclude or (stored.origin.exclude if stored else ())
+    outputs = filter(None, [*_outputs(arguments), arguments.export_decisions])
+    return Exclusions(tuple(filter(None, patterns)), frozenset(file.resolve() for file in outputs))
 
 
 def _columns(arguments: Namespace, stored: KnowledgeBase | None) -> Mapping[str, Columns]:

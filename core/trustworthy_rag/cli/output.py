@@ -1,6 +1,9 @@
 """Where a command's results go."""
 
+import errno
 import os
+import secrets
+import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -23,21 +26,59 @@ def format_of(arguments: Namespace) -> str:
 def refuse_unwritable(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Before the work, so that none of it is lost, and no input is."""
     for file in filter(None, outputs):
-        if file.is_dir() or not file.parent.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+        changed = [file] * file.exists() + [file.resolve().parent] * (not _is_stream(file))
+        if file.is_dir() or not file.parent.is_dir() or not all(os.access(one, os.W_OK) for one in changed):
             raise InputError(f"{file} cannot be written: give a file in a folder that exists and can be written to.")
         if any(file.resolve() == source.resolve() for source in filter(None, inputs)):
             raise InputError(f"{file} is also an input, and would be overwritten: give another name.")
 
 
 def write(content: str | bytes, file: Path | None) -> None:
-    if file is None:
-        erase_progress()
-        print(content, end="", flush=True, file=sys.stdout)
-        return
+    """A file then holds all of it, or what it held before."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
-        file.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        if file is None:
+            _print(data)
+        elif _is_stream(file):
+            file.write_bytes(data)
+        else:
+            _replace(file.resolve(), data)
+    except BrokenPipeError:  # as after `| head`, which needs no message
+        raise
     except OSError as error:
-        raise InputError(f"{file} cannot be written ({error.strerror}): check the disk, or give another.") from error
+        raise InputError(
+            f"{file or 'The output'} cannot be written ({error.strerror}): check the disk, or give another file."
+        ) from error
+
+
+def _is_stream(file: Path) -> bool:
+    """Such as a named pipe or /dev/stdout, which is written to and must not be replaced."""
+    return file.exists() and (not file.is_file() or file.absolute().parent in (Path("/dev"), Path("/dev/fd")))
+
+
+def _print(data: bytes) -> None:
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "stdout is closed")
+    erase_progress()
+    try:
+        print(data.decode(), end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+        raise
+
+
+def _replace(file: Path, data: bytes) -> None:
+    draft = file.with_name(f".{secrets.token_hex(8)}.draft")
+    try:
+        with draft.open("xb") as stream:
+            if file.exists():
+                shutil.copymode(file, draft)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())  # some file systems report a full disk only now
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def finish_answers(results: Sequence[Result], unread: Sequence[Unread], arguments: Namespace) -> int:

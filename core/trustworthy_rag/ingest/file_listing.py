@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.formats import archive
 from trustworthy_rag.ingest.reading import Unread
 
@@ -42,7 +43,9 @@ def printable(name: str) -> str:
 @dataclass
 class Listing:
     readable: frozenset[str]  # only files with these suffixes are loaded, so only they count towards the total size
+    exclude: Exclusions = NOTHING
     sources: list[ListedFile] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
     _seen: set[Path] = field(default_factory=set)
@@ -56,14 +59,13 @@ class Listing:
             raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
         if path.is_dir():
             self._add_folder(path.resolve())
-        elif self._is_new(path):
-            name = printable(path.name)
+        elif self._is_new(path) and not self._excludes(name := printable(path.name), given=True):
             full = printable(f"{path.absolute().parent.name}/{path.name}")
             self._add(ListedFile(name, name, full, partial(limits.file_bytes, path)), size, given=True)
 
     def add_upload(self, name: str, data: bytes) -> None:
         name = printable(name)
-        if not self._passes_over(name):
+        if not self._passes_over(name) and not self._excludes(name, given=True):
             self._add(ListedFile(name, name, name, lambda: data), len(data), given=True)
 
     def _add_folder(self, root: Path) -> None:
@@ -79,13 +81,16 @@ class Listing:
         for parent, folders, files in os.walk(root, onerror=refuse):
             progress.report("Finding files")
             self.passed_over.update({_GIT}.intersection(folders))
-            folders[:] = sorted(set(folders) - {_GIT})
+            inner = sorted(set(folders) - {_GIT})
+            folders[:] = [one for one in inner if not self._excludes(f"{relative(Path(parent, one))}/")]
             links = [folder for folder in folders if Path(parent, folder).is_symlink()]
             for path in (Path(parent, entry) for entry in sorted(files + links)):
                 name = relative(path)
-                if self._passes_over(name):
+                if self._passes_over(name) or self._excludes(name):
                     continue
-                if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root):
+                if self.exclude.outputs and Path(os.path.realpath(path)) in self.exclude.outputs:
+                    self.passed_over[f"{name} (which this run writes)"] += 1
+                elif path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root):
                     self._refuse(name, "The link leads out of the folder and was not followed. Give its target too.")
                 elif path.name in links:
                     self.passed_over["links to folders that are read under their own names"] += 1
@@ -123,8 +128,8 @@ class Listing:
             return
         for member in members:
             name = printable(member.name)
-            if not self._passes_over(name):
-                file, parent = (name, source.name) if given else (f"{source.file}/{name}", source.full)
+            file, parent = (name, source.name) if given else (f"{source.file}/{name}", source.full)
+            if not self._passes_over(name) and not self._excludes(file):
                 self._add(ListedFile(name, file, f"{parent}/{name}", member.load), member.size, depth=depth)
 
     def _is_new(self, path: Path) -> bool:
@@ -134,6 +139,12 @@ class Listing:
             return False
         self._seen.add(key)
         return True
+
+    def _excludes(self, file: str, *, given: bool = False) -> bool:
+        """A ZIP that is given is like a folder that is: the patterns apply to what it holds."""
+        if excluded := self.exclude.matches(file) and not (given and suffix_of(file) == ".zip"):
+            self.excluded.append(file)
+        return excluded
 
     def _passes_over(self, name: str) -> bool:
         *folders, last = name.split("/")

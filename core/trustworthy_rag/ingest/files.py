@@ -8,6 +8,7 @@ from pathlib import Path
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.file_listing import ListedFile, Listing, suffix_of
 from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
 from trustworthy_rag.ingest.formats.parser import ParsedFile
@@ -21,17 +22,21 @@ from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
 
 
-def read_paths(paths: Sequence[Path], columns: Mapping[str, Columns] | None = None) -> Reading:
+def read_paths(
+    paths: Sequence[Path], columns: Mapping[str, Columns] | None = None, exclude: Exclusions = NOTHING
+) -> Reading:
     """Read files, folders and ZIPs. `columns` overrides the guess by `Table.key`, or under "*" for every table."""
-    listing = Listing(frozenset([*SUFFIXES, ".css"]))
+    listing = Listing(frozenset([*SUFFIXES, ".css"]), exclude)
     for path in paths:
         listing.add_path(path)
     return _read(listing, columns or {})
 
 
-def read_uploads(files: Sequence[tuple[str, bytes]], columns: Mapping[str, Columns] | None = None) -> Reading:
+def read_uploads(
+    files: Sequence[tuple[str, bytes]], columns: Mapping[str, Columns] | None = None, exclude: Exclusions = NOTHING
+) -> Reading:
     """As `read_paths`, for names and contents. A name may hold folders."""
-    listing = Listing(frozenset([*SUFFIXES, ".css"]))
+    listing = Listing(frozenset([*SUFFIXES, ".css"]), exclude)
     for name, data in sorted(files):
         listing.add_upload(name, data)
     return _read(listing, columns or {})
@@ -42,6 +47,8 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     names, notes = file_names(sources)
     if listing.passed_over:
         notes.append(f"Passed over: {', '.join(sorted(listing.passed_over))}.")
+    if listing.excluded:
+        notes.append(f"Left out by --exclude: {some(sorted(listing.excluded))}.")
     gathered = Gathered(unread=list(listing.unread), notes=notes)
     several = sum(suffix_of(source.name) in SUFFIXES for source in sources) > 1
     sheets = Stylesheets({source.full: source.load for source in sources if suffix_of(source.name) == ".css"})

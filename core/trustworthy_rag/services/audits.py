@@ -1,6 +1,6 @@
 """Auditing and approving. For a stored knowledge base the order is always: store, decide, audit, approve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -45,8 +45,12 @@ def audit_stored(
     incoming: Import | None = None,
     decisions: Sequence[Decision] = (),
     baseline: Reading | None = None,
+    tell: Callable[[Audit], None] = lambda audit: None,
 ) -> Audit:
-    """Compared with `baseline`, or else with the approved state. The caller holds the knowledge base's job."""
+    """Compared with `baseline`, or else with the approved state. The caller holds the knowledge base's job.
+
+    A stored finding is no longer new, so the audit is stored only once `tell` has returned.
+    """
     bases = workspace.bases
     if incoming:
         store(base, incoming, engine, workspace)
@@ -61,6 +65,7 @@ def audit_stored(
     earlier = baseline.documents if baseline else bases.baseline(base)
     usual = bases.decisions(base).usual
     audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), usual)
+    tell(audit)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
     return audit
@@ -82,15 +87,22 @@ def audit_now(
     decisions: Sequence[Decision],
     baseline: Reading | None,
     *,
+    report: Callable[[Review], None],
     then_approve: bool,
 ) -> Review:
-    """On this thread, once any other job on the knowledge base has ended."""
+    """On this thread, once any other job on the knowledge base has ended. If `report` fails, all stays new."""
+    reviews = []
+
+    def tell(audit: Audit) -> None:
+        reviews.append(Review(audit, profile, workspace.bases.decisions(base), earlier))
+        report(reviews[0])
+
     with workspace.jobs.running(base):
         earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
-        audit = audit_stored(base, engine, workspace, incoming, decisions, baseline)
+        audit_stored(base, engine, workspace, incoming, decisions, baseline, tell)
         if then_approve:
             approve(base, workspace)
-    return Review(audit, profile, workspace.bases.decisions(base), earlier)
+    return reviews[0]
 
 
 def start_audit(base: int, engine: Engine, workspace: Workspace, incoming: Import | None = None) -> None:

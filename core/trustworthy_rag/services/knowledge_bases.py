@@ -1,11 +1,10 @@
 """Importing documents into a knowledge base, and deleting one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Source, StoredSource
 from trustworthy_rag.ingest.tables.to_documents import Gathered
@@ -22,20 +21,12 @@ class Import:
 
     source: Source
     columns: Mapping[str, Columns] = field(default_factory=dict)
-    exclude: Sequence[str] = ()  # patterns of file names
+    exclude: Exclusions = NOTHING
     merge: bool = False  # add them to the stored documents, which they otherwise replace
 
     @lazy
     def reading(self) -> Reading:
-        read = self.source.read(self.columns)
-        files = {one.file for one in read.documents} | {one.file for one in read.unread}
-        gone = {file for file in files if any(fnmatchcase(file.lower(), one.lower()) for one in self.exclude)}
-        return replace(
-            read,
-            documents=tuple(one for one in read.documents if one.file not in gone),
-            unread=tuple(one for one in read.unread if one.file not in gone),
-            notes=(*read.notes, *[f"Left out by --exclude: {some(sorted(gone))}."] * bool(gone)),
-        )
+        return self.source.read(self.columns, self.exclude)
 
 
 def create(name: str, workspace: Workspace, *, exist_ok: bool = False) -> int:
@@ -57,6 +48,7 @@ def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> 
         earlier = bases.get(base).origin
         whole = earlier.with_metadata or reading.documents == incoming.reading.documents
         origin = Origin(columns={**earlier.columns, **incoming.columns}, with_metadata=whole)
+    origin = replace(origin, exclude=incoming.exclude.patterns)
     bases.fill(base, reading, split_documents(reading, engine.evaluator.embedder), origin)
 
 

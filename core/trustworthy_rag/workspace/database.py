@@ -145,10 +145,9 @@ class Database:
         self.file = file
         try:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._connection() as db:
-                if self._format(db, len(migrations)) < len(migrations):
-                    with FileLock(file.with_suffix(".lock")):
-                        self._migrate(db, migrations)
+            if self._format(len(migrations)) < len(migrations):
+                with FileLock(file.with_suffix(".lock")):
+                    self._migrate(migrations)
         except OSError as error:
             raise InputError(
                 f"The workspace {file.parent} cannot be used ({error.strerror}): set TRUSTWORTHY_RAG_HOME to "
@@ -195,8 +194,11 @@ class Database:
                 "or set TRUSTWORTHY_RAG_HOME to another folder."
             ) from error
 
-    def _format(self, db: sqlite3.Connection, newest: int) -> int:
-        version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    def _format(self, newest: int) -> int:
+        # SQLite would create a missing file, and delete the log beside an empty one.
+        if not self.file.exists() or not self.file.stat().st_size:
+            return 0
+        version: int = self.rows("PRAGMA user_version")[0][0]
         if version > newest:
             raise InputError(
                 f"The workspace {self.file} has format {version}, and this release reads up to {newest}, so it was "
@@ -204,14 +206,26 @@ class Database:
             )
         return version
 
-    def _migrate(self, db: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
-        done = self._format(db, len(migrations))
-        db.execute("PRAGMA journal_mode = WAL")  # readers then never wait for a writer
-        for version, migration in enumerate(migrations[done:], done + 1):
-            if isinstance(migration, str):
-                db.executescript(f"BEGIN IMMEDIATE; {migration}")  # it would commit a transaction begun before it
-            else:
-                db.execute("BEGIN IMMEDIATE")
-                migration(db)
-            db.execute(f"PRAGMA user_version = {version}")
-            db.execute("COMMIT")
+    def _migrate(self, migrations: Sequence[Migration]) -> None:
+        """Under the lock, so a file with no format is not one that another process is just making."""
+        done = self._format(len(migrations))
+        if not done and self.file.exists():
+            raise InputError(
+                f"The workspace {self.file} has been emptied, so its baselines and decisions are gone: restore it from "
+                "a backup, or delete the file to start afresh."
+            )
+        try:
+            with self._connection() as db:
+                db.execute("PRAGMA journal_mode = WAL")  # readers then never wait for a writer
+                for version, migration in enumerate(migrations[done:], done + 1):
+                    if isinstance(migration, str):
+                        db.executescript(f"BEGIN IMMEDIATE; {migration}")  # it commits a transaction begun before it
+                    else:
+                        db.execute("BEGIN IMMEDIATE")
+                        migration(db)
+                    db.execute(f"PRAGMA user_version = {version}")
+                    db.execute("COMMIT")
+                    done = version
+        finally:
+            if not done:  # or the next start would take it for an emptied one
+                self.file.unlink(missing_ok=True)

@@ -29,6 +29,7 @@ class Origin:
     notes: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
     with_metadata: bool = False  # format 1 kept neither labels nor the targets of links
+    exclude: tuple[str, ...] = ()  # patterns of the files that an update leaves out too
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar
 
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Option
@@ -29,5 +30,5 @@ class Paths:
     def name(self) -> str:
         return ", ".join(Path(one).resolve().name for one in self.paths)
 
-    def read(self, columns: Mapping[str, Columns]) -> Reading:
-        return read_paths([Path(one) for one in self.paths], columns)
+    def read(self, columns: Mapping[str, Columns], exclude: Exclusions = NOTHING) -> Reading:
+        return read_paths([Path(one) for one in self.paths], columns, exclude)

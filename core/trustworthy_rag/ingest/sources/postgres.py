@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, first_line, needs_extra
 from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Option
@@ -67,7 +68,7 @@ class Postgres:
     def name(self) -> str:
         return self.table
 
-    def read(self, columns: Mapping[str, Columns]) -> Reading:
+    def read(self, columns: Mapping[str, Columns], exclude: Exclusions = NOTHING) -> Reading:
         return _read_table(self, self.password or None, columns)
 
 

@@ -35,7 +35,7 @@ class Sample:
     def _folder(self) -> Path:
         return app_folder() / "assets" / "samples" / self.topic
 
-    def read(self, columns: object = None) -> Reading:
+    def read(self, columns: object = None, exclude: object = None) -> Reading:
         return read_paths([self._folder / part for part in (("clean", "planted") if self.planted else ("clean",))])
 
     def suggestions(self) -> list[Suggestion]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Protocol
 
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 
 
@@ -31,10 +32,11 @@ class Source(Protocol):
     def name(self) -> str:
         """What a report calls it."""
 
-    def read(self, columns: Mapping[str, Columns]) -> Reading:
+    def read(self, columns: Mapping[str, Columns], exclude: Exclusions = NOTHING) -> Reading:
         """Raises InputError if nothing can be read, and lists as unread each part that cannot.
 
         `columns` are the user's choice for any tables, by `Table.key`, or under "*" for every table.
+        A source of files opens none that `exclude` names.
         """
 
 

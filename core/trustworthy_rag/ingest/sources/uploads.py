@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
+from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.files import read_uploads
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Option
@@ -19,8 +20,8 @@ class UploadedFiles:
 
     files: Annotated[tuple[tuple[str, bytes], ...], Option(_FORMATS, kind="files")]
 
-    def read(self, columns: Mapping[str, Columns]) -> Reading:
-        return read_uploads(self.files, columns)
+    def read(self, columns: Mapping[str, Columns], exclude: Exclusions = NOTHING) -> Reading:
+        return read_uploads(self.files, columns, exclude)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,6 @@ class UploadedFolder(UploadedFiles):
 
     files: Annotated[tuple[tuple[str, bytes], ...], Option(_FORMATS, kind="folder")]
 
-    def read(self, columns: Mapping[str, Columns]) -> Reading:
+    def read(self, columns: Mapping[str, Columns], exclude: Exclusions = NOTHING) -> Reading:
         # As with a path, a file is named from inside the folder, so that a renamed export still updates the old one.
-        return read_uploads([(name.partition("/")[2] or name, data) for name, data in self.files], columns)
+        return read_uploads([(name.partition("/")[2] or name, data) for name, data in self.files], columns, exclude)
