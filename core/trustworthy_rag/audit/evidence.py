@@ -64,11 +64,12 @@ class FoundConflict:
 @dataclass(frozen=True)
 class FoundChange:
     change: Change
-    chunks: tuple[int, ...]  # those it lies in
+    chunks: tuple[int, ...]  # those it lies in; none for a field
 
     @property
     def key(self) -> str:
-        return digest(self.change.identity, self.change.before, self.change.after)
+        change = self.change
+        return digest(change.identity, change.before, change.after, *filter(None, [change.field]))
 
 
 @dataclass(frozen=True)

@@ -207,7 +207,7 @@ class Review:
         new = (
             ((table["state"] == "open") & table["new"]).sum()
             + sum(one.trend != "still there" for one in conflicts)
-            + sum(one.trend != "still there" and not one.found.change.after and not one.decision for one in changes)
+            + sum(one.trend != "still there" and not one.decision and not _flags_a_chunk(one.found) for one in changes)
             + len(set(self.overview.unread).difference(earlier.overview.unread if earlier else ()))
             + (len(partly) - _among(partly, earlier.table).sum() if earlier else len(partly))
         )
@@ -242,6 +242,10 @@ class Review:
 
 def _is(decision: Decision | None, choice: str) -> bool:
     return decision is not None and decision.choice == choice
+
+
+def _flags_a_chunk(found: FoundChange) -> bool:
+    return bool(found.change.after and found.chunks)
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame) -> "pd.Series[bool]":

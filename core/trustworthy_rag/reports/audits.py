@@ -182,7 +182,7 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
         change = changed.found.change
         standing = (change.severity, _state(changed.decision), changed.trend)
         text = f"Before: {change.before}\nAfter: {change.after}"
-        where = (change.document, str(change.place))
+        where = (change.document, change.where)
         yield change.kind, *where, *standing, change.reason, text, *_signature(changed.decision)
     for gone in review.gone:
         chunk = gone.judged.scored.chunk

@@ -52,7 +52,7 @@ def fix_list(review: Review) -> str:
         rows.append(("remove", *place, quote, "", reason or "An analyst quarantined it.", decision.who, decision.note))
     for found, decision in _rejected(review):
         change = found.change
-        place = (change.document, str(change.place), links.get(change.document, ""))
+        place = (change.document, change.where, links.get(change.document, ""))
         rows.append(("put back", *place, change.after, change.before, change.reason, decision.who, decision.note))
     return as_csv(("action", "document", "place", "link", "quote", "put_back", "reason", "who", "note"), rows)
 
@@ -70,8 +70,11 @@ def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Doc
     edits: defaultdict[str, list[tuple[Span, str]]] = defaultdict(list)
     labels: defaultdict[str, str] = defaultdict(str)  # the quarantined ones, by document or table
     restored = []
+    fields: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for change in (found.change for found, _ in _rejected(review)):
-        if change.span is None:
+        if change.field:
+            fields[change.document][change.field] = change.before
+        elif change.span is None:
             restored.append(Document(change.document, change.before, change.place.file, change.place.row))
         else:
             edits[change.document].append((change.span, change.before if change.after else f"\n\n{change.before}\n\n"))
@@ -88,6 +91,7 @@ def cleaned_documents(documents: Sequence[Document], review: Review) -> list[Doc
     for chunk in (finding.judged.scored.chunk for finding in undecided):
         if not as_written(chunk.place.file) and chunk.start != OUTSIDE:
             edits[chunk.document] += [(item.span.shifted(chunk.start), "") for item in chunk.hidden]
+    documents = [replace(one, metadata={**one.metadata, **fields[one.id]}) for one in documents]
     cleaned = [_cleaned(one, edits[one.id]) if edits[one.id] else one for one in documents]
     cleaned = [_without(one, labels[one.id], labels[one.file]) for one in cleaned]
     return [document for document in (*cleaned, *restored) if document.text.strip()]

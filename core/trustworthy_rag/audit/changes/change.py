@@ -22,10 +22,15 @@ class Change:
     place: Place
     before: str  # "" where text was added
     after: str  # "" where text was removed
-    span: Span | None  # of `after` in the new text: empty where text was removed, None for a removed document
+    span: Span | None  # of `after` in the new text: empty where text was removed; None for a field or a lost document
     marked: tuple[Span, ...]  # the words of the new text that alter meaning
     severity: float
     reason: str
+    field: str = ""  # the key in `Document.metadata`, where a row's cell or a page's title changed and not the text
+
+    @property
+    def where(self) -> str:
+        return " · ".join(filter(None, [str(self.place), self.field]))
 
 
 class Ruling(NamedTuple):

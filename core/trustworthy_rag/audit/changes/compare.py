@@ -1,15 +1,17 @@
 """Lists what was added, removed and changed since a baseline."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.alignment import align
 from trustworthy_rag.audit.changes.change import NOTABLE, Change, Kind, Ruling
 from trustworthy_rag.audit.changes.edited import judge_edited
+from trustworthy_rag.audit.changes.fields import edited_fields, fields
 from trustworthy_rag.audit.changes.inquiry import Inquiry, settle
 from trustworthy_rag.audit.changes.matching import match_documents
-from trustworthy_rag.audit.changes.version import Version
+from trustworthy_rag.audit.changes.version import Excerpt, Version
 from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
 from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
 from trustworthy_rag.models.nli import Nli
@@ -24,20 +26,22 @@ def compare(before: Sequence[Document], after: Sequence[Document], nli: Nli) -> 
     differing = [
         (old, new)
         for old, new in match_documents(before, after)
-        if old is None or new is None or (old.text, old.hidden) != (new.text, new.hidden)
+        if old is None or new is None or (old.text, old.hidden, fields(old)) != (new.text, new.hidden, fields(new))
     ]
     cases: list[_Case] = []
     for done, (old, new) in enumerate(differing):
         progress.report("Comparing with the baseline", done, len(differing), "documents")
         if old and new:
             cases += _within(Version(with_hidden_markup(old)), Version(with_hidden_markup(new)))
+            cases += _beside(old, new)
         elif new:
             added = _change("added", new, "", new.text, Span(0, len(new.text)))
             cases.append((added, Ruling(NOTABLE, "This document is new.")))
         elif old:
             cases.append((_change("removed", old, old.text, "", None), Ruling(NOTABLE, "This document was removed.")))
     rulings = settle([case for _, case in cases], nli)
-    return [change(**ruling._asdict()) for (change, _), ruling in zip(cases, rulings, strict=True)]
+    changes = (change(**ruling._asdict()) for (change, _), ruling in zip(cases, rulings, strict=True))
+    return [replace(one, marked=()) if one.field else one for one in changes]  # marks point into the text
 
 
 def _within(old: Version, new: Version) -> Iterator[_Case]:
@@ -55,6 +59,18 @@ def _within(old: Version, new: Version) -> Iterator[_Case]:
             yield change, judge_removed(before, kept)
         else:
             yield change, judge_moved(old, new, edit) if edit.moved else judge_edited(before, after)
+
+
+def _beside(old: Document, new: Document) -> Iterator[_Case]:
+    for name, before, after, ruling in edited_fields(old, new):
+        kind: Kind = "changed" if before and after else "added" if after else "removed"
+        change = partial(_change(kind, new, before, after, None), field=name)
+        yield change, ruling or judge_edited(_whole(before), _whole(after))
+
+
+def _whole(text: str) -> Excerpt:
+    version = Version(Document("", text))
+    return version.excerpt(range(len(version.sentences)))
 
 
 def _change(kind: Kind, document: Document, before: str, after: str, span: Span | None) -> Callable[..., Change]:

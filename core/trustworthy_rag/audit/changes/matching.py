@@ -36,6 +36,8 @@ def match_documents(
                 earlier[index] = old.pop(queue.popleft())
                 del new[index]
 
+    # Rows without ids may have one text, and differ only in their other cells.
+    pair_by(lambda row: None if row.row is None or row.own_id else (row.file, row.text, *sorted(row.metadata.items())))
     pair_by(lambda document: (document.identity, document.text))
     pair_by(lambda document: None if _may_be_renumbered(document) else document.identity)
     pair_by(lambda document: " ".join(document.text.split()))
