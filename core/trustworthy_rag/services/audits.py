@@ -91,7 +91,7 @@ def audit_now(
     then_approve: bool,
 ) -> Review:
     """On this thread, once any other job on the knowledge base has ended. If `report` fails, all stays new."""
-    reviews = []
+    reviews: list[Review] = []
 
     def tell(audit: Audit) -> None:
         reviews.append(Review(audit, profile, workspace.bases.decisions(base), earlier))
