@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.audit.triage import Triage
 from dashboard.components import usage
 from dashboard.components.charts import show_chart
-from dashboard.shell import display, session, sign_in
+from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
 from trustworthy_rag.audit.review import Finding
@@ -110,7 +110,6 @@ def show_open_chunk(triage: Triage) -> None:
 
 @st.dialog("Chunk", width="large", on_dismiss=lambda: st.session_state.pop("open_chunk", None))
 def _details(triage: Triage) -> None:
-    sign_in.recheck()
     review, number = triage.review, st.session_state["open_chunk"][1]
     finding = review.finding(number)
     display.show("chunk", finding.judged, "", finding)

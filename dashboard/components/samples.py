@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.components import stored_runs, usage
 from dashboard.components.answer import show_answer
-from dashboard.shell import display, session, sign_in
+from dashboard.shell import display, session
 from trustworthy_rag.services import runs
 from trustworthy_rag.services.stored import Answer, Run
 from trustworthy_rag.tuning.assessment import Assessment
@@ -54,7 +54,6 @@ def _close() -> None:
 
 @st.dialog("Answer", width="large", on_dismiss=_close)
 def _answer(run: Run) -> None:
-    sign_in.recheck()
     with display.errors_shown():
         answer = session.workspace().answers.get(st.session_state["open_sample"][1])
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -90,7 +89,6 @@ def _steps(run: Run, key: int) -> None:
 
 @st.dialog("Chunk", width="large", on_dismiss=_close)
 def _chunk(run: Run) -> None:
-    sign_in.recheck()
     with display.errors_shown():
         finding = stored_runs.review(run).finding(st.session_state["open_sample"][1])
         with st.container(horizontal=True):

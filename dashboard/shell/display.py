@@ -28,7 +28,7 @@ _LAYOUT = """
 [data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
-.st-key-double_clicks { display: none; }
+.st-key-double_clicks, .st-key-keep_pass { display: none; }
 """
 _CLICKABLE = """
 export default function ({ data, parentElement, setTriggerValue }) {

@@ -1,80 +1,53 @@
 """The sign-in of a shared dashboard. Until it is passed, no page runs."""
 
-import secrets
+import json
 import threading
 import time
-from dataclasses import dataclass, field
 
 import streamlit as st
 
-from dashboard.shell import display, session
+from dashboard.shell import display, gate, session
 from trustworthy_rag.services import sharing
 
-_COOKIE = "trustworthy_rag_pass"
-_PASS_SECONDS = 12 * 3600
 _TRIES, _TRIES_SECONDS = 5, 60  # wrong passwords from one address
 _LONGEST_NAME = 80
-# Streamlit reads cookies, but sets none. Without one, every reload and new tab would ask for the password again.
+# Streamlit reads cookies, but sets none. Without one, the gate would refuse downloads, uploads and new tabs.
 _KEEP = """
 export default function ({ data }) {
   const secure = location.protocol === "https:" ? "; Secure" : ""
-  document.cookie = `${data.name}=${data.value}; Path=/; Max-Age=${data.seconds}; SameSite=Strict${secure}`
+  document.cookie = `${data}; SameSite=Strict${secure}`
 }
 """
-
-
-@dataclass
-class _Register:
-    """Who has given the password, and who has guessed. In memory, so a restart signs everyone out."""
-
-    passes: dict[str, tuple[str, float]] = field(default_factory=dict)  # by token: the name, and when it ends
-    guesses: list[tuple[str | None, float]] = field(default_factory=list)  # the address, and when
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-_register = _Register()
+_guesses: list[tuple[str | None, float]] = []  # the address, and when
+_guessing = threading.Lock()
 
 
 def admitted() -> bool:
     """Draws the sign-in where the visitor has yet to pass it."""
     if not (sign_in := sharing.sign_in()):
         return True
-    name = _pass_holder() if isinstance(sign_in, sharing.Password) else _account(sign_in)
-    st.session_state[session.VISITOR] = name
-    if name is None:
+    if isinstance(sign_in, sharing.Oidc) and not gate.held():
+        _admit_account(sign_in)
+    held = gate.held()
+    st.session_state[session.VISITOR] = held and held.name
+    if not held:
         with st.columns([1, 2, 1])[1]:
             st.title("Sign in")
             if isinstance(sign_in, sharing.Password):
                 _password_form(sign_in)
             else:
-                _provider_offer()
-    return name is not None
-
-
-def recheck() -> None:
-    """For a fragment or a dialog, which reruns without the router, and so could outlive a pass."""
-    if isinstance(sharing.sign_in(), sharing.Password) and _pass_holder() is None:
-        st.rerun()
+                _provider_offer(sign_in)
+    return held is not None
 
 
 def signed_in_as() -> None:
-    if (name := session.visitor()) is None:
+    if not session.shared() or not (held := gate.held()):
         return
     with st.sidebar, st.container(horizontal=True, vertical_alignment="center"):
-        display.show("line", "", name)
-        st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=_sign_out)
-        if token := st.session_state.get("pass"):
-            keep = st.components.v2.component("pass", js=_KEEP)
-            keep(key="keep_pass", data={"name": _COOKIE, "value": token, "seconds": _PASS_SECONDS})
-
-
-def _token() -> str:
-    return str(st.session_state.get("pass") or st.context.cookies.get(_COOKIE, ""))
-
-
-def _pass_holder() -> str | None:
-    name, ends = _register.passes.get(_token(), ("", 0.0))
-    return name if time.time() < ends else None
+        display.show("line", "", held.name)
+        st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=_sign_out, args=(held,))
+    cookie = f"{gate.COOKIE}={held.token}; Path={gate.prefix()}; Max-Age={gate.PASS_SECONDS}"
+    st.components.v2.component("pass", js=_KEEP)(key="keep_pass", data=cookie)
 
 
 def _password_form(password: sharing.Password) -> None:
@@ -86,40 +59,38 @@ def _password_form(password: sharing.Password) -> None:
     if refusal := _refusal(password, typed) if name else "Give your name too.":
         display.notice("bad", refusal)
         return
-    token = st.session_state["pass"] = secrets.token_urlsafe(32)
-    _register.passes[token] = (name[:_LONGEST_NAME], time.time() + _PASS_SECONDS)
+    gate.admit(name[:_LONGEST_NAME])
     st.rerun()
 
 
 def _refusal(password: sharing.Password, typed: str) -> str | None:
     now, address = time.time(), st.context.ip_address
-    with _register.lock:
-        _register.guesses = [one for one in _register.guesses if now - one[1] < _TRIES_SECONDS]
-        if sum(guesser == address for guesser, _ in _register.guesses) >= _TRIES:
+    with _guessing:
+        _guesses[:] = [one for one in _guesses if now - one[1] < _TRIES_SECONDS]
+        if sum(guesser == address for guesser, _ in _guesses) >= _TRIES:
             return "There were too many wrong passwords: wait a minute, and try again."
         if password.admits(typed):
             return None
-        _register.guesses.append((address, now))
+        _guesses.append((address, now))
     return "That is not the password."
 
 
-def _account(oidc: sharing.Oidc) -> str | None:
+def _admit_account(oidc: sharing.Oidc) -> None:
     claims = st.user.to_dict()
-    if not claims.get("is_logged_in") or not oidc.admits(claims):
-        return None
-    return str(claims.get("email") or claims.get("name") or claims.get("sub"))
+    if claims.get("is_logged_in") and oidc.admits(claims):
+        name = str(claims.get("email") or claims.get("name") or claims.get("sub"))
+        gate.admit(name, login=json.dumps([claims.get(one) for one in ("sub", "iat", "nonce")]))
 
 
-def _provider_offer() -> None:
-    if st.user.get("is_logged_in"):
+def _provider_offer(oidc: sharing.Oidc) -> None:
+    if st.user.get("is_logged_in") and not oidc.admits(st.user.to_dict()):
         display.notice("bad", f"{st.user.get('email') or 'This account'} is not among this dashboard's verified users.")
         st.button("Use another account", on_click=st.logout)
     else:
         st.button("Sign in with your organisation's account", type="primary", on_click=st.login)
 
 
-def _sign_out() -> None:
-    _register.passes.pop(_token(), None)
+def _sign_out(held: gate.Pass) -> None:
+    held.end()
     st.session_state.clear()
-    if st.user.get("is_logged_in"):
-        st.logout()
+    st.logout()  # with a password too, since it loads the page anew

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.components import samples, stored_runs
 from dashboard.components.assessment import labelled_chunks, show_overview
-from dashboard.shell import display, session, sign_in, sliders
+from dashboard.shell import display, session, sliders
 from trustworthy_rag.reports.charts.tuning import weight_triangle
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services.stored import Run
@@ -20,7 +20,6 @@ from trustworthy_rag.tuning.weights import WeightMap, weight_map
 @st.fragment
 def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
     """A fragment, so that a slider redraws this and nothing else."""
-    sign_in.recheck()
     with display.errors_shown():
         run = session.workspace().runs.get(id)
         view(run, _assess(run))

@@ -51,8 +51,7 @@ def test_a_password_guards_every_page_and_a_visitor_reaches_no_path_or_server(pa
         steps.press(page, "Save")
         assert str(tmp_path) not in page.content()
 
-        steps.press(page, "Sign out")
-        page.reload()
+        page.get_by_role("button", name="Sign out").click()
         expect_only_the_sign_in(page)
         for guess in (*"abcde", PASSWORD):
             sign_in(page, guess)

@@ -34,6 +34,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     parser.add_argument("--version", action="version", version=version("trustworthy-rag"))
     parser.add_argument("--host", help="the dashboard's address (default: 127.0.0.1); any other needs a sign-in")
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501, or the next free one)")
+    parser.add_argument("--path-prefix", metavar="PATH", help="serve the dashboard under this path, such as /rag")
     parser.add_argument("--no-browser", action="store_true", help="start the dashboard without opening a browser")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
@@ -73,8 +74,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     _add_settings(charts)
     charts.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="made if it is not there")
     arguments = parser.parse_args(argv)
-    if arguments.command and (arguments.host is not None or arguments.port is not None or arguments.no_browser):
-        parser.error("--host, --port and --no-browser are for the dashboard, which takes no command")
+    if arguments.command and (arguments.no_browser or {arguments.host, arguments.port, arguments.path_prefix} - {None}):
+        parser.error("--host, --port, --path-prefix and --no-browser are for the dashboard, which takes no command")
     return arguments
 
 

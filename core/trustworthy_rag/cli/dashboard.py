@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import socket
 import threading
@@ -18,9 +19,10 @@ from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError, needs_extra
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.services import sharing
-from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings
+from trustworthy_rag.settings import DASHBOARD_FLAGS, Settings, environment
 
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")
+_PROXIES = "FORWARDED_ALLOW_IPS"  # Uvicorn's
 
 
 def run(arguments: Namespace) -> int:
@@ -33,13 +35,15 @@ def run(arguments: Namespace) -> int:
     if arguments.host in _EVERY_ADDRESS:  # given no name to print, Streamlit asks an outside service for one
         config["browser"]["serverAddress"] = socket.gethostname()
     os.environ[DASHBOARD_FLAGS] = json.dumps(flags)
+    # By default Uvicorn believes X-Forwarded-For from loopback, and a proxy there may pass on a forged one.
+    os.environ[_PROXIES] = environment().get(_PROXIES, "")
     if isinstance(sign_in, sharing.Oidc):
         _set_up_oidc(sign_in)
 
     from streamlit.web.cli import main
 
     threading.Thread(target=_preload, daemon=True).start()
-    script = app_folder() / "dashboard" / "app.py"
+    script = app_folder() / "dashboard" / ("gated.py" if sign_in else "app.py")
     main(["run", str(script), *_as_flags(config)], prog_name="streamlit", standalone_mode=False)
     return 0
 
@@ -59,6 +63,10 @@ def _server(arguments: Namespace, sign_in: sharing.SignIn | None, own_names: lis
         if not 0 < arguments.port < 2**16:
             raise InputError(f"There is no port {arguments.port}: give a number from 1 to 65535.")
         options["port"] = arguments.port
+    if prefix := (arguments.path_prefix or "").strip("/"):
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)+", f"/{prefix}", re.ASCII):
+            raise InputError(f"--path-prefix {arguments.path_prefix} is not a plain path: give one such as /rag.")
+        options["baseUrlPath"] = prefix
     if arguments.host is not None:
         _refuse_unusable(arguments.host, sign_in)
         options |= {"address": arguments.host, "allowedHosts": [*own_names, arguments.host]}
