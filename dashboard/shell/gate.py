@@ -14,13 +14,14 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 COOKIE = "trustworthy_rag_pass"
 PASS_SECONDS = 12 * 3600
 _CONNECTION = "x-trustworthy-rag-connection"  # set here, over any that the browser sent
 _PROTOCOLS = "sec-websocket-protocol"  # Streamlit's name, its XSRF token, and the session to resume
-_RELOAD = ForwardMsg(auth_redirect={"url": ""}).SerializeToString()
+_RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url="")).SerializeToString()
 
 
 @dataclass
