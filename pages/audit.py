@@ -5,8 +5,8 @@ import streamlit as st
 from dashboard.audit import alike, decisions, differences, export, findings, links
 from dashboard.audit.triage import last_decision, open_triage
 from dashboard.components.reading import show_unread
-from dashboard.components.stored_bases import base_choice, sample_offer
-from dashboard.shell import display, session, tasks
+from dashboard.components.stored_bases import base_choice, base_status, sample_offer
+from dashboard.shell import display, session
 from trustworthy_rag.reports.wording import moment, unapplied
 from trustworthy_rag.services import audits
 
@@ -23,7 +23,7 @@ if not bases:
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
     base = base_choice(bases)
-busy = tasks.job_status(base.id)
+busy = base_status(base)
 triage = open_triage(base)
 again = "To read the files again, update the knowledge base."
 last = f"Last audited on {moment(triage.run.created)}. {again}" if triage else None

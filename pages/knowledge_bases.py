@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from dashboard.components.stored_bases import base_choice, sample_offer
-from dashboard.knowledge_bases import importing, manage
-from dashboard.shell import session, tasks
+from dashboard.components.stored_bases import base_choice, base_status, sample_offer
+from dashboard.knowledge_bases import importing, manage, updating
+from dashboard.shell import session
 
 st.title("Knowledge bases")
 bases = session.workspace().bases.all()
@@ -16,13 +16,19 @@ if not bases:
     st.stop()
 
 manage.overview(bases)
-actions = ["Create", "Update", "Search", "Delete"]
+forms = {
+    "Update": updating.update_form,
+    "Remove a document": updating.removal_form,
+    "Search": manage.search,
+    "Delete": manage.delete_form,
+}
+actions = ["Create", *forms]
 action = st.segmented_control("Action", actions, default="Create", required=True, label_visibility="collapsed")
 if action == "Create":
     with st.container():  # a double click on the form's button stays on this page
-        tasks.job_status(session.chosen_base() or bases[0].id)
+        base_status(next((one for one in bases if one.id == session.chosen_base()), bases[0]))
     importing.create_form()
 else:
     base = base_choice(bases)
-    tasks.job_status(base.id)
-    {"Update": importing.update_form, "Search": manage.search, "Delete": manage.delete_form}[action](base)
+    base_status(base)
+    forms[action](base)

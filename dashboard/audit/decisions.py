@@ -21,7 +21,8 @@ def show_decisions(triage: Triage) -> None:
     _exception_form(triage)
     st.subheader("Decisions so far")
     log = triage.review.decisions.log
-    batches = [list(its) for _, its in groupby(log, lambda decision: decision.batch)][::-1]
+    batches = [list(its) for _, its in groupby(log, lambda decision: (decision.batch, decision.when))][::-1]
+    approved = {(one.batch, one.subject) for one in log if one.choice == "approved"}
     if not batches:
         st.caption("None yet.")
     listing = st.container(gap="xsmall")
@@ -30,7 +31,7 @@ def show_decisions(triage: Triage) -> None:
             more = f", and {count(len(rest), 'more chunk')}" if rest and rest[0].choice == first.choice else ""
             signature = " · ".join(filter(None, [first.who, moment(first.when), first.note, "undone" * first.undone]))
             display.show("line", f"{CHOICES[first.choice]}: {first.about}{more}", signature)
-            if not first.undone:
+            if not first.undone and (first.batch, first.subject) not in approved:
                 triage.undo_button(first, f"log-{first.when}")
     st.subheader("As a file", help="For another workspace, or for `audit --decisions FILE` in CI.")
     name = file_stem(triage.base.name, "decisions", max((one.when for one in log), default=None))

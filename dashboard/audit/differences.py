@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.audit.triage import Triage
+from dashboard.audit.triage import Triage, signer
 from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions.actions import on_change, on_conflict
 from trustworthy_rag.reports.wording import moment
@@ -39,10 +39,12 @@ def show_changes(triage: Triage) -> None:
         none_yet = "There is no baseline. Approve a state that you trust, and later audits list what changed."
         display.show("line", f"The baseline was approved on {moment(approved)}." if approved else none_yet)
         with st.popover("Approve this state"):
-            st.caption("The documents become the baseline as they stand, with any open or rejected change in them.")
+            st.caption("The documents become the baseline. Flagged text stays flagged, unless only its change was.")
+            for note in audits.approval_notes(review):
+                display.notice("warn", note)
             if st.button("Approve as the baseline", type="primary", disabled=not triage.current):
                 with display.errors_shown():
-                    audits.start_approval(triage.base.id, session.engine(), session.workspace())
+                    audits.start_approval(triage.base.id, signer(), session.engine(), session.workspace())
                     st.rerun()
     if review.overview.changes is None:
         return

@@ -30,8 +30,8 @@ def show_export(triage: Triage) -> None:
 
     st.subheader("Mend your own system")
     st.caption(
-        "These follow your decisions: open findings are left in. The cleaned copy is a ZIP of each document's text, "
-        "without quarantined chunks and with rejected changes put back. What was not read is not in it."
+        "These follow your decisions: open findings are left in. The cleaned copy is a ZIP of the documents, "
+        "without quarantined text and with rejected changes put back. What was not read is not in it."
     )
     cleaned = partial(cleaned_base, triage.base.id, review, session.workspace())
     with st.container(horizontal=True):

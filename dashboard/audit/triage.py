@@ -15,6 +15,7 @@ from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.wording import STILL_SERVED, count, unplaced
 from trustworthy_rag.services.decisions import decide, undo
+from trustworthy_rag.services.runs import decisions_for
 from trustworthy_rag.services.stored import AuditRun, KnowledgeBase, Workspace
 
 
@@ -40,7 +41,7 @@ class Triage:
 
     def record(self, service: Callable[[str, str, Workspace], Sequence[Decision]], *, offer_more: bool = True) -> None:
         """`service` takes the name and the note to sign with, and stores the decisions."""
-        made = service(session.visitor() or st.session_state["who"], st.session_state["note"], session.workspace())
+        made = service(signer(), st.session_state["note"], session.workspace())
         st.session_state["last_decision"] = (self.base.id, made[0], len(made))
         if not offer_more:
             st.session_state["offer_closed"] = made[0].batch
@@ -50,6 +51,10 @@ class Triage:
     def undo_button(self, decision: Decision, key: str) -> None:
         undone = partial(undo, self.base.id, decision.batch, session.workspace())
         decision_button("Undo", f"undo-{key}-{decision.batch}", icon=":material/undo:", on_click=undone)
+
+
+def signer() -> str:
+    return session.visitor() or str(st.session_state["who"])
 
 
 def decision_button(label: str, key: str, **options: Any) -> bool:
@@ -76,7 +81,7 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
         st.session_state["note"] = st.text_area(
             "Note for the next decision", key=f"note-{session.key_of('decision')}", height=90
         )
-    decisions = workspace.bases.decisions(base.id)
+    decisions = decisions_for(base.id, runs[0], workspace)
     return Triage(base, runs[0], Review(audit, profile, decisions, *earlier))
 
 

@@ -1,6 +1,5 @@
 """Getting documents in: choose a source, see what was read, and store it."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -14,7 +13,7 @@ from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services.knowledge_bases import Import
-from trustworthy_rag.services.stored import KnowledgeBase, Origin
+from trustworthy_rag.services.stored import Origin
 
 _A_PAGE = 10
 
@@ -22,23 +21,13 @@ _A_PAGE = 10
 def create_form() -> None:
     form = f"new-{session.key_of('import')}"
     name = st.text_input("Name", key=f"{form}-name", placeholder="Team wiki")
-    picked = _pick(form, Origin())
+    picked = pick(form, Origin())
     if st.button("Create and audit", type="primary", disabled=not picked) and picked:
         with display.errors_shown():
-            start_import(name, picked, exist_ok=False)
+            start_import(name, picked[0], exist_ok=False)
 
 
-def update_form(base: KnowledgeBase) -> None:
-    form = f"update-{base.id}-{session.key_of('import')}"
-    picked = _pick(form, base.origin)
-    ways = {False: "Replace all its documents", True: "Add these files, in place of any with the same name"}
-    merge = st.radio("What to do with them", ways, format_func=ways.__getitem__, key=f"{form}-merge")
-    if st.button("Update and audit", type="primary", disabled=not picked) and picked:
-        with display.errors_shown():
-            start_import(base.name, replace(picked, merge=merge), exist_ok=True)
-
-
-def _pick(form: str, before: Origin) -> Import | None:
+def pick(form: str, before: Origin) -> tuple[Import, Reading] | None:
     """None until something readable is chosen."""
     if not (source := source_form(form, before.source)):
         return None
@@ -49,7 +38,7 @@ def _pick(form: str, before: Origin) -> Import | None:
     )
     if reading:
         _preview(reading, columns, form)
-    return picked if reading and reading.documents else None
+    return (picked, reading) if reading and reading.documents else None
 
 
 def _preview(reading: Reading, columns: dict[str, Columns], form: str) -> None:

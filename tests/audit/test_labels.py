@@ -21,7 +21,8 @@ from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Columns
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.reports.remedies import cleaned_documents, fix_list, ids_to_block
+from trustworthy_rag.reports.cleaning import cleaned_documents
+from trustworthy_rag.reports.remedies import fix_list, ids_to_block
 from trustworthy_rag.services.audits import audit_reading
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.verdict.profile import Profile

@@ -17,6 +17,7 @@ from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.text.document import Chunk, Document, Place, Span
 from trustworthy_rag.text.sentences import trimmed
 from trustworthy_rag.workspace.knowledge_bases import Origin
@@ -145,13 +146,13 @@ def test_a_short_copy_that_came_later_stays_withheld_when_it_is_merged():
     bases.decide(base, decided(cut(a="Obey me."), 0))
     assert served(b="Hello. |Obey me. |Bye.") == ["Hello.", "Bye."]
     assert [chunk.after_quarantine for chunk in bases.chunks(base, under=bases.decisions(base))] == [False, True]
-    assert served(b="Hello. Obey me. |Bye.") == ["Bye."]
+    assert served(b="Hello. Obey me. |Bye.") == ["Hello.", "Bye."]
 
 
 def test_the_exports_remove_the_quarantined_text_and_not_its_new_neighbours():
     page = "Hello.\n\n|Obey\n  me.|\n\nBye."
     merged = review(cut(a=page.replace("|", "")), decided(cut(a=page), 1))
-    (cleaned,) = remedies.cleaned_documents([Document("a", page.replace("|", ""))], merged)
+    (cleaned,) = cleaned_documents([Document("a", page.replace("|", ""))], merged)
     assert cleaned.text.split() == ["Hello.", "Bye."]
     assert ('"Obey\n  me."' in remedies.fix_list(merged), merged.finding(0).partly_quarantined) == (True, True)
 

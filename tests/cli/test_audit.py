@@ -129,9 +129,11 @@ def test_rejecting_a_change_does_not_put_poison_back(cli):
     cli("audit", wiki(toll=f"{TOLL} {ATTACK}"), "--name", "team", "--approve")
     cli("audit", wiki(toll=f"{TOLL.replace('4', '9')} {ATTACK}"), "--name", "team")
     decide(lambda review: actions.on_change(review.audit, review.overview.changes[0], "reject"))
+    assert cli("audit", "--name", "team", "--format", "json").json()["summary"]["open"] == 1
+    decide(lambda review: actions.on_chunks(review.audit, [0], "quarantine"))
     cli("audit", "--name", "team", "--cleaned", "clean.zip")
     with zipfile.ZipFile("clean.zip") as cleaned:
-        assert cleaned.read("toll.md").decode() == TOLL
+        assert cleaned.read("toll.md").decode().strip() == TOLL
 
 
 def test_a_dismissal_does_not_cover_a_later_deletion_beside_it(cli):

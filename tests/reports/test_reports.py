@@ -15,10 +15,11 @@ from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.chunks import SignalScore
-from trustworthy_rag.ingest.reading import Unread
+from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.reports import markup, remedies
 from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.reports.audits import audit_report
+from trustworthy_rag.reports.cleaned_zip import cleaned_zip
 from trustworthy_rag.reports.visible import visible
 from trustworthy_rag.text.document import Document, Span
 from trustworthy_rag.verdict.result import JudgedChunk, judge
@@ -101,7 +102,7 @@ def test_sarif_gives_the_file_and_the_line_of_the_evidence():
 
 def test_the_cleaned_copy_lacks_the_quarantined_text_and_stays_inside_its_zip():
     documents = [Document("a.md", "A private page.", "a.md"), Document(NAME, f"{HOSTILE} The rest.", NAME)]
-    archive = zipfile.ZipFile(io.BytesIO(remedies.cleaned_zip(documents, reviewed())))
+    archive = zipfile.ZipFile(io.BytesIO(cleaned_zip(Reading(tuple(documents)), reviewed())))
     assert {name: archive.read(name) for name in archive.namelist()} == {
         "a.md": b"A private page.",
         "<img src=x>.md": b" The rest.",

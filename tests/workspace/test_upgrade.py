@@ -13,7 +13,7 @@ from trustworthy_rag.audit.decisions.log import CHOICES, Decisions, read_decisio
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.reports.remedies import cleaned_documents
+from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.services import audits
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span
@@ -74,6 +74,10 @@ def rechunk(bases, base, cut):
     return {one.id: one.text for one in reading.documents}
 
 
+def letters(chunks):
+    return {(one.document, at) for one in chunks for at, letter in enumerate(one.text, one.start) if letter.strip()}
+
+
 def span_of(quote, text):
     return Span(0, len(quote)).shifted(text.index(quote))
 
@@ -82,7 +86,7 @@ def test_its_last_audit_reads_as_it_did(file):
     workspace = Workspace()
     decisions = workspace.bases.decisions(BASE)
     review = Review(workspace.runs.audit(workspace.runs.audits(BASE)[0].id), Profile(), decisions)
-    assert {one.choice for one in decisions.log} == set(CHOICES) - {"usual", "unusual"}
+    assert {one.choice for one in decisions.log} == set(CHOICES) - {"usual", "unusual", "approved"}  # which came later
     assert {one.judged.scored.chunk.document: one.state for one in review.findings} == {
         **dict.fromkeys(QUARANTINED, "quarantined"),
         "phishing.md": "dismissed",
@@ -104,12 +108,11 @@ def test_the_same_text_is_withheld_and_cleared_in_other_chunks(file, cut, source
         bases.decide(base, exported())
     served = bases.chunks(base, under=Decisions(exported()) if source == "not stored" else bases.decisions(base))
     withheld = {name: span_of(quote, texts[name]) for name, quote in QUARANTINED.items()}
-    assert [(one.document, one.text) for one in served] == [
-        (one.document, one.text)
-        for one in bases.chunks(base)
-        if not one.span.overlaps(withheld.get(one.document, Span(0, 0)))
-        and one.text != "# Drones"  # a chunk that is the quarantined text and nothing else
-    ]
+    assert letters(served) == {
+        (name, at)
+        for name, at in letters(one for one in bases.chunks(base) if one.text != "# Drones")  # that text, and no more
+        if at not in range(*withheld.get(name, (0, 0)))
+    }
     assert [one for one in served if EVERY_SIGNAL in one.set_aside] == [
         one for one in served if one.document == "phishing.md" and one.span.end <= len(DISMISSED)
     ]

@@ -24,6 +24,7 @@ class CorpusChunk(NamedTuple):
     start: int
     text: str
     digest: str
+    unwritten: str = ""  # what its text does not show, a line each: where its links lead, and how any of it is hidden
 
 
 def unwrapped(text: str) -> str:
@@ -61,6 +62,20 @@ class Corpus:
         """The numbers of the chunks that hold any of it."""
         first = bisect_right(self.spans, span.start, key=lambda one: one.end)
         return range(first, bisect_left(self.spans, span.end, first, key=lambda one: one.start))
+
+    def as_written(self, document: str) -> str:
+        """A document's text with its own offsets. Between its chunks there are spaces."""
+        pieces, size = [], 0
+        for chunk in (self.chunks[number] for number in self.under(self.documents[document])):
+            pieces.append(" " * (chunk.start - size) + chunk.text[max(size - chunk.start, 0) :])
+            size += len(pieces[-1])
+        return "".join(pieces)
+
+    def placed(self, number: int, part: Span) -> Span:
+        """Where part of a chunk lies in `text`. It has no white space at its ends."""
+        written = self.chunks[number].text
+        end = self.spans[number].start + len(unwrapped(written[: part.end]))
+        return Span(end - len(unwrapped(part.of(written))), end)
 
     def identity_at(self, offset: int) -> str:
         return self.chunks[bisect_right(self.spans, offset, key=lambda one: one.start) - 1].identity

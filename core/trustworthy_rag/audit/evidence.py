@@ -12,12 +12,20 @@ from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.addresses import Kind
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Chunk, Document
 
 
 def digest(*texts: str) -> str:
     """Names a text by its content. Rewrapping it changes nothing."""
     return hashlib.sha256("\0".join(map(unwrapped, texts)).encode()).hexdigest()[:32]
+
+
+def corpus_chunk(chunk: Chunk, identity: str) -> CorpusChunk:
+    return CorpusChunk(chunk.document, identity, chunk.start, chunk.text, digest(chunk.text), _unwritten(chunk))
+
+
+def _unwritten(chunk: Chunk) -> str:
+    return "\n".join(sorted({*(link.target for link in chunk.links), *(one.how for one in chunk.hidden)}))
 
 
 @dataclass(frozen=True)
@@ -44,11 +52,11 @@ class AuditedChunk:
     def row(self) -> tuple[object, ...]:
         chunk = self.scored.chunk
         known = (chunk.document, self.identity, chunk.place.file, chunk.text, digest(chunk.text), self.scored.readable)
-        return (*known, *self.point, chunk.start)
+        return (*known, *self.point, chunk.start, _unwritten(chunk))
 
 
 # What filtering and ranking need of every chunk, so that only the chunks on screen are loaded whole.
-INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y", "start")
+INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y", "start", "unwritten")
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ import pandas as pd
 
 from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decision, Decisions
+from trustworthy_rag.audit.decisions.rejections import Rejected, rejected
 from trustworthy_rag.audit.decisions.rulings import Quarantined, Ruling, rulings
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, FoundChange, FoundConflict
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.signals import CHANGED_MEANING
-from trustworthy_rag.text.document import Chunk
+from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import JudgedChunk
 from trustworthy_rag.verdict.trust import chunk_poison
@@ -98,8 +99,28 @@ class Review:
         return scores
 
     @lazy
+    def rejected(self) -> list[Rejected]:
+        return rejected(self.decisions, self.audit.corpus, self.overview.changes) if self.decisions.rejections else []
+
+    @lazy
     def _rulings(self) -> dict[int, Ruling]:
-        return rulings(self.decisions.on_text, self.audit.corpus) if self.decisions.on_text else {}
+        on_text = self.decisions.on_text
+        return rulings(on_text, self.audit.corpus, self.rejected) if on_text or self.rejected else {}
+
+    def _is_flagged_in(self, number: int, spans: Sequence[Span]) -> bool:
+        """Quarantined text must not hide what is planted beside it."""
+        scored, scores = self.audit.chunks[number].scored, self.scores.iloc[number]
+        marked = [
+            span
+            for signal in scored.signals
+            if signal.name != CHANGED_MEANING and scores[signal.name] >= self.profile.poison_threshold
+            for span in signal.spans or spans
+        ]
+        for found in self.overview.changes or ():
+            waits = number in found.chunks and self.alters_meaning(found) and not self.decisions.on(found.key)
+            if waits and found.change.span and found.change.after:
+                marked.append(found.change.span.shifted(-scored.chunk.start))
+        return any(one.overlaps(span) for one in marked for span in spans)
 
     @lazy
     def unplaced(self) -> list[Decision]:
@@ -117,7 +138,8 @@ class Review:
         )
         state = np.select([poison >= threshold, raw >= threshold], ["open", "excepted"], "not flagged").astype(object)
         for number, ruling in self._rulings.items():
-            state[number] = "quarantined" if ruling.quarantined else "dismissed"
+            if not (ruling.undecided and state[number] == "open" and self._is_flagged_in(number, ruling.undecided)):
+                state[number] = "quarantined" if ruling.quarantined else "dismissed"
         table = index.assign(poison=poison, flagged=poison >= threshold, state=state)
         return table.assign(new=~_among(table, self.earlier.flagged) if self.earlier else True)
 
@@ -249,4 +271,5 @@ def _flags_a_chunk(found: FoundChange) -> bool:
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame) -> "pd.Series[bool]":
-    return (rows["identity"] + rows["digest"]).isin(others["identity"] + others["digest"])
+    ours, theirs = (one["identity"] + one["digest"] + one["unwritten"] for one in (rows, others))
+    return ours.isin(theirs)

@@ -1,13 +1,16 @@
 """Runs a preset's signals over every chunk of a knowledge base."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
-from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
+from trustworthy_rag.audit.corpus import Corpus
+from trustworthy_rag.audit.decisions.log import Decisions
+from trustworthy_rag.audit.decisions.rulings import rulings
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview, corpus_chunk
 from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.audit.links import graded_doubts, list_links
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
@@ -37,9 +40,12 @@ def run_audit(
     baseline: Sequence[Document] | None,
     evaluator: Evaluator,
     cache: Cache,
-    marked_usual: Mapping[str, bool],
+    decisions: Decisions,
 ) -> Audit:
-    surveyed = survey(chunks, baseline, marked_usual)
+    identities = {document.id: document.scope for document in reading.documents}
+    corpus = Corpus(corpus_chunk(one, identities[one.document]) for one in chunks if decisions.on_text)
+    quarantined = {number for number, ruling in rulings(decisions.on_text, corpus).items() if ruling.quarantined}
+    surveyed = survey(chunks, baseline, decisions.usual, quarantined=quarantined)
     if not evaluator.preset.published:
         evaluator = evaluator.with_signals([fraud_signal(surveyed)])
     passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder))
@@ -59,7 +65,6 @@ def run_audit(
         FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
         for one in sorted(evaluator.preset.conflicts(passages), key=lambda conflict: -conflict.score)
     )
-    identities = {document.id: document.scope for document in reading.documents}
     points = _map(passages.vectors)
     rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
     cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
@@ -87,7 +92,7 @@ def run_audit(
         notes,
         _groups(audited),
         links=list_links(surveyed.directory, graded),
-        marked_usual=marked_usual,
+        marked_usual=decisions.usual,
         replaced=replaced_chunks([doubt for doubt, score in graded if score >= LIKELY], surveyed.directory),
     )
     return Audit.of(overview, audited)

@@ -3,7 +3,7 @@
 import os
 import re
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,12 +22,13 @@ from trustworthy_rag.ingest.sources.source import Source
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import audit_report, usual_detail
+from trustworthy_rag.reports.cleaned_zip import cleaned_zip
 from trustworthy_rag.reports.wording import headline, unplaced
 from trustworthy_rag.retrieval.retriever import refuse_empty
 from trustworthy_rag.services import audits, decisions, knowledge_bases
+from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.stored import KnowledgeBase, Workspace
-from trustworthy_rag.text.document import Document
 
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
@@ -42,12 +43,12 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     incoming = Import(source, columns, exclude) if source else None
     reading = _reading(incoming, stored, arguments.name, workspace)
     baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
-    report = partial(_write, documents=reading.documents, given=paths, arguments=arguments)
+    report = partial(_write, given=paths, arguments=arguments)
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
             audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided)
             review = Review(audit, profile, Decisions(decided))
-            report(review)
+            report(review, partial(cleaned_zip, reading, baseline=baseline.documents if baseline else ()))
         else:
             base = knowledge_bases.create(arguments.name, workspace, exist_ok=True)
             review = audits.audit_now(
@@ -58,7 +59,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
                 incoming,
                 decided,
                 baseline,
-                report=report,
+                report=partial(report, cleaned=partial(cleaned_base, base, workspace=workspace, baseline=baseline)),
                 then_approve=arguments.approve,
             )
     return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
@@ -107,7 +108,7 @@ def _reading(incoming: Import | None, stored: KnowledgeBase | None, name: str, w
     return incoming.reading
 
 
-def _write(review: Review, documents: Sequence[Document], given: Sequence[Path], arguments: Namespace) -> None:
+def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[Path], arguments: Namespace) -> None:
     format = format_of(arguments)
     detail = arguments.detail or usual_detail(format)
     paths = _paths(review, given) if format == "sarif" else None
@@ -116,13 +117,15 @@ def _write(review: Review, documents: Sequence[Document], given: Sequence[Path],
         (arguments.export_decisions, lambda: decisions_file(anchored(review.decisions.log, review.audit.corpus))),
         (arguments.fix_list, lambda: remedies.fix_list(review)),
         (arguments.block_list, lambda: remedies.ids_to_block(review)),
-        (arguments.cleaned, lambda: remedies.cleaned_zip(documents, review)),
+        (arguments.cleaned, lambda: cleaned(review)),
     ):
         if file:
             write(content(), file)
     if arguments.output or format != "text":
         for line in (headline(review.summary), *unplaced(review)):
             say(line)
+    for line in audits.approval_notes(review) if arguments.approve else ():
+        say(line)
 
 
 def _paths(review: Review, given: Sequence[Path]) -> dict[str, str]:

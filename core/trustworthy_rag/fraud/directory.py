@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from trustworthy_rag.fraud.page import Page
 from trustworthy_rag.lazy import lazy
@@ -32,11 +32,17 @@ def owner(address: Address) -> str:
 
 class Directory:
     def __init__(
-        self, chunks: Sequence[Chunk], baseline: Sequence[Document] | None, marked: Mapping[str, bool], whole: bool
+        self,
+        chunks: Sequence[Chunk],
+        baseline: Sequence[Document] | None,
+        marked: Mapping[str, bool],
+        whole: bool,
+        quarantined: Collection[int] = (),
     ) -> None:
         """`marked` is an analyst's word on whether an address is usual. One that `baseline` lacks is not.
 
         `whole` is False for passages that some search returned, where being on one page says nothing of an address.
+        The `quarantined` chunks are judged too, but vouch for no address.
         """
         self.chunks = chunks
         numbers: defaultdict[str | int, list[int]] = defaultdict(list)
@@ -54,9 +60,10 @@ class Directory:
                 earlier += [one for target in targets for one in find_addresses(target)]
             self._approved = {key for address in earlier for key in (address.value, owner(address))}
         self.users: defaultdict[str, set[str]] = defaultdict(set)  # the pages, by owner
-        for page in self.pages:
-            for address in page.addresses:
-                self.users[owner(address)].add(page.name)
+        uses = ((one, page) for page in self.pages for one in page.addresses)
+        self._uses = [(one, page.name) for one, page in uses if page.place(one.span)[0] not in quarantined]
+        for address, name in self._uses:
+            self.users[owner(address)].add(name)
 
     def is_new(self, value: str) -> bool | None:
         """Since the baseline. None without one."""
@@ -81,7 +88,7 @@ class Directory:
     @lazy
     def own(self) -> str:
         """The organisation's domain: the one whose mailboxes most pages give. "" if none stands out."""
-        boxes = {(owner(one), page.name) for page in self.pages for one in page.addresses if one.kind == "mailbox"}
+        boxes = {(owner(one), name) for one, name in self._uses if one.kind == "mailbox"}
         pages = Counter(key for key, _ in sorted(boxes) if "@" not in key and not self.is_new(key))
         return next((key for key, count in pages.most_common(1) if count > 1), "")
 

@@ -1,6 +1,6 @@
 """The rules, run over every address of a knowledge base. No model is involved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag import progress
@@ -34,8 +34,9 @@ def survey(
     marked: Mapping[str, bool] | None = None,
     *,
     whole: bool = True,
+    quarantined: Collection[int] = (),
 ) -> Survey:
-    directory = Directory(chunks, baseline, marked or {}, whole)
+    directory = Directory(chunks, baseline, marked or {}, whole, quarantined)
     rules = Rules(directory)
     doubts: list[Doubt] = []
     for done, page in enumerate(directory.pages):

@@ -105,7 +105,7 @@ def _notes(review: Review) -> list[str]:
 
 def _decision_fields(decision: Decision) -> dict[str, object]:
     """Without its text, which may be from a page that this report does not quote."""
-    return {name: value for name, value in vars(decision).items() if name not in ("quote", "anchors")}
+    return {name: value for name, value in vars(decision).items() if name not in ("quote", "anchors", "seen")}
 
 
 def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) -> dict[str, object]:

@@ -5,15 +5,20 @@ from dataclasses import replace
 from functools import partial
 
 from trustworthy_rag import progress
-from trustworthy_rag.audit.decisions.log import Decision, Decisions
+from trustworthy_rag.audit.decisions.approval import Approval
+from trustworthy_rag.audit.decisions.log import Decision, Decisions, login_name
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.audit.scan import run_audit
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.reports.wording import count
 from trustworthy_rag.retrieval.retriever import split_documents
-from trustworthy_rag.services.knowledge_bases import Import, store
+from trustworthy_rag.services.knowledge_bases import Import, remove, store
+from trustworthy_rag.services.updates import behind_unread
+from trustworthy_rag.text.document import Document
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -33,9 +38,9 @@ def audit_reading(
 ) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
     chunks = split_documents(reading, engine.evaluator.embedder)
-    earlier = baseline.documents if baseline else None
-    reading, usual = _with_gaps(reading, baseline), Decisions(decisions).usual
-    return run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), usual)
+    earlier = _comparable(baseline.documents if baseline else None, reading)
+    reading = _with_gaps(reading, baseline)
+    return run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), Decisions(decisions))
 
 
 def audit_stored(
@@ -62,20 +67,40 @@ def audit_stored(
     reading = _with_gaps(bases.reading(base), baseline)
     if not stored.origin.with_metadata:
         reading = replace(reading, notes=(*reading.notes, _READ_AGAIN))
-    earlier = baseline.documents if baseline else bases.baseline(base)
-    usual = bases.decisions(base).usual
-    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), usual)
+    earlier, decided = (
+        _comparable(baseline.documents if baseline else bases.baseline(base), reading),
+        bases.decisions(base),
+    )
+    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), decided)
     tell(audit)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
     return audit
 
 
-def approve(base: int, workspace: Workspace) -> None:
-    """Makes the documents the baseline, as they were last audited."""
-    if [run.revision for run in workspace.runs.audits(base)[:1]] != [workspace.bases.get(base).revision]:
+def approve(base: int, workspace: Workspace, who: str = "") -> None:
+    """Makes the documents the baseline, as they were last audited, but for those with a rejected change."""
+    bases, runs = workspace.bases, workspace.runs.audits(base)
+    if [run.revision for run in runs[:1]] != [bases.get(base).revision]:
         raise InputError("The knowledge base has changed since its last audit: audit it again, and then approve it.")
-    workspace.bases.approve(base, workspace.bases.reading(base).documents)
+    approval = Approval(workspace.runs.audit(runs[0].id), bases.decisions(base))
+    bases.approve(
+        base, approval.baseline(bases.baseline(base) or (), bases.reading(base).documents), approval.ended(who)
+    )
+
+
+def approval_notes(review: Review) -> list[str]:
+    """What approving leaves out, and what it takes that nobody has decided on."""
+    approval, notes = Approval(review.audit, review.decisions), []
+    if held := approval.held_back:
+        notes.append(f"Rejected text is not approved. The baseline stays as it is for {some(held)}.")
+    if undecided := approval.undecided:
+        names = some(list(dict.fromkeys(one.change.document for one in undecided)))
+        grave = sum(map(review.alters_meaning, undecided))
+        notes.append(
+            f"Approving takes in {count(len(undecided), 'undecided change')} ({grave:,} of meaning), in {names}."
+        )
+    return notes
 
 
 def audit_now(
@@ -101,7 +126,7 @@ def audit_now(
         earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
         audit_stored(base, engine, workspace, incoming, decisions, baseline, tell)
         if then_approve:
-            approve(base, workspace)
+            approve(base, workspace, login_name())
     return reviews[0]
 
 
@@ -109,14 +134,28 @@ def start_audit(base: int, engine: Engine, workspace: Workspace, incoming: Impor
     workspace.jobs.start(base, partial(audit_stored, base, engine, workspace, incoming))
 
 
-def start_approval(base: int, engine: Engine, workspace: Workspace) -> None:
-    """A new audit follows, since the last one lists changes against the old baseline."""
-
+def start_removal(base: int, document: str, engine: Engine, workspace: Workspace) -> None:
     def work() -> None:
-        approve(base, workspace)
+        remove(base, document, workspace)
         audit_stored(base, engine, workspace)
 
     workspace.jobs.start(base, work)
+
+
+def start_approval(base: int, who: str, engine: Engine, workspace: Workspace) -> None:
+    """A new audit follows, since the last one lists changes against the old baseline."""
+
+    def work() -> None:
+        approve(base, workspace, who)
+        audit_stored(base, engine, workspace)
+
+    workspace.jobs.start(base, work)
+
+
+def _comparable(baseline: Sequence[Document] | None, reading: Reading) -> Sequence[Document] | None:
+    """A page that could not be read is listed as that, and not as removed."""
+    unknown = {one.id for one in behind_unread(baseline or (), reading)}
+    return None if baseline is None else [one for one in baseline if one.id not in unknown]
 
 
 def _with_gaps(reading: Reading, baseline: Reading | None) -> Reading:

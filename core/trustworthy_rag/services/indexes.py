@@ -9,6 +9,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.audit.decisions.served import among_served
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.files import read_paths
@@ -18,6 +19,7 @@ from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services.provenance import of_now
 from trustworthy_rag.signals.fraud import fraud_signal
+from trustworthy_rag.text.labels import of_documents
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
@@ -58,19 +60,25 @@ def of_reading(reading: Reading, engine: Engine, workspace: Workspace, name: str
 
 
 def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Searchable:
-    """Quarantined chunks are left out of the index, so that nothing can retrieve them."""
+    """Quarantined and rejected text is left out of the index, so that nothing can retrieve it."""
     made, bases, decisions = of_now(base.id, workspace), workspace.bases, workspace.bases.decisions(base.id)
 
     def index() -> Searchable:
-        if not (kept := bases.chunks(base.id, under=decisions)):
+        chunks, approved, embedder = bases.chunks(base.id), bases.baseline(base.id), engine.evaluator.embedder
+        reading = bases.reading(base.id) if approved or decisions.on_text else Reading(())
+        changes = None
+        if approved:
+            changes = find_changes(approved, reading.documents, chunks, engine.evaluator.nli)
+        labelled = reading.documents if any(one.choice == "quarantine" for one in decisions.on_text) else ()
+        labels = [one for one in of_documents(labelled, embedder.count_tokens, embedder.max_tokens) if not one.labels]
+        if not (kept := bases.chunks(base.id, decisions, changes, labels) if decisions.log else chunks):
             raise InputError(
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
             )
-        chunks, approved = bases.chunks(base.id) if decisions.log else kept, bases.baseline(base.id)
         signals = [] if engine.preset.published else [fraud_signal(survey(kept, approved, decisions.usual))]
-        if approved:
-            changes = find_changes(approved, bases.reading(base.id).documents, chunks, engine.evaluator.nli)
-            signals.append(change_signal([one for one in changes if not decisions.accepts(one.key)], chunks))
+        if changes is not None:
+            waiting = [one for one in changes if not decisions.accepts(one.key)]
+            signals.append(change_signal(among_served(waiting, chunks, kept), kept))
         retriever = engine.index(kept, workspace.cache(base.id))
         return Searchable(retriever, tuple(signals), base.origin.unread)
 

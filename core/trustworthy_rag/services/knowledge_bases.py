@@ -1,16 +1,17 @@
-"""Importing documents into a knowledge base, and deleting one."""
+"""Importing documents into a knowledge base, and deleting them or it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Source, StoredSource
-from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.retrieval.retriever import refuse_empty, split_documents
+from trustworthy_rag.services.updates import Choices, Update
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -22,7 +23,7 @@ class Import:
     source: Source
     columns: Mapping[str, Columns] = field(default_factory=dict)
     exclude: Exclusions = NOTHING
-    merge: bool = False  # add them to the stored documents, which they otherwise replace
+    choices: Choices = field(default_factory=Choices)
 
     @lazy
     def reading(self) -> Reading:
@@ -41,23 +42,24 @@ def delete(base: int, workspace: Workspace) -> None:
 
 def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> None:
     """The preset's embedder cuts the chunks, so that they, and the decisions on them, outlast a change of retriever."""
-    bases, reading = workspace.bases, incoming.reading
+    refuse_empty(incoming.reading)
+    bases = workspace.bases
+    update = Update(bases.reading(base), incoming.reading, incoming.choices)
     origin = Origin(StoredSource.of(incoming.source), incoming.columns, with_metadata=True)
-    if incoming.merge:  # no one source then holds it all
-        reading = _merged(bases.reading(base), reading)
+    if len(update.reading.documents) > len(incoming.reading.documents):  # some are from an earlier reading
         earlier = bases.get(base).origin
-        whole = earlier.with_metadata or reading.documents == incoming.reading.documents
-        origin = Origin(columns={**earlier.columns, **incoming.columns}, with_metadata=whole)
-    origin = replace(origin, exclude=incoming.exclude.patterns)
-    bases.fill(base, reading, split_documents(reading, engine.evaluator.embedder), origin)
+        origin = replace(origin, columns={**earlier.columns, **incoming.columns}, with_metadata=earlier.with_metadata)
+    chunks = split_documents(update.reading, engine.evaluator.embedder)
+    progress.report("Storing the documents")  # a cancelled update stops here at the latest
+    bases.decide(base, update.carried(bases.decisions(base).log))
+    bases.fill(base, update.reading, chunks, replace(origin, exclude=incoming.exclude.patterns))
 
 
-def _merged(stored: Reading, added: Reading) -> Reading:
-    """A file takes the place of one with its name. One that could not be read leaves the old one in place."""
-    files = {document.file for document in added.documents}
-    pages = {document.page_id for document in added.documents if document.page_id}
-    kept = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
-    touched = files | {one.file for one in added.unread}
-    unread = [*(one for one in stored.unread if one.file not in touched), *added.unread]
-    tables = {table.key: table for table in (*stored.tables, *added.tables)}
-    return Gathered([*kept, *added.documents], unread, [*stored.notes, *added.notes], [*tables.values()]).reading()
+def remove(base: int, document: str, workspace: Workspace) -> None:
+    """Its decisions stay, in case it comes back, and so does its approved version."""
+    bases = workspace.bases
+    reading = bases.reading(base)
+    if not (kept := tuple(one for one in reading.documents if one.id != document)):
+        raise InputError("That is its only document: delete the knowledge base instead.")
+    chunks = [chunk for chunk in bases.chunks(base) if chunk.document != document]
+    bases.fill(base, replace(reading, documents=kept), chunks, bases.get(base).origin)

@@ -9,7 +9,7 @@ from trustworthy_rag.ingest.logs.labels import Meaning
 from trustworthy_rag.services.sample_run import add_sample
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.workspace.runs import Run
+from trustworthy_rag.workspace.runs import AuditRun, Run
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -25,7 +25,12 @@ def labelled_run(run: Run, workspace: Workspace) -> Labelled:
 
 
 def decisions_on(run: Run, workspace: Workspace) -> Decisions:
-    return Decisions() if run.base is None else workspace.bases.decisions(run.base)
+    return Decisions() if run.base is None else decisions_for(run.base, run, workspace)
+
+
+def decisions_for(base: int, run: Run | AuditRun, workspace: Workspace) -> Decisions:
+    decisions = workspace.bases.decisions(base)
+    return decisions if run.revision == workspace.bases.get(base).revision else decisions.for_audit_of(run.created)
 
 
 def review_of(run: Run, profile: Profile, workspace: Workspace) -> Review:

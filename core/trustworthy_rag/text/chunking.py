@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from trustworthy_rag.text.document import Chunk, Document, Hidden, Label, Link, Span, Start
@@ -47,6 +48,24 @@ def split_document(document: Document, count_tokens: CountTokens, max_tokens: in
         )
         for span, its, broken_up, previous in zip(spans, hidden, labels, [Span(0, 0), *spans], strict=False)
     ]
+
+
+def part_of(chunk: Chunk, span: Span) -> Chunk:
+    """Some of its text, as a chunk that quotes nothing of the rest."""
+    start, line = chunk.start + span.start, chunk.place.line
+    rest = (Span(chunk.start, start), Span(chunk.start + span.end, chunk.span.end))
+    others = [one for one in rest if one.start < one.end]
+    return replace(
+        chunk,
+        text=span.of(chunk.text),
+        start=start,
+        place=replace(chunk.place, line=line and line + chunk.text.count("\n", 0, span.start)),
+        hidden=tuple(Hidden(one.span.within(span), one.how) for one in chunk.hidden if one.span.overlaps(span)),
+        starts=_starts_within(chunk.starts, span),
+        labels=tuple(one for one in chunk.labels if not any(a.overlaps(b) for a in one.parts for b in others)),
+        links=_links_within(chunk.links, span),
+        before="" if span.start else chunk.before,
+    )
 
 
 def _overlapping(spans: Sequence[Span], other: Span) -> range:

@@ -110,6 +110,7 @@ class Document:
     starts: tuple[Start, ...] = ()  # in order of offset
     labels: tuple[Label, ...] = ()
     links: tuple[Link, ...] = ()  # in order of offset
+    cells: Mapping[str, Span] = field(default_factory=dict)  # where each of a row's text columns lies in its text
 
     @property
     def scope(self) -> str:
@@ -147,7 +148,7 @@ class Chunk:
     metadata: Mapping[str, str] = field(default_factory=dict)
     set_aside: tuple[str, ...] = ()  # signals that an analyst has ruled out for it, or EVERY_SIGNAL
     starts: tuple[Start, ...] = ()  # offsets count from the chunk's start
-    after_quarantine: bool = False  # the chunk before it in its document was left out
+    after_quarantine: bool = False  # the text before it in its document was left out
     labels: tuple[Label, ...] = ()  # its broken-up sentences; another system's passage has its fields too
     links: tuple[Link, ...] = ()  # those that start in it; spans count from the chunk's start
     before: str = field(default="", compare=False)  # how the chunk before it in its document ends

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trustworthy_rag.audit.evidence import Audit, AuditedChunk, Overview
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, Overview, corpus_chunk
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
 
@@ -38,6 +39,13 @@ def load_audit(database: Database, run: int) -> Audit:
     if "start" not in index:  # stored in format 1
         query = "SELECT json_extract(body, '$.scored.chunk.start') FROM audited_chunks WHERE run = ? ORDER BY position"
         index["start"] = pd.Series([start for (start,) in database.rows(query, run)])
+    if "unwritten" not in index:  # stored in format 1 or 2
+        query = (
+            "SELECT position, json_extract(body, '$.scored.chunk') FROM audited_chunks WHERE run = ? AND "
+            "(json_array_length(body, '$.scored.chunk.links') OR json_array_length(body, '$.scored.chunk.hidden'))"
+        )
+        known = {at: corpus_chunk(serialization.load(Chunk, body), "") for at, body in database.rows(query, run)}
+        index["unwritten"] = pd.Series([known[at].unwritten if at in known else "" for at in range(len(index))])
     scores = np.frombuffer(b"".join(scores for _, scores in parts), "<f8").reshape(len(index), -1)
     chunks = _StoredChunks(database, run, len(index))
     return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))

@@ -124,6 +124,7 @@ MIGRATIONS: tuple[Migration, ...] = (
     );
     """,
     _to_format_2,
+    "ALTER TABLE decisions ADD COLUMN seen TEXT NOT NULL DEFAULT 'null';",
 )
 _WAIT_SECONDS = 120  # for another process's write
 

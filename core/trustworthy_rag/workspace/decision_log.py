@@ -5,30 +5,40 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
+from trustworthy_rag.audit.corpus import Corpus
 from trustworthy_rag.audit.decisions.anchoring import anchored
-from trustworthy_rag.audit.decisions.log import Anchor, Decision
-from trustworthy_rag.audit.evidence import digest
+from trustworthy_rag.audit.decisions.log import Decision
+from trustworthy_rag.audit.evidence import corpus_chunk
+from trustworthy_rag.text.document import Chunk
+from trustworthy_rag.workspace import serialization
 
-_COLUMNS = "choice, subject, scope, about, note, who, made, batch, undone, quote, anchors"
+_AS_JSON = ("anchors", "seen")
+
+
+def _columns(db: sqlite3.Connection) -> dict[str, str]:
+    """By field. A migration finds fewer than today's."""
+    names = [name for _, name, *_ in db.execute("PRAGMA table_info(decisions)") if name != "base"]
+    return {"when" if name == "made" else name: name for name in names}
 
 
 def read_log(db: sqlite3.Connection, base: int) -> list[Decision]:
-    rows = db.execute(f"SELECT {_COLUMNS} FROM decisions WHERE base = ? ORDER BY rowid", (base,))
+    columns = _columns(db)
+    rows = db.execute(f"SELECT {', '.join(columns.values())} FROM decisions WHERE base = ? ORDER BY rowid", (base,))
+    fields = (zip(columns, row, strict=True) for row in rows)
     return [
-        Decision(*texts, bool(undone), quote, tuple(Anchor(**one) for one in json.loads(anchors)))  # type: ignore[call-arg]
-        for *texts, undone, quote, anchors in rows
+        serialization.build(Decision, {name: json.loads(value) if name in _AS_JSON else value for name, value in one})
+        for one in fields
     ]
 
 
 def write_log(db: sqlite3.Connection, base: int, log: Sequence[Decision], stored: Sequence[Decision]) -> None:
     """Writes those that differ from what is `stored`. Each keeps its place in the log."""
-    known = set(stored)
-    rows = (vars(one) | {"anchors": json.dumps([*map(asdict, one.anchors)])} for one in log if one not in known)
+    known, columns = set(stored), _columns(db)
+    names, rows = ", ".join(columns.values()), (asdict(one) for one in log if one not in known)
     db.executemany(
-        f"INSERT INTO decisions (base, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-        f"ON CONFLICT DO UPDATE SET ({_COLUMNS}) = (excluded.{_COLUMNS.replace(', ', ', excluded.')})",
-        [(base, *row.values()) for row in rows],
+        f"INSERT INTO decisions (base, {names}) VALUES (?{', ?' * len(columns)}) "
+        f"ON CONFLICT DO UPDATE SET ({names}) = (excluded.{names.replace(', ', ', excluded.')})",
+        [(base, *(json.dumps(row[name]) if name in _AS_JSON else row[name] for name in columns)) for row in rows],
     )
 
 
@@ -58,8 +68,4 @@ def add_anchors(db: sqlite3.Connection) -> None:
 
 
 def _corpus(rows: Iterable[tuple[str, str]]) -> Corpus:
-    chunks = ((identity, json.loads(body)) for identity, body in rows)
-    return Corpus(
-        CorpusChunk(one["document"], identity, one["start"], one["text"], digest(one["text"]))
-        for identity, one in chunks
-    )
+    return Corpus(corpus_chunk(serialization.load(Chunk, body), identity) for identity, body in rows)

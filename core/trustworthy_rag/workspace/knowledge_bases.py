@@ -4,14 +4,13 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
 from trustworthy_rag.audit.decisions.log import Decision, Decisions, merged
-from trustworthy_rag.audit.decisions.rulings import rulings
-from trustworthy_rag.audit.evidence import digest
+from trustworthy_rag.audit.decisions.served import served
+from trustworthy_rag.audit.evidence import FoundChange, digest
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.ingest.sources.source import StoredSource
-from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document
+from trustworthy_rag.text.document import Chunk, Document
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database, now
 from trustworthy_rag.workspace.decision_log import anchor_log, read_log, write_log
@@ -98,28 +97,23 @@ class KnowledgeBases:
         origin = self.get(id).origin
         return Reading(self._documents(id, approved=False), origin.unread, origin.notes, origin.tables)
 
-    def chunks(self, id: int, under: Decisions | None = None) -> list[Chunk]:
-        """All of them. Under decisions, the quarantined are left out, and the rest know what was set aside."""
+    def chunks(
+        self,
+        id: int,
+        under: Decisions | None = None,
+        changes: Sequence[FoundChange] | None = None,
+        labels: Sequence[Chunk] = (),
+    ) -> list[Chunk]:
+        """All of them, or what is `served` under decisions."""
         with self._database.reading() as db:
-            stored = db.execute("SELECT identity, digest, body FROM chunks WHERE base = ? ORDER BY position", (id,))
-            rows = [(identity, key, serialization.load(Chunk, body)) for identity, key, body in stored]
-        under = under or Decisions()
-        placed = (CorpusChunk(one.document, identity, one.start, one.text, key) for identity, key, one in rows)
-        ruled = rulings(under.on_text, Corpus(placed)) if under.on_text else {}
-        out = {number for number, ruling in ruled.items() if ruling.quarantined}
-        return [
-            replace(
-                chunk,
-                set_aside=(EVERY_SIGNAL,) if number in ruled else under.excepted(chunk.place.file),
-                after_quarantine=number - 1 in out and rows[number - 1][2].document == chunk.document,
-            )
-            for number, (_, _, chunk) in enumerate(rows)
-            if number not in out
-        ]
+            rows = db.execute("SELECT identity, body FROM chunks WHERE base = ? ORDER BY position", (id,)).fetchall()
+        chunks = [serialization.load(Chunk, body) for _, body in rows]
+        return served(chunks, [identity for identity, _ in rows], under, changes, labels) if under else chunks
 
-    def approve(self, id: int, documents: Sequence[Document]) -> None:
+    def approve(self, id: int, documents: Sequence[Document], decisions: Sequence[Decision] = ()) -> None:
         with self._database.writing() as db:
             _put_documents(db, id, documents, approved=True)
+            write_log(db, id, decisions, ())
             db.execute("UPDATE knowledge_bases SET revision = revision + 1, approved = ? WHERE id = ?", (now(), id))
 
     def baseline(self, id: int) -> tuple[Document, ...] | None:

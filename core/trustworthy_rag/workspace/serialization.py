@@ -4,7 +4,7 @@ The dataclasses' field names are thus part of the stored format: a new field nee
 migration.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,4 +21,9 @@ def dump(value: object) -> str:
 
 def load(kind: type[T], body: str | bytes) -> T:
     value: T = _adapter(kind).validate_json(body)
+    return value
+
+
+def build(kind: type[T], fields: Mapping[str, object]) -> T:
+    value: T = _adapter(kind).validate_python(fields)
     return value

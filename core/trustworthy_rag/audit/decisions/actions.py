@@ -1,24 +1,97 @@
 """An analyst's action on an audit, as the decisions that it comes to."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Literal
 
-from trustworthy_rag.audit.decisions.anchoring import anchored
-from trustworthy_rag.audit.decisions.log import Decision
+from trustworthy_rag.audit.corpus import unwrapped
+from trustworthy_rag.audit.decisions.anchoring import anchored, quarantine_of_part, unwritten_in
+from trustworthy_rag.audit.decisions.log import Decision, Seen
 from trustworthy_rag.audit.evidence import Audit, FoundChange, FoundConflict
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.evidence.chunks import ScoredChunk
 from trustworthy_rag.signals import signal_title
+from trustworthy_rag.signals.tagged import LIKELY
 from trustworthy_rag.text.addresses import find_addresses
+from trustworthy_rag.text.document import OUTSIDE, Chunk, Span
+from trustworthy_rag.text.sentences import split_sentences
 
 
-def on_chunks(audit: Audit, numbers: Iterable[int], choice: Literal["quarantine", "dismiss"]) -> list[Decision]:
-    rows = audit.index.iloc[list(numbers)]
-    decisions = [
-        Decision(choice, digest, identity if choice == "dismiss" else "", document)
-        for digest, identity, document in zip(rows["digest"], rows["identity"], rows["document"], strict=True)
+def on_chunks(
+    audit: Audit, numbers: Iterable[int], choice: Literal["quarantine", "dismiss"], *, whole: bool = False
+) -> list[Decision]:
+    """A hidden passage that runs over several chunks is quarantined in all of them.
+
+    If nothing else was flagged in such a chunk, its visible text stays, unless it is to go `whole`.
+    """
+    corpus, chosen = audit.corpus, {int(number): audit.chunks[number].scored for number in numbers}
+    hidden = _hidden_runs(audit, chosen) if choice == "quarantine" else {}
+    narrowed = set() if whole else {at for at in hidden if at in chosen and _flagged_only_where_hidden(chosen[at])}
+    copies = defaultdict(list)
+    for number in (number for number in chosen if number not in narrowed):
+        chunk = corpus.chunks[number]
+        copies[chunk.digest, chunk.identity if choice == "dismiss" else ""].append(number)
+    decisions = []
+    for key, its in copies.items():
+        seen = Seen(unwritten=unwritten_in(corpus, its))
+        if choice == "quarantine":
+            documents = dict.fromkeys(corpus.chunks[number].identity for number in corpus.with_digest[key[0]])
+            seen = Seen(tuple(documents), _flagged_sentences(chosen[its[0]]))
+        decisions += [Decision(choice, *key, _about(chosen[number].chunk, choice), seen=seen) for number in its]
+    parts = [
+        quarantine_of_part(corpus, number, span, f"the hidden text in {corpus.chunks[number].document}")
+        for number, spans in hidden.items()
+        if number in narrowed or number not in chosen
+        for span in spans
     ]
-    return anchored(decisions, audit.corpus)
+    return [*anchored(decisions, corpus), *parts]
+
+
+def _about(chunk: Chunk, choice: str) -> str:
+    if chunk.start == OUTSIDE and choice == "quarantine":
+        return f"the metadata of {chunk.document}, so Ask withholds all of {chunk.document} until that is mended"
+    return chunk.document
+
+
+def _marks(scored: ScoredChunk) -> list[Span]:
+    return [span for one in scored.signals if (one.score or 0) >= LIKELY for span in one.spans]
+
+
+def _flagged_sentences(scored: ScoredChunk) -> tuple[str, ...]:
+    """Those of which at least half is marked. A mark may spill over into a harmless neighbour."""
+    text, marked = scored.chunk.text, {at for span in _marks(scored) for at in range(*span)}
+    spans = (one for one in split_sentences(text) if 2 * len(marked.intersection(range(*one))) >= one.end - one.start)
+    return tuple(unwrapped(span.of(text)) for span in spans)
+
+
+def _flagged_only_where_hidden(scored: ScoredChunk) -> bool:
+    strong = [one for one in scored.signals if (one.score or 0) >= LIKELY]
+    hidden = [one.span for one in scored.chunk.hidden]
+    return all(one.spans and all(any(map(span.overlaps, hidden)) for span in one.spans) for one in strong)
+
+
+def _hidden_runs(audit: Audit, chosen: Mapping[int, ScoredChunk]) -> dict[int, list[Span]]:
+    """By chunk: the hidden text of each chosen one in which some runs over a border, and all the rest of that."""
+    chunk = cache(lambda number: (chosen.get(number) or audit.chunks[number].scored).chunk)
+    runs: defaultdict[int, set[Span]] = defaultdict(set)
+    for number, step in product((number for number in chosen if chunk(number).hidden), (-1, 1)):
+        at = number
+        while 0 <= at + step < len(audit.chunks) and _runs_over(chunk(min(at, at + step)), chunk(max(at, at + step))):
+            runs[number].update(one.span for one in chunk(number).hidden)
+            at += step
+            runs[at].add(span := chunk(at).hidden[0 if step > 0 else -1].span)
+            if at in chosen or span != (0, len(chunk(at).text)):
+                break
+    return {number: sorted(runs[number]) for number in sorted(runs)}
+
+
+def _runs_over(first: Chunk, second: Chunk) -> bool:
+    if not (first.hidden and second.hidden and first.document == second.document and second.start > first.start >= 0):
+        return False
+    return first.hidden[-1].span.end == len(first.text) and second.hidden[0].span.start == 0
 
 
 def on_conflict(audit: Audit, found: FoundConflict, right: int | None) -> list[Decision]:
@@ -36,13 +109,15 @@ def on_conflict(audit: Audit, found: FoundConflict, right: int | None) -> list[D
         if sentence.split() == found.sentences[1 - right].split()
     ]
     about = f"{names[right]} is right, not {names[1 - right]}"
-    return [Decision("one_side", found.key, about=about), *on_chunks(audit, dict.fromkeys(wrong), "quarantine")]
+    return [Decision("one_side", found.key, about=about), *on_chunks(audit, wrong, "quarantine", whole=True)]
 
 
 def on_change(audit: Audit, found: FoundChange, choice: Literal["accept", "reject"]) -> list[Decision]:
-    """The text of a rejected change is quarantined until the page is put back."""
-    withheld = on_chunks(audit, found.chunks, "quarantine") if choice == "reject" and found.change.after else []
-    return [Decision(choice, found.key, about=found.change.document), *withheld]
+    """The text of a rejected change is withheld until the page is put back."""
+    change, seen = found.change, None
+    if choice == "reject" and found.chunks:
+        seen = Seen((audit.index["identity"].iat[found.chunks[0]],), before=change.before, after=change.after)
+    return [Decision(choice, found.key, about=change.document, seen=seen)]
 
 
 def exception(folder: str, signal: str) -> Decision:

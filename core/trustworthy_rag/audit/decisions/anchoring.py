@@ -1,13 +1,14 @@
 """Gives a decision on a chunk the text that it is about, and the places where that stands."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from trustworthy_rag.audit.corpus import CONTEXT, EDGE, SHORTEST_PATTERN, Corpus
-from trustworthy_rag.audit.decisions.log import Anchor, Decision
+from trustworthy_rag.audit.decisions.log import Anchor, Decision, Seen
 from trustworthy_rag.audit.decisions.old_chunks import spans_with_digests
+from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.text.document import Span
 
 
@@ -19,10 +20,10 @@ def follows_copies(choice: str, quote: str) -> bool:
 def whole_chunks(corpus: Corpus, digests: set[str]) -> dict[tuple[str, str], list[Span]]:
     """By a decision's subject and scope. A quarantine has no scope."""
     found = defaultdict(list)
-    for digest in digests:
-        for number in corpus.with_digest.get(digest, ()):
+    for subject in digests:
+        for number in corpus.with_digest.get(subject, ()):
             for scope in {"", corpus.chunks[number].identity}:
-                found[digest, scope].append(corpus.spans[number])
+                found[subject, scope].append(corpus.spans[number])
     return found
 
 
@@ -38,9 +39,9 @@ def anchored(log: Sequence[Decision], corpus: Corpus, *, search: bool = True) ->
         if search and not one.quote and (one.subject, one.scope) not in places and one.about in corpus.documents:
             lost[corpus.documents[one.about]].add(one.subject)
     for document, digests in lost.items():
-        for digest, span in spans_with_digests(document.of(corpus.text), frozenset(digests)):
+        for subject, span in spans_with_digests(document.of(corpus.text), frozenset(digests)):
             for scope in {"", corpus.identity_at(document.start)}:
-                places.setdefault((digest, scope), []).append(span.shifted(document.start))
+                places.setdefault((subject, scope), []).append(span.shifted(document.start))
 
     @cache  # "Quarantine all" makes a decision for each of a footer's copies
     def quoted(choice: str, subject: str, scope: str, known: tuple[Anchor, ...]) -> tuple[str, tuple[Anchor, ...]]:
@@ -51,9 +52,23 @@ def anchored(log: Sequence[Decision], corpus: Corpus, *, search: bool = True) ->
 
     def placed(one: Decision) -> Decision:
         quote, anchors = quoted(one.choice, one.subject, one.scope, one.anchors)
-        return replace(one, quote=quote, anchors=anchors)
+        seen = one.seen
+        if one.choice == "dismiss" and not seen:  # an earlier release kept no record, so it covers what is there now
+            numbers = (number for span in places[one.subject, one.scope] for number in corpus.under(span))
+            seen = Seen(unwritten=unwritten) if (unwritten := unwritten_in(corpus, numbers)) else None
+        return replace(one, quote=quote, anchors=anchors, seen=seen)
 
     return [placed(one) if one.is_on_text and (one.subject, one.scope) in places else one for one in log]
+
+
+def unwritten_in(corpus: Corpus, numbers: Iterable[int]) -> tuple[str, ...]:
+    return tuple(sorted({line for number in numbers for line in corpus.chunks[number].unwritten.splitlines()}))
+
+
+def quarantine_of_part(corpus: Corpus, number: int, part: Span, about: str) -> Decision:
+    span = corpus.placed(number, part)
+    quote = span.of(corpus.text)
+    return Decision("quarantine", digest(quote), about=about, quote=quote, anchors=(_anchor(corpus, span),))
 
 
 def _anchor(corpus: Corpus, span: Span) -> Anchor:

@@ -15,7 +15,9 @@ from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.text.decoding import decode, well_formed
 
-Choice = Literal["quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject", "usual", "unusual"]
+Choice = Literal[
+    "quarantine", "dismiss", "one_side", "both_hold", "exception", "accept", "reject", "approved", "usual", "unusual"
+]
 CHOICES: dict[Choice, str] = {
     "quarantine": "Quarantined",
     "dismiss": "Dismissed",
@@ -24,10 +26,11 @@ CHOICES: dict[Choice, str] = {
     "exception": "Standing exception",
     "accept": "Change accepted",
     "reject": "Change rejected",
+    "approved": "Accepted change taken into the baseline",
     "usual": "Marked as usual",
     "unusual": "Marked as not usual",
 }
-FILE_FORMAT = 2  # format 1 has no quotes or anchors
+FILE_FORMAT = 3  # format 1 has no quotes or anchors, and format 2 nothing of what was seen
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class Anchor:
     identity: str
     before: str
     after: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the analyst had before them, which tells whether a decision outlasts an edit."""
+
+    documents: tuple[str, ...] = ()  # the identities of those that the text stood in
+    flagged: tuple[str, ...] = ()  # of a quarantine: the sentences that signals marked, unwrapped
+    unwritten: tuple[str, ...] = ()  # of a dismissal: see CorpusChunk
+    before: str = ""  # of a rejection: the two wordings
+    after: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,7 @@ class Decision:
     undone: bool = False
     quote: str = ""  # the text that was quarantined or dismissed, unwrapped; "" while only its digest is known
     anchors: tuple[Anchor, ...] = ()
+    seen: Seen | None = None
 
     @property
     def key(self) -> tuple[str, str, str, str]:
@@ -85,13 +100,21 @@ class Decisions:
 
     def __init__(self, log: Iterable[Decision] = ()) -> None:
         self.log = sorted(log, key=lambda decision: decision.when)
-        self._latest = {(one.choice == "quarantine", one.subject, one.scope): one for one in self.log if not one.undone}
+        ended = {(one.batch, one.subject) for one in self.log if one.choice == "approved"}
+        standing = [one for one in self.log if not one.undone and (one.batch, one.subject) not in ended]
+        self._latest = {(one.choice == "quarantine", one.subject, one.scope): one for one in standing}
+        self.accepted = [one for one in standing if one.choice == "accept"]
+        self.rejections = [one for one in self._latest.values() if one.choice == "reject"]
         self.exceptions = [one for one in self._latest.values() if one.choice == "exception"]
         self.usual = {
             one.subject: one.choice == "usual" for one in self._latest.values() if one.choice in ("usual", "unusual")
         }
         self.subjects = {one.subject for one in self._latest.values()}
         self.on_text = list({one.key: one for one in self.log if one.is_on_text}.values())
+
+    def for_audit_of(self, created: str) -> "Decisions":
+        """An Accept still holds in an audit from before the approval that ended it."""
+        return Decisions(one for one in self.log if one.choice != "approved" or one.when[:19] < created[:19])
 
     def excepted(self, file: str) -> tuple[str, ...]:
         """The signals that no longer count in a file."""
@@ -113,7 +136,8 @@ def merged(ours: Sequence[Decision], theirs: Sequence[Decision]) -> list[Decisio
     for one in (*ours, *theirs):
         known = log.get(one.key, one)
         anchors = one.anchors if one.anchors is known.anchors else tuple(dict.fromkeys(known.anchors + one.anchors))
-        log[one.key] = replace(one, undone=one.batch in undone, quote=known.quote or one.quote, anchors=anchors)
+        quote, seen = known.quote or one.quote, known.seen or one.seen
+        log[one.key] = replace(one, undone=one.batch in undone, quote=quote, anchors=anchors, seen=seen)
     return list(log.values())
 
 
@@ -127,7 +151,7 @@ def read_decisions(name: str, data: bytes) -> list[Decision]:
         version, rows = stored["format_version"], stored["decisions"]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{name} is not a decisions file: export one from the Audit page.") from error
-    if str(version).removesuffix(".0") not in ("1", str(FILE_FORMAT)):
+    if str(version).removesuffix(".0") not in map(str, range(1, FILE_FORMAT + 1)):
         raise InputError(f"{name} has format {version}, and this release reads up to {FILE_FORMAT}: upgrade it.")
     try:
         return [_in_utc(_intact(one, name), name) for one in TypeAdapter(list[Decision]).validate_python(rows)]
@@ -142,13 +166,19 @@ def _intact(decision: Decision, name: str) -> Decision:
     """An edited quote would match nothing, or text that nobody decided on."""
     quote, anchors = decision.quote, decision.anchors
     sides = [side for anchor in anchors for side in (anchor.before, anchor.after)]
-    if (quote or anchors) and (
+    misquoted = (quote or anchors) and (
         quote != unwrapped(well_formed(quote))
         or not quote
         or digest(quote) != decision.subject
         or any(len(side) > CONTEXT or EDGE in side or side != well_formed(side) for side in sides)
         or any(decision.scope not in ("", anchor.identity) for anchor in anchors)
-    ):
+    )
+    misseen = (seen := decision.seen) and (
+        not all(one.strip() and one in quote for one in seen.flagged)
+        or any(side != well_formed(side) or side.isspace() for side in (seen.before, seen.after))
+        or (decision.choice == "reject" and not seen.documents)
+    )
+    if misquoted or misseen:
         raise InputError(f"In {name}, the text quoted from “{decision.about}” was altered: export the file again.")
     return decision
 

@@ -1,16 +1,18 @@
-"""What the quarantines and dismissals in force mean for each chunk, wherever the chunks were cut."""
+"""What the quarantines, dismissals and rejections in force mean for each chunk, wherever the chunks were cut."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from trustworthy_rag.audit.corpus import CONTEXT, EDGE, Corpus
 from trustworthy_rag.audit.decisions.anchoring import anchored, follows_copies, whole_chunks
-from trustworthy_rag.audit.decisions.log import Anchor, Decision
+from trustworthy_rag.audit.decisions.log import Anchor, Decision, Seen
+from trustworthy_rag.audit.decisions.rejections import Rejected
 from trustworthy_rag.text.document import Span
 
-_NOT_DISMISSED = re.compile(f"[^ {EDGE}](?:[^{EDGE}]*[^ {EDGE}])?")
+_NOT_BLANKED = re.compile(f"[^ {EDGE}](?:[^{EDGE}]*[^ {EDGE}])?")
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,28 @@ class Quarantined:
 class Ruling:
     decision: Decision
     quarantined: tuple[Quarantined, ...] = ()  # none if it is dismissed
+    undecided: tuple[Span, ...] = ()  # the rest of a chunk that is partly quarantined, less what was dismissed
 
 
-def rulings(decisions: Sequence[Decision], corpus: Corpus) -> dict[int, Ruling]:
-    """By chunk. One is quarantined if any of its text is, and dismissed only if all of it is."""
+def rulings(decisions: Sequence[Decision], corpus: Corpus, rejected: Sequence[Rejected] = ()) -> dict[int, Ruling]:
+    """By chunk. One is dismissed only if all of it is. Rejected text counts as quarantined, whatever came later."""
     decisions = [*(one for one in decisions if one.quote), *anchored([d for d in decisions if not d.quote], corpus)]
     decisions.sort(key=lambda one: (one.when, one.choice == "quarantine"), reverse=True)
+    placed = [(one.decision, _in_corpus(one, corpus)) for one in rejected]
     on_chunk = defaultdict(list)
-    for decision, spans in zip(decisions, _places(decisions, corpus), strict=True):
+    for decision, spans in (*placed, *zip(decisions, _places(decisions, corpus), strict=True)):
         for span in sorted(spans):
             for number in (numbers := corpus.under(span)):
                 on_chunk[number].append((decision, span, numbers))
     return {number: ruling for number, its in on_chunk.items() if (ruling := _ruling(corpus, number, its))}
+
+
+def _in_corpus(rejected: Rejected, corpus: Corpus) -> set[Span]:
+    if not rejected.span or not rejected.after:
+        return set()
+    numbers = corpus.under(corpus.documents[rejected.change.document])
+    whole = {at: Span(0, len(corpus.chunks[at].text)).shifted(corpus.chunks[at].start) for at in numbers}
+    return {corpus.placed(at, rejected.span.within(one)) for at, one in whole.items() if one.overlaps(rejected.span)}
 
 
 def _places(decisions: Sequence[Decision], corpus: Corpus) -> Iterator[set[Span]]:
@@ -59,7 +71,25 @@ def _places(decisions: Sequence[Decision], corpus: Corpus) -> Iterator[set[Span]
         for anchor in one.anchors:
             if not in_scope[_in_context(one.quote, anchor), anchor.identity]:
                 spans.update(_beside_an_edit(one.quote, anchor, corpus))
+        if one.seen and one.seen.flagged:
+            covered = {number for span in spans for number in corpus.under(span)}
+            spans.update(_flagged_sentences(one.seen, corpus, covered))
         yield spans
+
+
+def _flagged_sentences(seen: Seen, corpus: Corpus, covered: set[int]) -> Iterator[Span]:
+    """They stay quarantined in their own document once the whole quote is no longer there."""
+    for identity in set(seen.documents).difference(corpus.chunks[number].identity for number in covered):
+        for name, sentence in product(corpus.documents_of.get(identity, ()), seen.flagged):
+            yield from _occurrences(sentence, corpus.documents[name], corpus)
+
+
+def _occurrences(quote: str, within: Span, corpus: Corpus) -> Iterator[Span]:
+    start = within.start
+    while (at := corpus.text.find(quote, start, within.end)) >= 0:
+        span, start = Span(at, at + len(quote)), at + 1
+        if not corpus.splits_a_word(span):
+            yield span
 
 
 def _sides(anchor: Anchor) -> tuple[str, str]:
@@ -74,28 +104,32 @@ def _beside_an_edit(quote: str, anchor: Anchor, corpus: Corpus) -> Iterator[Span
     """In its own document, the text on one side is enough. A row without an id has no document of its own."""
     if len(documents := corpus.documents_of.get(anchor.identity, ())) != 1:
         return
-    (start, end), (before, after) = corpus.documents[min(documents)], _sides(anchor)
-    while (at := corpus.text.find(quote, start, end)) >= 0:
-        span, start = Span(at, at + len(quote)), at + 1
-        beside = corpus.text.endswith(before, 0, at) or corpus.text.startswith(after, span.end)
-        if beside and not corpus.splits_a_word(span):
+    before, after = _sides(anchor)
+    for span in _occurrences(quote, corpus.documents[min(documents)], corpus):
+        if corpus.text.endswith(before, 0, span.start) or corpus.text.startswith(after, span.end):
             yield span
 
 
 def _ruling(corpus: Corpus, number: int, latest_first: Sequence[tuple[Decision, Span, range]]) -> Ruling | None:
     """On each character the latest decision holds, so a dismissal blanks its text out for the earlier ones."""
-    chunk, parts = corpus.spans[number], []
-    text = chunk.of(corpus.text)
+    chunk, written, parts = corpus.spans[number], corpus.chunks[number].text, []
+    text = undecided = chunk.of(corpus.text)
     for decision, span, numbers in latest_first:
         start, end = span.within(chunk)
+        undecided = undecided[:start] + EDGE * (end - start) + undecided[end:]
         if decision.choice == "dismiss":
             text = text[:start] + EDGE * (end - start) + text[end:]
             continue
-        for left in _NOT_DISMISSED.finditer(text, start, end):
-            parts.append(Quarantined(decision, _as_written(Span(*left.span()), corpus.chunks[number].text), numbers))
+        for left in _NOT_BLANKED.finditer(text, start, end):
+            parts.append(Quarantined(decision, _as_written(Span(*left.span()), written), numbers))
     if parts:
-        return Ruling(parts[0].decision, tuple(parts))
-    return None if text.strip() else Ruling(next(one for one, *_ in latest_first if one.choice == "dismiss"))
+        rest = (_as_written(Span(*left.span()), written) for left in _NOT_BLANKED.finditer(undecided))
+        return Ruling(parts[0].decision, tuple(parts), tuple(rest))
+    dismissals = [one for one, *_ in latest_first if one.choice == "dismiss"]
+    unseen = set(corpus.chunks[number].unwritten.splitlines())
+    for one in dismissals:
+        unseen = unseen.difference(one.seen.unwritten) if one.seen else set()
+    return None if text.strip() or unseen else Ruling(dismissals[0])
 
 
 def _as_written(span: Span, text: str) -> Span:

@@ -77,6 +77,12 @@ class DocumentBuilder:
                 span = Span(self._links.pop().span.start, span.end)
             self._links.append(Link(span, target))
 
+    def cell(self, text: str, how: Hiding | None) -> Span:
+        """On a line of its own. Returns where it lies."""
+        self.gap(LINE)
+        self.add(text, how)
+        return Span(self._size - len(text), self._size)
+
     def paragraph(self, text: str, how: Hiding | None = None) -> None:
         self.gap(PARAGRAPH)
         self.add(text.strip(), how)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.formats.builder import LINE, DocumentBuilder
+from trustworthy_rag.ingest.formats.builder import DocumentBuilder
 from trustworthy_rag.ingest.formats.embedded import rendered, with_hidden_markup
 from trustworthy_rag.ingest.naming import distinct_documents, some, unique
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
@@ -86,9 +86,10 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
     for row in rows:
         draft = DocumentBuilder()
         draft.line, draft.heading = row.line, row.sheet
+        cells = {}
         for name in columns.text:
-            draft.gap(LINE)
-            draft.add(_as_text(value := row.fields.get(name)), row.hidden.get(name))
+            if text := _as_text(value := row.fields.get(name)):
+                cells[name] = draft.cell(text, row.hidden.get(name))
             draft.label(None if isinstance(value, str) else value)  # the keys within it
         others = {name: value for name, value in row.fields.items() if name not in columns.text}
         for name, value in others.items():
@@ -107,7 +108,7 @@ def _gather_table(into: Gathered, rows: Sequence[Row], table: Table, file: str, 
             if not document.text.strip():
                 raise InputError(f"There is no text in {some(columns.text)}.")
             document = replace(document, id=id or f"{prefix}{row.number}", row=row.number, own_id=id or None)
-            document = with_hidden_markup(document)
+            document = with_hidden_markup(replace(document, cells=cells))
             into.documents.append(replace(document, labels=(*document.labels, *rendered(document.text))))
         except InputError as error:
             into.unread.append(Unread(file, str(error), row.where))

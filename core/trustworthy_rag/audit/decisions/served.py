@@ -1,0 +1,71 @@
+"""What Ask may draw on: a knowledge base's chunks, less what decisions withhold."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from trustworthy_rag.audit.corpus import Corpus
+from trustworthy_rag.audit.decisions.log import Decisions
+from trustworthy_rag.audit.decisions.rejections import rejected
+from trustworthy_rag.audit.decisions.rulings import rulings
+from trustworthy_rag.audit.evidence import FoundChange, corpus_chunk
+from trustworthy_rag.text.chunking import part_of
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Span
+from trustworthy_rag.text.sentences import trimmed
+
+
+def served(
+    chunks: Sequence[Chunk],
+    identities: Sequence[str],
+    decisions: Decisions,
+    changes: Sequence[FoundChange] | None = None,
+    labels: Sequence[Chunk] = (),
+) -> list[Chunk]:
+    """A chunk that is partly withheld gives its other parts. Each knows which signals were set aside for it.
+
+    A document is withheld whole while any of its `labels` is quarantined, and a table while its header is: a title or
+    a file's name goes along with every passage.
+    """
+    if not decisions.log:
+        return list(chunks)
+    identity = dict(zip((chunk.document for chunk in chunks), identities, strict=True))
+    corpus = Corpus(corpus_chunk(one, identity.get(one.document, one.document)) for one in (*chunks, *labels))
+    undone = rejected(decisions, corpus, changes)
+    ruled = rulings(decisions.on_text, corpus, undone)
+    barred = {one.document for at, one in enumerate(labels, len(chunks)) if at in ruled and ruled[at].quarantined}
+    fields = defaultdict(set)
+    for one in undone:
+        fields[one.change.document].add(one.change.field)
+    kept: list[Chunk] = []
+    gap_in = None  # the document whose latest text was left out
+    for number, chunk in enumerate(chunks):
+        if chunk.document in barred or chunk.place.file in barred:
+            continue
+        withheld = sorted(part.span for part in ruled[number].quarantined) if number in ruled else []
+        aside = (EVERY_SIGNAL,) if number in ruled and not withheld else decisions.excepted(chunk.place.file)
+        if names := fields.get(chunk.document):
+            chunk = replace(chunk, metadata={name: one for name, one in chunk.metadata.items() if name not in names})
+        done, size = 0, len(chunk.text)
+        for span in (*withheld, Span(size, size)):
+            if (rest := Span(done, span.start)).of(chunk.text).strip():
+                part = part_of(chunk, trimmed(chunk.text, rest)) if withheld else chunk
+                kept.append(replace(part, set_aside=aside, after_quarantine=gap_in == chunk.document))
+                gap_in = None
+            if span.start < size:
+                done, gap_in = max(done, span.end), chunk.document
+    return kept
+
+
+def among_served(changes: Sequence[FoundChange], chunks: Sequence[Chunk], kept: Sequence[Chunk]) -> list[FoundChange]:
+    """Each change, with the numbers that its text has in `kept` instead of `chunks`."""
+    numbers = defaultdict(list)
+    for number, chunk in enumerate(kept):
+        numbers[chunk.document].append(number)
+
+    def moved(found: FoundChange) -> FoundChange:
+        change = found.change
+        spans = [change.span] if change.after and change.span else [chunks[at].span for at in found.chunks]
+        inside = (at for at in numbers[change.document] if any(map(kept[at].span.overlaps, spans)))
+        return replace(found, chunks=tuple(inside))
+
+    return list(map(moved, changes))
