@@ -14,7 +14,8 @@ from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.models.nli import nli_model
-from trustworthy_rag.reports.remedies import cleaned_documents, fix_list
+from trustworthy_rag.reports.cleaning import cleaned_documents
+from trustworthy_rag.reports.remedies import fix_list
 from trustworthy_rag.signals import CHANGED_MEANING
 
 NLI = nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True)
