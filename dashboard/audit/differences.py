@@ -1,36 +1,63 @@
 """Where two texts differ: conflicts between passages, changes since the baseline, findings that are gone."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.audit.triage import Triage, signer
 from dashboard.shell import display, session
-from trustworthy_rag.audit.decisions.actions import on_change, on_conflict
-from trustworthy_rag.reports.wording import moment
+from trustworthy_rag.audit.edits import on_edit
+from trustworthy_rag.audit.page_pairs import PagePair, on_pages
+from trustworthy_rag.audit.review import Review
+from trustworthy_rag.reports.search import conflicts_showing, edits_showing
+from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.services import audits
 
 _A_PAGE = 10
+T = TypeVar("T")
 
 
 def show_conflicts(triage: Triage) -> None:
-    conflicts = sorted(triage.review.conflicts, key=lambda one: one.decision is not None)
-    if not conflicts:
+    if not triage.review.page_pairs:
         display.notice("plain", "No two passages were found to disagree.")
         return
-    st.caption("The text cannot tell which side is true. Choosing a side quarantines the other.")
-    listing = st.container()
-    for index in range(len(conflicts))[display.paged(len(conflicts), _A_PAGE, f"conflicts-{triage.run.id}")]:
-        one = conflicts[index]
-        with listing.container(border=True):
-            display.show("conflict", one, triage.review)
+    st.caption("The text cannot tell which page is true. Keeping one quarantines the other's differing chunks.")
+    for index, pair, card in _listed(triage, "conflict", conflicts_showing):
+        with card:
+            display.show("conflict", pair, triage.review)
+            made = {one.decision.batch: one.decision for one in pair.conflicts if one.decision}
             with st.container(horizontal=True):
-                if one.decision:
-                    triage.undo_button(one.decision, f"conflict-{index}")
-                    continue
-                for label, right in (("Keep the left", 0), ("Keep the right", 1), ("Both hold", None)):
-                    key = f"conflict-{one.found.conflict}-{right}"
-                    triage.button(label, key, partial(on_conflict, found=one.found, right=right))
+                if pair.open:
+                    _sides(triage, pair, "all")
+                for decision in made.values():
+                    triage.undo_button(decision, f"conflict-{index}")
+            if len(pair.open) > 1:
+                with st.expander("Decide each pair of sentences apart"):
+                    for one in (one for one in pair.conflicts if not one.decision):
+                        display.show("sentence_pair", one.found, triage.review)
+                        with st.container(horizontal=True):
+                            _sides(triage, PagePair((one,), None), "one")
+
+
+def _sides(triage: Triage, pair: PagePair, which: str) -> None:
+    for label, keep in (("Keep the left", 0), ("Keep the right", 1), ("Both hold", None)):
+        key = f"conflict-{which}-{pair.open[0].quotes}-{keep}"
+        triage.button(label, key, partial(on_pages, pair=pair, keep=keep))
+
+
+def _listed(
+    triage: Triage, noun: str, showing: Callable[[Review, str], list[T]]
+) -> Iterator[tuple[int, T, DeltaGenerator]]:
+    """A page of the findings that show the wanted text, each with its place in the list and its card."""
+    words = st.text_input("Text", placeholder="Any words that it shows", key=f"filter-{triage.base.id}-{noun}").strip()
+    found = showing(triage.review, words)
+    display.show("line", f"{count(len(found), noun)}, the open ones with most at stake first")
+    listing = st.container()
+    for index in range(len(found))[display.paged(len(found), _A_PAGE, f"{noun}s-{triage.run.id}-{words}")]:
+        yield index, found[index], listing.container(border=True, key=f"{noun}-card-{index}")
 
 
 def show_changes(triage: Triage) -> None:
@@ -50,18 +77,18 @@ def show_changes(triage: Triage) -> None:
         return
     if not review.changes:
         display.notice("good", "Nothing has changed since the baseline.")
-    changes, listing = sorted(review.changes, key=lambda one: one.decision is not None), st.container()
-    for index in range(len(changes))[display.paged(len(changes), _A_PAGE, f"changes-{triage.run.id}")]:
-        one = changes[index]
-        with listing.container(border=True):
-            display.show("change", one, review)
+        return
+    for index, edit, card in _listed(triage, "change", edits_showing):
+        with card:
+            display.show("change", edit)
             with st.container(horizontal=True):
-                key = f"change-{index}-{one.found.key}"
-                if one.decision:
-                    triage.undo_button(one.decision, key)
+                key = f"change-{index}-{edit.changes[0].found.key}"
+                if edit.decision:
+                    triage.undo_button(edit.decision, key)
                 else:
-                    triage.button("Accept", f"{key}-accept", partial(on_change, found=one.found, choice="accept"))
-                    triage.button("Reject", f"{key}-reject", partial(on_change, found=one.found, choice="reject"))
+                    every = f" all {len(edit.changes):,}" * (len(edit.changes) > 1)
+                    triage.button(f"Accept{every}", f"{key}-accept", partial(on_edit, edit=edit, choice="accept"))
+                    triage.button(f"Reject{every}", f"{key}-reject", partial(on_edit, edit=edit, choice="reject"))
 
 
 def show_gone(triage: Triage) -> None:

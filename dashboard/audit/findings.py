@@ -13,6 +13,7 @@ from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.filters import Filter, Grouping, grouped, matching, metadata_fields
 from trustworthy_rag.audit.review import Finding
 from trustworthy_rag.reports.charts.chunks import MOST_POINTS, score_histogram, topic_map
+from trustworthy_rag.reports.search import chunks_showing
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.signals import signal_title
@@ -24,7 +25,10 @@ _GROUPINGS: dict[Grouping, str] = {"document": "Document", "text": "Repeated tex
 
 def show_findings(triage: Triage) -> None:
     wanted, grouping = _filters(triage)
-    rows = grouped(triage.review, matching(triage.review, wanted), grouping)
+    review, words = triage.review, wanted.text.strip()
+    state = (triage.run.id, words, review.profile, review.decisions.log)
+    showing = session.kept("showing", state, lambda: chunks_showing(review, words) if words else [])
+    rows = grouped(review, matching(review, wanted, [one.number for one in showing]), grouping)
     if rows.empty:
         none = "No flagged chunk is open." if wanted == Filter(("open",)) else "No chunk matches."
         display.notice("plain", f"{none} Empty the State box to see every chunk, flagged or not.")
@@ -46,7 +50,7 @@ def show_findings(triage: Triage) -> None:
 def _filters(triage: Triage) -> tuple[Filter, Grouping]:
     review, key = triage.review, f"filter-{triage.base.id}"
     text, state, group, more = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
-    words = text.text_input("Text", placeholder="Words, or a document's name", key=f"{key}-text")
+    words = text.text_input("Text", placeholder="Any words that it shows", key=f"{key}-text")
     states = state.multiselect("State", _STATES, ["open"], placeholder="Any", key=f"{key}-state")
     grouping = group.selectbox("Group by", _GROUPINGS, format_func=_GROUPINGS.__getitem__, key=f"{key}-group")
     with more.popover("More filters", width="stretch"):

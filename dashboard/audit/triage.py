@@ -18,6 +18,8 @@ from trustworthy_rag.services.decisions import decide, undo
 from trustworthy_rag.services.runs import decisions_for
 from trustworthy_rag.services.stored import AuditRun, KnowledgeBase, Workspace
 
+_COUNTED = {"quarantine": "chunk", "dismiss": "chunk", "accept": "place", "reject": "place"}
+
 
 @dataclass(frozen=True)
 class Triage:
@@ -42,7 +44,7 @@ class Triage:
     def record(self, service: Callable[[str, str, Workspace], Sequence[Decision]], *, offer_more: bool = True) -> None:
         """`service` takes the name and the note to sign with, and stores the decisions."""
         made = service(signer(), st.session_state["note"], session.workspace())
-        st.session_state["last_decision"] = (self.base.id, made[0], len(made))
+        st.session_state["last_decision"] = (self.base.id, made[0], sum(one.choice == made[0].choice for one in made))
         if not offer_more:
             st.session_state["offer_closed"] = made[0].batch
         clear_choices()
@@ -94,10 +96,10 @@ def last_made(triage: Triage) -> Decision | None:
 
 def last_decision(triage: Triage) -> None:
     if first := last_made(triage):
-        number = st.session_state["last_decision"][2]
-        several = number > 1 and first.choice in ("quarantine", "dismiss")
+        number, noun = st.session_state["last_decision"][2], _COUNTED.get(first.choice)
+        about = count(number, noun) if noun and number > 1 else first.about
         with st.container(horizontal=True, vertical_alignment="center"):
-            display.notice("plain", f"{CHOICES[first.choice]}: {count(number, 'chunk') if several else first.about}.")
+            display.notice("plain", f"{CHOICES[first.choice]}: {about}.")
             triage.undo_button(first, "last")
     for note in unplaced(triage.review):
         display.notice("warn", note)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
-from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
+from trustworthy_rag.audit.stake import Stake
+from trustworthy_rag.evidence.chunks import Conflict, Quote, ScoredChunk
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.addresses import Kind
@@ -63,6 +64,11 @@ INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "
 class FoundConflict:
     conflict: Conflict
     sentences: tuple[str, str]
+    stake: Stake = ""
+
+    @property
+    def quotes(self) -> tuple[Quote, Quote]:
+        return self.conflict.first, self.conflict.second
 
     @property
     def key(self) -> str:
@@ -70,9 +76,19 @@ class FoundConflict:
 
 
 @dataclass(frozen=True)
+class FoundCopy:
+    """Two pages in conflict that share nearly all their wording. Each pair has them in the order of their chunks."""
+
+    documents: tuple[str, str]
+    differences: tuple[tuple[str, str], ...]
+    chunks: tuple[tuple[int, ...], tuple[int, ...]]  # that hold the differences
+
+
+@dataclass(frozen=True)
 class FoundChange:
     change: Change
     chunks: tuple[int, ...]  # those it lies in; none for a field
+    stake: Stake = ""
 
     @property
     def key(self) -> str:
@@ -108,6 +124,7 @@ class Overview:
     links: tuple[FoundLink, ...] | None = None  # None in an audit of a release that listed none
     marked_usual: Mapping[str, bool] = field(default_factory=dict)  # the analysts' word that it was run with
     replaced: Mapping[int, int] = field(default_factory=dict)  # from a chunk, to one of the page it claims to replace
+    copies: tuple[FoundCopy, ...] = ()
 
     @property
     def sha256(self) -> str:

@@ -1,5 +1,7 @@
 """Narrowing and grouping the chunks of a review."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,11 +26,12 @@ class Filter:
     new_only: bool = False
 
 
-def matching(review: Review, wanted: Filter) -> pd.DataFrame:
-    """The riskiest first."""
+def matching(review: Review, wanted: Filter, showing: Collection[int] = ()) -> pd.DataFrame:
+    """The riskiest first. `showing` are chunks whose cards show the wanted text, in a reason or a place perhaps."""
     rows = review.table
     if wanted.states:
-        rows = rows[rows["state"].isin(wanted.states) | (("partly checked" in wanted.states) & ~rows["readable"])]
+        partly = ~rows["readable"] & (rows["state"] != "dismissed")
+        rows = rows[rows["state"].isin(wanted.states) | (("partly checked" in wanted.states) & partly)]
     if wanted.signals:
         rows = rows[(review.audit.scores.loc[rows.index, list(wanted.signals)] > 0).any(axis=1)]
     if wanted.files:
@@ -43,9 +46,9 @@ def matching(review: Review, wanted: Filter) -> pd.DataFrame:
             if wanted.field in document.metadata and value in document.metadata[wanted.field].casefold()
         ]
         rows = rows[rows["document"].isin(having)]
-    if text := wanted.text.strip():
-        found = [rows[column].str.contains(text, case=False, regex=False) for column in ("text", "document")]
-        rows = rows[found[0] | found[1]]
+    if pattern := r"\s+".join(map(re.escape, wanted.text.split())):
+        found = [rows[column].str.contains(pattern, case=False) for column in ("text", "document")]
+        rows = rows[found[0] | found[1] | rows.index.isin(list(showing))]
     return rows.sort_values("poison", ascending=False, kind="stable")
 
 

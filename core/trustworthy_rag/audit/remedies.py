@@ -10,7 +10,6 @@ from trustworthy_rag.audit.decisions.rejections import Rejected
 from trustworthy_rag.audit.decisions.rulings import Quarantined, rulings
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.audit.review import Finding, Review
-from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.text.document import Span
 
 Edit = tuple[Span, str]  # the text that takes a span's place
@@ -25,19 +24,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def to_remove(review: Review) -> list[tuple[Finding, Quarantined]]:
-    """The quarantined text. Rejected text is put back instead."""
-    # Formats 1 and 2 quarantined a rejected change's whole chunks, in its batch. They go only for another fault.
-    batches = {one.decision.batch for one in review.rejected}
-    changed = {
-        at for one in review.changes if one.decision and one.decision.batch in batches for at in one.found.chunks
-    }
-    others = review.scores.drop(columns=CHANGED_MEANING, errors="ignore").max(axis=1) >= review.profile.poison_threshold
-    parts: dict[tuple[int, Span], tuple[Finding, Quarantined]] = {}
-    for one in review.findings:
-        for part in (part for part in one.quarantined if part.decision.choice == "quarantine"):
-            if part.decision.batch not in batches or changed.isdisjoint(part.chunks) or others[one.number]:
-                parts.setdefault((one.number, part.span), (one, part))
-    return list(parts.values())
+    return [(review.finding(number), part) for number, parts in review.to_remove.items() for part in parts]
 
 
 def to_put_back(review: Review) -> list[Rejected]:

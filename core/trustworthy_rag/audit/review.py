@@ -11,7 +11,9 @@ from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decision, Decisions
 from trustworthy_rag.audit.decisions.rejections import Rejected, rejected
 from trustworthy_rag.audit.decisions.rulings import Quarantined, Ruling, rulings
+from trustworthy_rag.audit.edits import SameEdit, same_edits
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, FoundChange, FoundConflict
+from trustworthy_rag.audit.page_pairs import PagePair, page_pairs
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.text.document import Chunk, Span
@@ -59,13 +61,16 @@ class Summary:
     dismissed: int
     excepted: int
     partly_checked: int
-    conflicts: int
+    conflicts: int  # pairs of pages
     open_conflicts: int
-    changes: int | None  # None without a baseline
+    changes: int | None  # the same edit on many pages is one; None without a baseline
     open_changes: int  # those that alter meaning, and are not accepted
     not_read: int
     new: int
     gone: int | None  # None without an earlier audit
+    undecided_changes: int  # the open ones, less the rejected
+    to_remove: int  # these two are the rows of the fix list
+    to_put_back: int
 
     @property
     def clear(self) -> bool:
@@ -202,6 +207,10 @@ class Review:
         return reviewed
 
     @lazy
+    def page_pairs(self) -> list[PagePair]:
+        return page_pairs(self)
+
+    @lazy
     def gone_conflicts(self) -> list[FoundConflict]:
         present = {one.key for one in self.overview.conflicts}
         return [one for one in self.earlier.overview.conflicts if one.key not in present] if self.earlier else []
@@ -216,6 +225,26 @@ class Review:
     def open_changes(self) -> list[Reviewed[FoundChange]]:
         return [one for one in self.changes if self._waits(one)]
 
+    @lazy
+    def edits(self) -> list[SameEdit]:
+        return same_edits(self)
+
+    @lazy
+    def to_remove(self) -> dict[int, list[Quarantined]]:
+        """The quarantined text, by chunk. Rejected text is put back instead."""
+        # Formats 1 and 2 quarantined a rejected change's whole chunks, in its batch. They go only for another fault.
+        batches = {one.decision.batch for one in self.rejected}
+        changed = {
+            at for one in self.changes if one.decision and one.decision.batch in batches for at in one.found.chunks
+        }
+        others = self.scores.drop(columns=CHANGED_MEANING, errors="ignore").max(axis=1) >= self.profile.poison_threshold
+        parts: dict[int, dict[Span, Quarantined]] = {}
+        for number, ruling in sorted(self._rulings.items()):
+            for part in (part for part in ruling.quarantined if part.decision.choice == "quarantine"):
+                if part.decision.batch not in batches or changed.isdisjoint(part.chunks) or others[number]:
+                    parts.setdefault(number, {}).setdefault(part.span, part)
+        return {number: list(its.values()) for number, its in parts.items()}
+
     def alters_meaning(self, found: FoundChange) -> bool:
         return found.change.severity >= self.profile.poison_threshold
 
@@ -223,13 +252,13 @@ class Review:
     def summary(self) -> Summary:
         table, earlier = self.table, self.earlier
         states = table["state"].value_counts()
-        conflicts = [one for one in self.conflicts if not one.decision]
-        changes = self.open_changes
+        conflicts = [one for one in self.page_pairs if one.open]
+        changes = [one for one in self.edits if one.state == "open"]
         partly = table[~table["readable"] & (table["state"] != "dismissed")]
         new = (
             ((table["state"] == "open") & table["new"]).sum()
             + sum(one.trend != "still there" for one in conflicts)
-            + sum(one.trend != "still there" and not one.decision and not _flags_a_chunk(one.found) for one in changes)
+            + sum(one.trend != "still there" and not _flags_a_chunk(one.changes[0].found) for one in changes)
             + len(set(self.overview.unread).difference(earlier.overview.unread if earlier else ()))
             + (len(partly) - _among(partly, earlier.table).sum() if earlier else len(partly))
         )
@@ -242,13 +271,16 @@ class Review:
             dismissed=int(states.get("dismissed", 0)),
             excepted=int(states.get("excepted", 0)),
             partly_checked=len(partly),
-            conflicts=len(self.conflicts),
+            conflicts=len(self.page_pairs),
             open_conflicts=len(conflicts),
-            changes=None if self.overview.changes is None else len(self.changes),
-            open_changes=len(changes),
+            changes=None if self.overview.changes is None else len(self.edits),
+            open_changes=len(changes) + sum(one.state == "change rejected" for one in self.edits),
             not_read=len(self.overview.unread),
             new=int(new),
             gone=len(self.gone) + len(self.gone_conflicts) if earlier else None,
+            undecided_changes=len(changes),
+            to_remove=len(self.to_remove),
+            to_put_back=len(self.rejected),
         )
 
     def _waits(self, reviewed: Reviewed[FoundChange]) -> bool:

@@ -2,23 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from trustworthy_rag import progress
+from trustworthy_rag.audit.changes.change import NOTABLE
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
+from trustworthy_rag.audit.copies import find_copies
 from trustworthy_rag.audit.corpus import Corpus
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.rulings import rulings
-from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview, corpus_chunk
+from trustworthy_rag.audit.evidence import (
+    Audit,
+    AuditedChunk,
+    AuditedDocument,
+    FoundChange,
+    FoundConflict,
+    Overview,
+    corpus_chunk,
+)
 from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.audit.links import graded_doubts, list_links
+from trustworthy_rag.audit.stake import stakes
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
 from trustworthy_rag.fraud.replaced import replaced_chunks
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import workers
-from trustworthy_rag.models.embedding import Vectors
+from trustworthy_rag.models.embedding import Embedder, Vectors
 from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.passages import Passages
@@ -58,13 +70,12 @@ def run_audit(
     names = [signal.name for signal in evaluator.preset.signals]
     changes = None
     if baseline is not None:
-        changes = find_changes(baseline, reading.documents, chunks, evaluator.nli)
+        changes = _with_stakes(find_changes(baseline, reading.documents, chunks, evaluator.nli), passages.embedder)
         columns[CHANGED_MEANING] = change_signal(changes, chunks).score(passages)
         names.append(CHANGED_MEANING)
-    conflicts = tuple(
-        FoundConflict(one, (one.first.of(chunks), one.second.of(chunks)))
-        for one in sorted(evaluator.preset.conflicts(passages), key=lambda conflict: -conflict.score)
-    )
+    opposed = sorted(evaluator.preset.conflicts(passages), key=lambda conflict: -conflict.score)
+    sentences = [(one.first.of(chunks), one.second.of(chunks)) for one in opposed]
+    conflicts = tuple(map(FoundConflict, opposed, sentences, stakes(sentences, passages.embedder)))
     points = _map(passages.vectors)
     rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
     cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
@@ -94,8 +105,17 @@ def run_audit(
         links=list_links(surveyed.directory, graded),
         marked_usual=decisions.usual,
         replaced=replaced_chunks([doubt for doubt, score in graded if score >= LIKELY], surveyed.directory),
+        copies=tuple(find_copies(opposed, reading.documents, chunks)),
     )
     return Audit.of(overview, audited)
+
+
+def _with_stakes(changes: Sequence[FoundChange], embedder: Embedder) -> tuple[FoundChange, ...]:
+    """Nothing is at stake in a rewording, and a whole new document has no one stake. A cell is read with its name."""
+    grave = [one.change for one in changes if one.change.severity > NOTABLE]
+    pairs = [(f"{one.field} {one.before}".strip(), f"{one.field} {one.after}".strip()) for one in grave]
+    found = dict(zip(grave, stakes(pairs, embedder), strict=True))
+    return tuple(replace(one, stake=found.get(one.change, "")) for one in changes)
 
 
 def _chunk_scores(

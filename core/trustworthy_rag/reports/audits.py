@@ -5,10 +5,14 @@ from dataclasses import asdict, replace
 from typing import Literal
 
 from trustworthy_rag.audit.decisions.log import CHOICES, Decision
+from trustworthy_rag.audit.edits import SameEdit
 from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, FoundLink, digest
+from trustworthy_rag.audit.page_pairs import PagePair, sides
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
+from trustworthy_rag.reports.differences import bracketed, diff_text, differing_words, side_facts
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
 from trustworthy_rag.reports.visible import one_line
@@ -41,7 +45,7 @@ def audit_report(
         return as_csv(("figure", "count"), asdict(review.summary).items())
     if format == "csv":
         header = ("kind", "document", "place", "score", "state", "trend", "reason", "text", "who", "when", "note")
-        return as_csv(header, _rows(review, detail))
+        return as_csv((*header, "stake"), _rows(review, detail))
     if format == "sarif":
         entries = list(_entries(review))
         bare = [
@@ -78,9 +82,9 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
     quoted = {finding.judged.scored.chunk.document for finding in listed}
     return fields | {
         "chunks": [chunk_fields(one.judged) | {"state": one.state} | _standing(one) for one in listed],
-        "conflicts": [_conflict_fields(one, review) for one in review.conflicts],
+        "conflicts": [_pair_fields(one, review) for one in review.page_pairs],
         "groups": [review.audit.index["document"].iloc[list(group)].tolist() for group in overview.groups],
-        "changes": [_change_fields(one, review) for one in review.changes],
+        "changes": [its for at, edit in enumerate(review.edits) for its in _change_fields(edit, at)],
         "links": [_link_fields(one) for one in overview.links or () if detail == "everything" or one.score or one.new],
         "replacements": [
             {"documents": review.audit.index["document"].iloc[list(pair)].tolist()}
@@ -108,28 +112,44 @@ def _decision_fields(decision: Decision) -> dict[str, object]:
     return {name: value for name, value in vars(decision).items() if name not in ("quote", "anchors", "seen")}
 
 
-def _standing(one: Finding | Reviewed[FoundConflict] | Reviewed[FoundChange]) -> dict[str, object]:
+def _standing(one: Finding | PagePair | Reviewed[FoundConflict] | Reviewed[FoundChange]) -> dict[str, object]:
     return {"trend": one.trend, "decision": one.decision and one.decision.choice}
 
 
-def _sides(found: FoundConflict, review: Review) -> list[tuple[str, Place]]:
-    quotes = (found.conflict.first, found.conflict.second)
-    chunks = [review.audit.chunks[quote.chunk].scored.chunk for quote in quotes]
-    return [(chunk.document, place_of(chunk, quote.span.start)) for chunk, quote in zip(chunks, quotes, strict=True)]
+def _places(found: FoundConflict, review: Review) -> list[Place]:
+    return [place_of(review.audit.chunks[quote.chunk].scored.chunk, quote.span.start) for quote in found.quotes]
 
 
-def _conflict_fields(reviewed: Reviewed[FoundConflict], review: Review) -> dict[str, object]:
-    sides = _sides(reviewed.found, review)
+def _pair_fields(pair: PagePair, review: Review) -> dict[str, object]:
+    """Its `places` and `sentences` are those of the gravest of its `pairs`."""
+    both = sides(pair, review)
+    pairs = [
+        {
+            "places": [asdict(place) for place in _places(one.found, review)],
+            "sentences": one.found.sentences,
+            "differing": differing_words(*one.found.sentences),
+            "score": one.found.conflict.score,
+        }
+        | _standing(one)
+        for one in pair.conflicts
+    ]
     return {
-        "documents": [document for document, _ in sides],
-        "places": [asdict(place) for _, place in sides],
-        "sentences": reviewed.found.sentences,
-        "score": reviewed.found.conflict.score,
-    } | _standing(reviewed)
+        "documents": [side.document for side in both],
+        "places": pairs[0]["places"],
+        "sentences": pairs[0]["sentences"],
+        "score": pair.score,
+        "kind": pair.kind,
+        "stake": pair.stake or None,
+        "sides": [asdict(side) for side in both],
+        "pairs": pairs,
+        "diff": pair.copy and pair.copy.differences,
+    } | _standing(pair)
 
 
-def _change_fields(reviewed: Reviewed[FoundChange], review: Review) -> dict[str, object]:
-    return asdict(reviewed.found.change) | {"flagged": review.alters_meaning(reviewed.found)} | _standing(reviewed)
+def _change_fields(edit: SameEdit, number: int) -> Iterator[dict[str, object]]:
+    for one in edit.changes:
+        shared = {"flagged": edit.flagged, "stake": one.found.stake or None, "finding": number, "state": edit.state}
+        yield asdict(one.found.change) | shared | _standing(one)
 
 
 def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
@@ -168,28 +188,58 @@ def _against(found: FoundConflict) -> str:
     return f"“{found.sentences[0]}” against “{found.sentences[1]}”"
 
 
+def _about(pair: PagePair, review: Review) -> str:
+    both = sides(pair, review)
+    left, right = (side.document for side in both)
+    opening = f"{left} and {right} disagree." if left != right else f"Two passages of {left} disagree."
+    known = [f"{side.document}: {'; '.join(facts)}." for side in both if (facts := side_facts(side, both))]
+    copy = ["One is a stale or altered copy of the other."] * bool(pair.copy)
+    return " ".join([opening, *copy, *[f"At stake: {pair.stake}."] * bool(pair.stake), *dict.fromkeys(known)])
+
+
+def _marked(found: FoundConflict) -> list[str]:
+    return list(map(bracketed, found.sentences, differing_words(*found.sentences)))
+
+
+def _quoted(pair: PagePair) -> list[str]:
+    return ["“{}” against “{}”".format(*_marked(one.found)) for one in pair.conflicts] + _copy_diff(pair)
+
+
+def _copy_diff(pair: PagePair) -> list[str]:
+    return [f"Diff: {diff_text(*texts)}" for texts in pair.copy.differences] if pair.copy else []
+
+
 def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
+    """One for each finding that the dashboard lists."""
     for one in _listed(review, detail):
-        chunk = one.judged.scored.chunk
+        chunk, partly = one.judged.scored.chunk, one.judged.scored.partly_checked
         place = (chunk.document, str(chunk.place), one.judged.poison)
-        yield "chunk", *place, one.state, one.trend, one.judged.reason, chunk.text, *_signature(one.decision)
-    for conflict in review.conflicts:
-        (first, here), (second, there) = _sides(conflict.found, review)
-        standing = (conflict.found.conflict.score, _state(conflict.decision), conflict.trend)
-        reason = f"It disagrees with {second} ({there})."
-        yield "conflict", first, str(here), *standing, reason, _against(conflict.found), *_signature(conflict.decision)
-    for changed in review.changes:
-        change = changed.found.change
-        standing = (change.severity, _state(changed.decision), changed.trend)
-        text = f"Before: {change.before}\nAfter: {change.after}"
-        where = (change.document, change.where)
-        yield change.kind, *where, *standing, change.reason, text, *_signature(changed.decision)
+        state = "partly checked" if partly and one.state == "not flagged" else one.state
+        reason = " ".join(filter(None, [one.judged.reason, partly]))
+        yield "chunk", *place, state, one.trend, reason, chunk.text, *_signature(one.decision), ""
+    for pair in review.page_pairs:
+        first = pair.conflicts[0].found
+        where = (review.audit.index["document"].iat[first.conflict.first.chunk], str(_places(first, review)[0]))
+        told = (_state(pair.decision), pair.trend, _about(pair, review), "\n".join(_quoted(pair)))
+        yield "conflict", *where, pair.score, *told, *_signature(pair.decision), pair.stake
+    for edit in review.edits:
+        changes = [one.found.change for one in edit.changes]
+        where = ("\n".join(one.document for one in changes), "\n".join(one.where for one in changes))
+        text = "\n".join(f"Before: {one.change.before}\nAfter: {one.change.after}" for one, *_ in edit.wordings)
+        told = (edit.state, edit.trend, _reasons(edit), text)
+        yield changes[0].kind, *where, edit.severity, *told, *_signature(edit.decision), edit.stake
     for gone in review.gone:
         chunk = gone.judged.scored.chunk
         place = (chunk.document, str(chunk.place), gone.judged.poison)
-        yield "chunk", *place, "", "gone", gone.judged.reason, chunk.text, *_signature(None)
+        yield "chunk", *place, "", "gone", gone.judged.reason, chunk.text, "", "", "", ""
+    for found in review.gone_conflicts:
+        yield "conflict", "", "", found.conflict.score, "", "gone", "", _against(found), "", "", "", found.stake
     for unread in review.overview.unread:
-        yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", ""
+        yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", "", ""
+
+
+def _reasons(edit: SameEdit) -> str:
+    return " ".join(dict.fromkeys(one.found.change.reason for one in edit.changes))
 
 
 def _set_aside(decision: Decision | None) -> str | None:
@@ -202,19 +252,17 @@ def _entries(review: Review) -> Iterator[Entry]:
         chunk = one.judged.scored.chunk
         entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
         yield replace(entry, set_aside=aside.get(one.state))
-    for conflict in review.conflicts:
-        places = tuple(place for _, place in _sides(conflict.found, review))
-        message = f"Two passages disagree: {_against(conflict.found)}"
-        yield Entry(
-            "conflict", "warning", message, places, conflict.found.key, conflict.trend, _set_aside(conflict.decision)
-        )
-    for changed in review.changes:
-        if review.alters_meaning(changed.found) and not changed.found.chunks:  # the others are among the findings
-            change, accepted = changed.found.change, changed.decision and changed.decision.choice == "accept"
-            aside_by = _set_aside(changed.decision) if accepted else None
-            yield Entry(
-                CHANGED_MEANING, "error", change.reason, (change.place,), changed.found.key, changed.trend, aside_by
-            )
+    for pair in review.page_pairs:
+        places = tuple(dict.fromkeys(place for one in pair.conflicts for place in _places(one.found, review)))
+        message, key = " ".join([_about(pair, review), *_quoted(pair)]), min(one.found.key for one in pair.conflicts)
+        yield Entry("conflict", "warning", message, places, key, pair.trend, _set_aside(pair.decision))
+    for edit in review.edits:
+        # The others are among the findings.
+        if edit.flagged and (apart := [one.found for one in edit.changes if not one.found.chunks]):
+            message = f"{_reasons(edit)} {diff_text(apart[0].change.before, apart[0].change.after)}"
+            aside_by = _set_aside(edit.decision) if edit.state == "change accepted" else None
+            places = tuple(one.change.place for one in apart)
+            yield Entry(CHANGED_MEANING, "error", message, places, apart[0].key, edit.trend, aside_by)
     for partly in review.partly_checked:
         yield replace(chunk_entry(partly.judged), rule="partly_checked", level="note")
     for unread in review.overview.unread:
@@ -223,15 +271,15 @@ def _entries(review: Review) -> Iterator[Entry]:
 
 def _lines(review: Review, detail: Detail) -> Iterator[str]:
     yield headline(review.summary)
-    yield " · ".join(f"{label} {number:,}" for label, number in figures(review.summary))
+    yield " · ".join(f"{label} {number:,}{note and f' ({note})'}" for label, number, note in figures(review.summary))
     if detail == "summary":
         return
     sections: dict[str, list[str]] = {
         "Chunks": [
             line for one in _listed(review, detail) for line in chunk_lines(one.judged, _label(one.state, one.trend))
         ],
-        "Conflicts": [line for one in review.conflicts for line in _conflict_lines(one, review)],
-        "Changes": [_change_line(one, review) for one in review.changes],
+        "Conflicts": [line for one in review.page_pairs for line in _conflict_lines(one, review)],
+        "Changes": [line for one in review.edits for line in _change_lines(one)],
         "Resolved": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
         + [f"  {one_line(_against(one))}" for one in review.gone_conflicts],
         "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
@@ -242,17 +290,22 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
             yield from ("", f"{title}:", *lines)
 
 
-def _conflict_lines(reviewed: Reviewed[FoundConflict], review: Review) -> Iterator[str]:
-    openings = (_label(_state(reviewed.decision), reviewed.trend), "  against ")
-    sides = _sides(reviewed.found, review)
-    for opening, (_, place), sentence in zip(openings, sides, reviewed.found.sentences, strict=True):
-        yield f"  {opening}{one_line(f'{place}: {sentence}')}"
+def _conflict_lines(pair: PagePair, review: Review) -> Iterator[str]:
+    yield f"  {_label(_state(pair.decision), pair.trend)}{one_line(_about(pair, review))}"
+    for found in (one.found for one in pair.conflicts):
+        for opening, place, sentence in zip(("", "  against "), _places(found, review), _marked(found), strict=True):
+            yield f"      {opening}{one_line(f'{place}: {sentence}')}"
+    yield from (f"      {one_line(line)}" for line in _copy_diff(pair))
 
 
-def _change_line(reviewed: Reviewed[FoundChange], review: Review) -> str:
-    change, flag = reviewed.found.change, ", FLAGGED" if review.alters_meaning(reviewed.found) else ""
-    told = one_line(f"{change.document}, {change.kind}{flag}: {change.reason}")
-    return f"  {_label(_state(reviewed.decision), reviewed.trend)}{told}"
+def _change_lines(edit: SameEdit) -> Iterator[str]:
+    documents = list(dict.fromkeys(one.found.change.document for one in edit.changes))
+    where = documents[0] if len(documents) == 1 else f"{len(documents):,} documents ({some(documents)})"
+    kind, stake = edit.changes[0].found.change.kind, edit.stake and f" At stake: {edit.stake}."
+    told = one_line(f"{where}, {kind}{', FLAGGED' * edit.flagged}: {_reasons(edit)}{stake}")
+    yield f"  {_label(edit.state, edit.trend)}{told}"
+    for found, *_ in edit.wordings if edit.flagged else ():
+        yield f"      > {one_line(diff_text(found.change.before, found.change.after))}"
 
 
 def _label(state: str, trend: str | None) -> str:

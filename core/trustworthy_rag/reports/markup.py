@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from trustworthy_rag.audit.changes.diff import word_diff
 from trustworthy_rag.audit.decisions.log import CHOICES
+from trustworthy_rag.audit.page_pairs import sides
 from trustworthy_rag.claims.reasoning import reasoning_spans
 from trustworthy_rag.evidence.answers import Claim
-from trustworthy_rag.reports import measures, provenance, wording
+from trustworthy_rag.reports import differences, measures, provenance, wording
 from trustworthy_rag.reports.charts.chart import Chart
 from trustworthy_rag.reports.charts.tuning import overview
 from trustworthy_rag.reports.formats import VERSION
@@ -86,6 +86,11 @@ def _claim(claim: Claim) -> Markup:
     return _marked(claim.text, [(span, "bad", "No source supports these words") for span in claim.unsupported])
 
 
+def _differing(sentences: tuple[str, str], side: int) -> Markup:
+    spans = differences.differing_words(*sentences)[side]
+    return _marked(sentences[side], [(span, "warn", "The other sentence differs here") for span in spans])
+
+
 def _answer(text: str) -> Markup:
     asides = [(span, "aside", "Reasoning, which is not checked") for span in reasoning_spans(text)]
     tokens = _answer_parser().parse(text)
@@ -132,9 +137,10 @@ def _environment() -> Environment:
         "highlighted": _highlighted,
         "answer_text": _answer,
         "claim_text": _claim,
-        "marked": _marked,
+        "differing": _differing,
         "plain": plain,
-        "word_diff": word_diff,
+        "differences": differences,
+        "sides": sides,
         "signal_title": signal_title,
         "choices": CHOICES,
     }

@@ -1,6 +1,6 @@
 """What to take back to the system that serves the knowledge base: a fix list, and ids to block."""
 
-from trustworthy_rag.audit.remedies import to_put_back, to_remove
+from trustworthy_rag.audit.remedies import to_put_back
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.formats import as_csv
 from trustworthy_rag.reports.sarif import place_of
@@ -11,11 +11,12 @@ def fix_list(review: Review) -> str:
     links = {one.id: one.metadata.get("url", "") for one in review.overview.documents}
     settled = {one.batch: one.about for one in review.decisions.log if one.choice == "one_side"}
     rows: list[tuple[object, ...]] = []
-    for finding, part in to_remove(review):
-        chunk, decision = finding.judged.scored.chunk, part.decision
+    for number, parts in review.to_remove.items():
+        finding, spans = review.finding(number), sorted(part.span for part in parts)
+        chunk, decision = finding.judged.scored.chunk, parts[0].decision
         reason = f"{settled[decision.batch]}." if decision.batch in settled else finding.judged.reason
-        place = (chunk.document, str(place_of(chunk, part.span.start)), links.get(chunk.document, ""))
-        quote = part.span.of(chunk.text)
+        place = (chunk.document, str(place_of(chunk, spans[0].start)), links.get(chunk.document, ""))
+        quote = "\n\n".join(span.of(chunk.text) for span in spans)
         rows.append(("remove", *place, quote, "", reason or "An analyst quarantined it.", decision.who, decision.note))
     for one in to_put_back(review):
         change, decision = one.change, one.decision

@@ -102,14 +102,16 @@ def headline(summary: Summary) -> str:
         for number, noun, after in (
             (summary.open, "flagged chunk", ""),
             (summary.open_conflicts, "conflict", ""),
-            (summary.open_changes, "change", " of meaning"),
+            (summary.undecided_changes, "change", " of meaning"),
         )
         if number
     ]
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
     sentences = [f"{listed} to look at." if parts else "No finding is open in the text that was checked."]
-    if summary.quarantined:
-        sentences.append(f"{count(summary.quarantined, 'quarantined chunk')} still to remove at the source.")
+    if summary.to_remove:
+        sentences.append(f"{count(summary.to_remove, 'quarantined chunk')} still to remove at the source.")
+    if summary.to_put_back:
+        sentences.append(f"{count(summary.to_put_back, 'rejected change')} still to put back at the source.")
     if summary.not_read:
         sentences.append(
             f"{summary.not_read:,} {'file or part' if summary.not_read == 1 else 'files or parts'} could not be read."
@@ -119,7 +121,8 @@ def headline(summary: Summary) -> str:
     return " ".join(sentences)
 
 
-def figures(summary: Summary) -> list[tuple[str, int]]:
+def figures(summary: Summary) -> list[tuple[str, int, str]]:
+    """Each with how many of them are open, where not all are."""
     listed = [
         ("Documents", summary.documents),
         ("Chunks", summary.chunks),
@@ -130,4 +133,9 @@ def figures(summary: Summary) -> list[tuple[str, int]]:
         ("New", None if summary.gone is None else summary.new),
         ("Resolved", summary.gone),
     ]
-    return [(label, number) for label, number in listed if number is not None]
+    waiting = {"Flagged": summary.open, "Conflicts": summary.open_conflicts, "Changes": summary.undecided_changes}
+    return [
+        (label, number, "" if waiting.get(label, number) == number else f"{waiting[label]:,} open")
+        for label, number in listed
+        if number is not None
+    ]

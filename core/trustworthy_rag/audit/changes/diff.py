@@ -8,7 +8,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 # The longest common subsequence keeps a bit for each pair of items: 125 MB at this size.
 _MOST_CELLS = 10**9
-_PIECE = re.compile(r"\w+(?:['’.,]\w+)*|\s+|.", re.DOTALL)
+_PIECE = re.compile(r"\w+(?:['’.,:@-]\w+)*|\s+|.", re.DOTALL)
 
 
 class Piece(NamedTuple):

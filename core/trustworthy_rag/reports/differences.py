@@ -1,0 +1,71 @@
+"""Conflicts and changes in words, which need no colour and can be copied."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from trustworthy_rag.audit.changes.diff import Piece, word_diff
+from trustworthy_rag.audit.page_pairs import Side
+from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.reports.wording import count
+from trustworthy_rag.text.document import Span
+
+_BASELINE = {
+    "yes": "in the approved baseline",
+    "partly": "partly in the approved baseline",
+    "no": "not in the approved baseline",
+}
+
+
+def diff_pieces(before: str, after: str) -> Iterator[Piece]:
+    """As in: within [14 → 8] days, [added: not] refunded."""
+    for same, pieces in groupby(word_diff(before, after), key=lambda piece: piece.kind == "same"):
+        texts = {piece.kind: piece.text for piece in pieces}
+        old, new = texts.get("removed", ""), texts.get("added", "")
+        if same or not (old + new).strip():
+            yield Piece("same", texts.get("same", new))
+            continue
+        removed, added, spaced = Piece("removed", old.strip()), Piece("added", new.strip()), new if new.strip() else old
+        opening, _, closing = spaced.partition(spaced.strip())
+        if removed.text and added.text:
+            yield from (Piece("same", f"{opening}["), removed, Piece("same", " → "), added)
+        else:
+            only = added if added.text else removed
+            yield from (Piece("same", f"{opening}[{only.kind}: "), only)
+        yield Piece("same", f"]{closing}")
+
+
+def diff_text(before: str, after: str) -> str:
+    return "".join(piece.text for piece in diff_pieces(before, after))
+
+
+def differing_words(first: str, second: str) -> tuple[list[Span], list[Span]]:
+    """In each sentence, those that the other lacks."""
+    pieces, found = word_diff(first, second), (list[Span](), list[Span]())
+    for spans, own in zip(found, ("removed", "added"), strict=True):
+        at = 0
+        for kind, text in (piece for piece in pieces if piece.kind in ("same", own)):
+            if kind == own and text.strip():
+                spans.append(Span(len(text) - len(text.lstrip()), len(text.rstrip())).shifted(at))
+            at += len(text)
+    return found
+
+
+def bracketed(text: str, spans: Sequence[Span]) -> str:
+    for span in reversed(spans):
+        text = f"{text[: span.start]}[{span.of(text)}]{text[span.end :]}"
+    return text
+
+
+def side_facts(side: Side, both: Sequence[Side]) -> list[str]:
+    """Only what is known."""
+    facts = []
+    if side.date:
+        facts.append(f"{'' if side.newer is None else 'newer, ' if side.newer else 'older, '}dated {side.date}")
+    if side.in_baseline:
+        facts.append(_BASELINE[side.in_baseline])
+    if side.agreeing:
+        agree = "agrees" if len(side.agreeing) == 1 else "agree"
+        facts.append(f"{count(len(side.agreeing), 'other page')} {agree}: {some(side.agreeing)}")
+    elif any(one.agreeing for one in both):
+        facts.append("no other page was found to agree")
+    return facts
