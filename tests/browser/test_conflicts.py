@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from browser import steps
 from support import sample_files
+from trustworthy_rag.cli.main import main
 
 pytestmark = pytest.mark.slow
 
@@ -70,3 +71,25 @@ def test_one_decision_settles_a_conflict_between_two_pages_and_ask_follows_it(pa
     expect(page.locator(".st-key-found-findings .chunk")).to_contain_text("quarantined")
     expect(page.locator(".hit").first).to_contain_text("150 euros")
     page.screenshot(path=tmp_path / "search.png")
+
+
+def test_the_same_edit_on_three_pages_takes_one_decision_and_comes_after_a_bank_account(page, url, tmp_path):
+    footer = "Complaints are answered within 14 days."
+    pages = {f"{name}.md": f"# {name}\n\n{footer}" for name in ("Bikes", "Dogs", "Cars")}
+    pages["Pay.md"] = "# Paying\n\nPay to IBAN DE89 3704 0044 0532 0130 00."
+    folder = tmp_path / "wiki"
+    folder.mkdir()
+    for edits, options in ((("14", "0532"), ["--approve"]), (("8", "9911"), [])):
+        for name, text in pages.items():
+            (folder / name).write_text(text.replace("14", edits[0]).replace("0532", edits[1]))
+        main(["audit", str(folder), "--name", "Ferry wiki", *options])
+    page.goto(f"{url}/audit")
+    expect(page.locator(".summary")).to_contain_text("2 changes of meaning to look at")
+    page.get_by_test_id("stButtonGroup").get_by_text("Changes", exact=True).click()
+    cards = page.locator("[class*=st-key-change-card-]")
+    expect(cards).to_contain_text(["at stake: bank account", "within [14 → 8] days"])
+    page.screenshot(path=tmp_path / "changes.png")
+    steps.type_in(page, "Text", "within 14 days")
+    expect(cards).to_have_count(1)
+    steps.press(page, "Accept all 3")
+    expect(page.locator(".summary")).to_contain_text("1 flagged chunk and 1 change of meaning to look at")
