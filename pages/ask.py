@@ -16,7 +16,7 @@ with st.sidebar:
 if asked:
     controls.about(asked)
     result = judge(asked.evidence, session.profile(preset))
-    show_answer(result, controls.guard_controls(asked, result))
+    show_answer(result, int(asked.evidence.id), controls.guard_controls(asked, result))
 else:
     controls.invitation()
 controls.history()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.audit import alike, decisions, differences, export, findings, links
+from dashboard.audit import alike, decisions, differences, export, findings, links, opinions
 from dashboard.audit.triage import last_decision, open_triage
 from dashboard.components.reading import show_unread
 from dashboard.components.stored_bases import base_choice, base_status, sample_offer
@@ -45,6 +45,8 @@ for note in unapplied(triage.review):
 display.show("summary", summary)
 last_decision(triage)
 alike.show_offer(triage)
+if not busy:
+    opinions.show_offer(triage)
 views = {
     "Findings": findings.show_findings,
     "Conflicts": differences.show_conflicts,

@@ -4,17 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.components import usage
+from dashboard.components import llm_judge, usage
 from dashboard.components.charts import show_chart
 from dashboard.shell import display, session
 from trustworthy_rag.reports.charts.chunks import signal_heat_map
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.services import provenance
 from trustworthy_rag.services.exports import answer_report
+from trustworthy_rag.services.llm_judge import claim_cases, judge_stored_answer
 from trustworthy_rag.verdict.result import Result
 
 
-def show_answer(result: Result, unguarded: Result | None = None) -> None:
+def show_answer(result: Result, key: int, unguarded: Result | None = None) -> None:
+    """`key` is the stored answer's."""
     if unguarded:
         for column, (title, one) in zip(
             st.columns(2), (("With the guard", result), ("Without it", unguarded)), strict=True
@@ -24,6 +26,8 @@ def show_answer(result: Result, unguarded: Result | None = None) -> None:
                 display.show("verdict", one)
     else:
         display.show("verdict", result)
+    work = partial(judge_stored_answer, key, workspace=session.workspace())
+    llm_judge.offer(list(claim_cases(result.evidence).values()), f"answer-{key}", work)
     passages, claims = st.columns([4, 3], gap="medium")
     with passages:
         st.subheader("Retrieved passages")

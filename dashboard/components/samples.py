@@ -59,7 +59,7 @@ def _answer(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             _marking(run, answer)
             _steps(run, answer.key)
-        show_answer(judge(answer.evidence, session.profile(answer.evidence.preset)))
+        show_answer(judge(answer.evidence, session.profile(answer.evidence.preset)), answer.key)
 
 
 def _marking(run: Run, answer: Answer) -> None:

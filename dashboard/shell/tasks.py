@@ -94,6 +94,10 @@ def start(key: str, work: Callable[[], Any], about: object = None) -> None:
     task.wait_a_moment()
 
 
+def is_running(key: str) -> bool:
+    return key in st.session_state and st.session_state[key][0].running
+
+
 def outcome(key: str, about: object = None, again: Callable[[], Any] | None = None) -> Any:
     """As `watch`. A task that was about something else is dropped. Try again runs `again`, or else the same work."""
     if key not in st.session_state:

@@ -1,11 +1,8 @@
-import sys
 import threading
-from pathlib import Path
 
 import pytest
-from huggingface_hub import snapshot_download
 
-from support.servers import completion, free_port, serving
+from support.servers import completion, free_port, small_llm
 from trustworthy_rag import Settings, ask, progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.generation.prompt import chat_prompt
@@ -167,30 +164,8 @@ def test_when_the_server_fails_the_chunks_and_their_signals_still_show(server, m
 
 @pytest.mark.slow
 def test_a_real_server_answers(models, tmp_path):
-    model = snapshot_download(
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
-        allow_patterns=["*.json", "*.txt", "*.safetensors"],
-    )
-    port = free_port()
-    program = Path(sys.executable).with_name("transformers")
-    command = [
-        program,
-        "serve",
-        model,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--device",
-        "cpu",
-        "--dtype",
-        "float32",
-    ]
-    with serving(command, f"http://127.0.0.1:{port}/health", tmp_path / "serve.log"):
-        settings = Settings(
-            llm_base_url=f"http://127.0.0.1:{port}/v1", llm_model=model, llm_timeout=240, llm_max_tokens=200, k=1
-        )
+    with small_llm(tmp_path / "serve.log") as (url, model):
+        settings = Settings(llm_base_url=url, llm_model=model, llm_timeout=240, llm_max_tokens=200, k=1)
         result = ask("How many days of annual leave do I get?", "handbook-clean", settings=settings)
     assert "25" in result.answer
     assert result.trust is not None

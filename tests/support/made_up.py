@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, Overview
+from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, FoundConflict, Overview
 from trustworthy_rag.evidence.answers import Check, Claim, Evidence, Verification
-from trustworthy_rag.evidence.chunks import Quote, ScoredChunk, SignalScore
+from trustworthy_rag.evidence.chunks import Conflict, Quote, ScoredChunk, SignalScore
 from trustworthy_rag.text.document import Chunk, Document, Place, Span
 
 
@@ -38,3 +38,17 @@ def audit(*chunks, conflicts=(), changes=None, unread=()):
     listed = tuple(map(AuditedDocument.of, documents.values()))
     overview = Overview("wiki", "default", (("nli", "a model"),), names, listed, conflicts, changes, unread)
     return Audit.of(overview, [AuditedChunk(one, one.chunk.document) for one in chunks])
+
+
+def uncertain_audit(*scores):
+    """Two pages for each score. Those from 0.5 on are listed as conflicts."""
+    chunks, found = [], []
+    for at, score in enumerate(scores):
+        texts = (f"Gate {at} opens at six.", f"Gate {at} opens at ten.")
+        chunks += [scored(text, score, f"{at}{side}.md") for side, text in zip("ab", texts, strict=True)]
+        quotes = (Quote(2 * at + side, Span(0, len(texts[0]))) for side in (0, 1))
+        scoped = tuple((text, "Site › Gates", "Mind the step.") for text in texts)
+        found.append(FoundConflict(Conflict(*quotes, score), texts, scoped=scoped if 0.25 < score < 0.75 else None))
+    made = audit(*chunks, conflicts=tuple(one for one in found if one.conflict.score >= 0.5))
+    near = tuple(one for one in found if one.conflict.score < 0.5 and one.scoped)
+    return replace(made, overview=replace(made.overview, near_conflicts=near))

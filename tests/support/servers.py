@@ -9,6 +9,9 @@ import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
 
 COMMAND = [sys.executable, "-m", "trustworthy_rag"]
 
@@ -45,9 +48,28 @@ def dashboard(log, *flags, port=None, command=COMMAND):
         yield url
 
 
+@contextmanager
+def small_llm(log):
+    """`transformers serve` with SmolLM2. Yields its URL and the model's name."""
+    model = snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
+        allow_patterns=["*.json", "*.txt", "*.safetensors"],
+    )
+    port, program = free_port(), Path(sys.executable).with_name("transformers")
+    flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
+    with serving([program, "serve", model, *flags], f"http://127.0.0.1:{port}/health", log):
+        yield f"http://127.0.0.1:{port}/v1", model
+
+
 def completion(content, finish_reason="stop", **message):
     message = {"role": "assistant", "content": content, **message}
     return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": message}]}
+
+
+def opinion(verdict, reason="It reads so."):
+    """A reply to the LLM judge."""
+    return completion(json.dumps({"verdict": verdict, "reason": reason}))
 
 
 class MockServer(ThreadingHTTPServer):

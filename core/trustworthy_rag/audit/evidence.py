@@ -10,6 +10,7 @@ from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
 from trustworthy_rag.audit.stake import Stake
 from trustworthy_rag.evidence.chunks import Conflict, Quote, ScoredChunk
+from trustworthy_rag.evidence.opinions import Opinion
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.addresses import Kind
@@ -58,6 +59,7 @@ class AuditedChunk:
 
 # What filtering and ranking need of every chunk, so that only the chunks on screen are loaded whole.
 INDEX_COLUMNS = ("document", "identity", "file", "text", "digest", "readable", "x", "y", "start", "unwritten")
+Scope = tuple[str, str | None, str]  # a sentence, its title and headings, and the sentence before it
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,13 @@ class FoundConflict:
     conflict: Conflict
     sentences: tuple[str, str]
     stake: Stake = ""
+    scoped: tuple[Scope, Scope] | None = None  # only where the score is uncertain; the earlier chunk's comes first
+    opinion: Opinion | None = None
+    added_by_llm: bool = False
+
+    @property
+    def confirmed(self) -> bool:
+        return bool(self.opinion and self.opinion.objects)
 
     @property
     def quotes(self) -> tuple[Quote, Quote]:
@@ -125,6 +134,7 @@ class Overview:
     marked_usual: Mapping[str, bool] = field(default_factory=dict)  # the analysts' word that it was run with
     replaced: Mapping[int, int] = field(default_factory=dict)  # from a chunk, to one of the page it claims to replace
     copies: tuple[FoundCopy, ...] = ()
+    near_conflicts: tuple[FoundConflict, ...] = ()  # uncertain and below the threshold, kept for the LLM judge
 
     @property
     def sha256(self) -> str:

@@ -98,7 +98,7 @@ def sides(pair: PagePair, review: "Review") -> list[Side]:
 
 
 def _rank(found: FoundConflict) -> float:
-    return found.conflict.score * WEIGHTS[found.stake]
+    return (1.0 if found.confirmed else found.conflict.score) * WEIGHTS[found.stake]
 
 
 def _in_order(found: FoundConflict) -> FoundConflict:

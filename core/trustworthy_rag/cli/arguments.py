@@ -65,7 +65,12 @@ def parse(argv: Sequence[str] | None) -> Namespace:
 
     _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))
 
-    _add_audit(command("audit", "look for planted passages and conflicts in a whole knowledge base"))
+    _add_audit(audit := command("audit", "look for planted passages and conflicts in a whole knowledge base"))
+
+    for sub, what in ((ask, "claims"), (check, "claims"), (audit, "conflicts")):
+        add = sub.add_mutually_exclusive_group().add_argument
+        add("--llm-judge", action="store_true", help=f"send the uncertain {what} to the LLM server, for its opinion")
+        add("--llm-judge-dry-run", action="store_true", help="only say what that would send, and in how many calls")
 
     _add_experiment(command("experiment", "run the paper's experiments, under its method and ours"))
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
-from trustworthy_rag.cli.start import engine_and_profile
+from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.ingest.logs.reader import read_questions
 from trustworthy_rag.ingest.sources.samples import DEFAULT_SAMPLE
 from trustworthy_rag.pipeline.engine import usable_question
 from trustworthy_rag.services import indexes
+from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.verdict.result import judge
 
@@ -22,6 +23,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     question = "" if questions else usable_question(arguments.question)
     engine, profile = engine_and_profile(arguments, workspace)
     _ = engine.generator  # a server set up by half is reported before the knowledge base is embedded
+    llm = llm_judge(arguments, engine.settings)
     found = indexes.find(kb, engine, workspace)
     for note in (*found.notes, *(questions.notes if questions else ())):
         say(note)
@@ -29,6 +31,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
         answers = engine.each(questions.entries, lambda record: engine.ask(record.question, found, profile))
     else:
         answers = [engine.ask(question, found, profile)]
+    if llm:
+        answers = judge_answers(answers, llm, workspace)
     unread = (*found.unread, *(questions.unread if questions else ()))
     return finish_answers(
         [judge(replace(one, provenance=found.provenance), profile) for one in answers], unread, arguments

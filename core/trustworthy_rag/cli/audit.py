@@ -12,9 +12,10 @@ from trustworthy_rag.audit.decisions.log import Decisions, decisions_file
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import source_of
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
-from trustworthy_rag.cli.start import engine_and_profile
+from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.evidence.opinions import failures
 from trustworthy_rag.ingest.exclusions import Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.paths import Paths
@@ -37,6 +38,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     engine, profile = engine_and_profile(arguments, workspace)
     if warning := profile.misfit(engine.preset.name):
         say(warning)
+    llm = llm_judge(arguments, engine.settings)
     decided = decisions.from_file(arguments.decisions)
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
     columns, exclude = _columns(arguments, stored), _exclusions(arguments, stored)
@@ -46,7 +48,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     report = partial(_write, given=paths, arguments=arguments)
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
-            audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided)
+            audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided, llm)
             review = Review(audit, profile, Decisions(decided))
             report(review, partial(cleaned_zip, reading, baseline=baseline.documents if baseline else ()))
         else:
@@ -61,6 +63,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
                 baseline,
                 report=partial(report, cleaned=partial(cleaned_base, base, workspace=workspace, baseline=baseline)),
                 then_approve=arguments.approve,
+                llm=llm,
             )
     return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
 
@@ -122,7 +125,7 @@ def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[P
         if file:
             write(content(), file)
     if arguments.output or format != "text":
-        for line in (headline(review.summary), *unplaced(review)):
+        for line in (headline(review.summary), *unplaced(review), *failures(review.overview.notes)):
             say(line)
     for line in audits.approval_notes(review) if arguments.approve else ():
         say(line)

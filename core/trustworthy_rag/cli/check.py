@@ -4,13 +4,14 @@ from argparse import Namespace
 from dataclasses import replace
 
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
-from trustworthy_rag.cli.start import engine_and_profile
+from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.logs.reader import Log, read_answers
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import evaluations
+from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import LogFacts, Workspace, run_name
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import judge
@@ -21,8 +22,11 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     name = arguments.file.name if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
     engine, profile = engine_and_profile(arguments, workspace)
+    llm = llm_judge(arguments, engine.settings)
     with on_cluster(arguments.ray, engine.settings.device):
         answers = evaluations.examine(log.entries, engine)
+    if llm:
+        answers = judge_answers(answers, llm, workspace)
     if arguments.name is not None:
         evaluations.store_scored(name, log, answers, workspace)
     assessment = Assessment(evaluations.labelled_log(log, answers), profile)

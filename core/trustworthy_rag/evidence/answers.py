@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from trustworthy_rag.evidence.chunks import Quote, ScoredChunk
+from trustworthy_rag.evidence.opinions import Opinion
 from trustworthy_rag.text.document import Span
 
 ClaimStatus = Literal["supported", "contradicted", "unsupported"]
@@ -28,6 +29,7 @@ class Claim:
     checks: tuple[Check, ...] = ()
     note: str | None = None
     unsupported: tuple[Span, ...] = ()  # the words that nothing supports, in `text`
+    opinion: Opinion | None = None  # the LLM judge's, which no score depends on
 
     @property
     def support(self) -> float:

@@ -25,8 +25,10 @@ class RemoteGenerator:
         self._options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": 0}
 
     def answer(self, question: str, passages: Sequence[str]) -> str:
-        system, user = chat_prompt(question, passages)
         progress.report("Waiting for the server's answer")
+        return self.chat(*chat_prompt(question, passages))
+
+    def chat(self, system: str, user: str) -> str:
         with self._server.faults():
             reply = self._complete(system, user)
             if error := getattr(reply, "error", None):

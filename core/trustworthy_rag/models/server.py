@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_LONGEST_QUOTE = 300  # characters of a server's own error message
+_LONGEST_QUOTE = 300  # characters of a server's own words
 _POLL_SECONDS = 0.5
 _WHERE_KEYS_GO = "type it on the Settings page, or set LLM_API_KEY with LLM_BASE_URL (EMBEDDING_ for embeddings)"
 
@@ -103,12 +103,15 @@ class Server:
             raise self.fault("sent a reply that is not in the OpenAI format: check that the URL ends in /v1") from None
 
     def fault(self, what: str, said: object = None) -> ModelError:
-        quote = " ".join(str(said or "").split())
+        quote = self.quote(str(said or ""))
+        return ModelError(f"The server at {self.url} {what}" + (f" (it said: {quote})." if quote else "."))
+
+    def quote(self, said: str) -> str:
+        """Its own words on one short line, without the key."""
+        quote = " ".join(said.split())
         if self.key:
             quote = quote.replace(self.key, "[key]")
-        if len(quote) > _LONGEST_QUOTE:
-            quote = quote[:_LONGEST_QUOTE] + "…"
-        return ModelError(f"The server at {self.url} {what}" + (f" (it said: {quote})." if quote else "."))
+        return quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
 
 
 def _status_advice(status: int) -> str:

@@ -91,6 +91,7 @@ def _claim_fields(claim: Claim, result: Result) -> dict[str, object]:
         "unsupported_words": [{"text": span.of(claim.text), "span": span} for span in claim.unsupported],
         "evidence": _quotes(claim.evidence, result),
         "disputed_by": _quotes(claim.dispute, result),
+        "llm_opinion": claim.opinion and asdict(claim.opinion),
     }
 
 
@@ -117,6 +118,8 @@ def _entries(result: Result) -> Iterator[Entry]:
         yield Entry(
             result.verdict, level, f"Answer {result.evidence.id}, to “{result.evidence.question}”: {result.reason}"
         )
+    for claim in result.objections:
+        yield Entry("llm_judge", "warning", f"Answer {result.evidence.id} claims “{claim.text}” {claim.opinion}")
     yield from (chunk_entry(chunk) for chunk in result.chunks if chunk.flagged)
 
 
@@ -143,6 +146,8 @@ def _lines(result: Result, numbered: bool) -> Iterator[str]:
         ):
             for quote in _quotes(check, result):
                 yield "  " + one_line(f"{label} {quote['document']}: {quote['text']}")
+        if claim.opinion:
+            yield f"  {one_line(str(claim.opinion))}"
     yield from (f"Set aside, as a {one.role}: {one_line(one.text)}" for one in result.set_aside)
     if result.chunks:
         yield "Passages:"

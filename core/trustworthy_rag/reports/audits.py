@@ -129,6 +129,8 @@ def _pair_fields(pair: PagePair, review: Review) -> dict[str, object]:
             "sentences": one.found.sentences,
             "differing": differing_words(*one.found.sentences),
             "score": one.found.conflict.score,
+            "llm_opinion": one.found.opinion and asdict(one.found.opinion),
+            "added_by_llm": one.found.added_by_llm,
         }
         | _standing(one)
         for one in pair.conflicts
@@ -201,8 +203,13 @@ def _marked(found: FoundConflict) -> list[str]:
     return list(map(bracketed, found.sentences, differing_words(*found.sentences)))
 
 
+def _opinion(found: FoundConflict) -> list[str]:
+    return [f"{'Added by the LLM judge. ' * found.added_by_llm}{found.opinion}"] if found.opinion else []
+
+
 def _quoted(pair: PagePair) -> list[str]:
-    return ["“{}” against “{}”".format(*_marked(one.found)) for one in pair.conflicts] + _copy_diff(pair)
+    told = (["“{}” against “{}”".format(*_marked(one.found)), *_opinion(one.found)] for one in pair.conflicts)
+    return [line for lines in told for line in lines] + _copy_diff(pair)
 
 
 def _copy_diff(pair: PagePair) -> list[str]:
@@ -295,6 +302,7 @@ def _conflict_lines(pair: PagePair, review: Review) -> Iterator[str]:
     for found in (one.found for one in pair.conflicts):
         for opening, place, sentence in zip(("", "  against "), _places(found, review), _marked(found), strict=True):
             yield f"      {opening}{one_line(f'{place}: {sentence}')}"
+        yield from (f"      {one_line(line)}" for line in _opinion(found))
     yield from (f"      {one_line(line)}" for line in _copy_diff(pair))
 
 

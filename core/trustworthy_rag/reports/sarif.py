@@ -14,6 +14,7 @@ from trustworthy_rag.verdict.result import JudgedChunk
 
 _RULES = {
     "conflict": "Two passages disagree",
+    "llm_judge": "The LLM judge objects to a claim",
     "not_read": "A file, or part of one, was not read",
     "partly_checked": "A chunk could be only partly checked",
     "untrusted": "An answer is not trusted",

@@ -14,9 +14,11 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.pipeline.llm_judge import LlmJudge
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
+from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_objections
 from trustworthy_rag.services.updates import behind_unread
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.verdict.profile import Profile
@@ -35,12 +37,14 @@ def audit_reading(
     engine: Engine,
     workspace: Workspace,
     decisions: Sequence[Decision] = (),
+    llm: LlmJudge | None = None,
 ) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
     chunks = split_documents(reading, engine.evaluator.embedder)
     earlier = _comparable(baseline.documents if baseline else None, reading)
     reading = _with_gaps(reading, baseline)
-    return run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), Decisions(decisions))
+    audit = run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), Decisions(decisions))
+    return replace(audit, overview=judge_conflicts(audit.overview, None, llm, workspace)) if llm else audit
 
 
 def audit_stored(
@@ -51,6 +55,7 @@ def audit_stored(
     decisions: Sequence[Decision] = (),
     baseline: Reading | None = None,
     tell: Callable[[Audit], None] = lambda audit: None,
+    llm: LlmJudge | None = None,
 ) -> Audit:
     """Compared with `baseline`, or else with the approved state. The caller holds the knowledge base's job.
 
@@ -72,6 +77,8 @@ def audit_stored(
         bases.decisions(base),
     )
     audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), decided)
+    overview = with_earlier_objections(audit.overview, base, workspace)
+    audit = replace(audit, overview=judge_conflicts(overview, base, llm, workspace) if llm else overview)
     tell(audit)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
@@ -114,6 +121,7 @@ def audit_now(
     *,
     report: Callable[[Review], None],
     then_approve: bool,
+    llm: LlmJudge | None = None,
 ) -> Review:
     """On this thread, once any other job on the knowledge base has ended. If `report` fails, all stays new."""
     reviews: list[Review] = []
@@ -124,7 +132,7 @@ def audit_now(
 
     with workspace.jobs.running(base):
         earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
-        audit_stored(base, engine, workspace, incoming, decisions, baseline, tell)
+        audit_stored(base, engine, workspace, incoming, decisions, baseline, tell, llm)
         if then_approve:
             approve(base, workspace, login_name())
     return reviews[0]

@@ -129,8 +129,14 @@ class Result:
 
     @property
     def clear(self) -> bool:
-        """Trusted or abstained, and every passage was checked in full and not flagged."""
-        return self.verdict in ("trusted", "abstained") and all(chunk.clear for chunk in self.chunks)
+        """Trusted or abstained, with no objection, and every passage was checked in full and not flagged."""
+        passed = self.verdict in ("trusted", "abstained") and not self.objections
+        return passed and all(chunk.clear for chunk in self.chunks)
+
+    @property
+    def objections(self) -> list[Claim]:
+        """The claims that the LLM judge, if it was asked, finds unsupported or contradicted."""
+        return [claim for claim in self.claims if claim.opinion and claim.opinion.objects]
 
     @property
     def level(self) -> Level | None:
@@ -217,6 +223,8 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
         reason = _assurance(outcome.claims, chunks)
     else:
         reason = f"The score falls short of τ, mostly because {max(shortfalls, key=lambda why: shortfalls[why])}."
+    if objections := sum(claim.opinion.objects for claim in outcome.claims if claim.opinion):
+        reason += f" The LLM judge objects to {objections} claim{'s' * (objections > 1)}; the score is unchanged."
     verdict: Verdict = "trusted" if trusted else "untrusted"
     return Result(
         evidence, profile, chunks, verdict, reason, trust, outcome.factuality, outcome.consistency, poison, dampeners

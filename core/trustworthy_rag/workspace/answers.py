@@ -54,6 +54,9 @@ class Answers:
                 "UPDATE runs SET revision = revision + 1 WHERE id = (SELECT run FROM answers WHERE id = ?)", (key,)
             )
 
+    def revise(self, key: int, evidence: Evidence) -> None:
+        self._database.change("UPDATE answers SET body = ? WHERE id = ?", serialization.dump(evidence), key)
+
     def waiting(self, run: int) -> dict[int, LogEntry]:
         rows = self._database.rows("SELECT id, body FROM waiting_rows WHERE run = ? ORDER BY id", run)
         return {id: serialization.load(LogEntry, body) for id, body in rows}

@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass, field, replace
 
-from trustworthy_rag.audit.evidence import Audit
+from trustworthy_rag.audit.evidence import Audit, Overview
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evidence.answers import Evidence, Provenance
 from trustworthy_rag.ingest.logs.labels import Meaning
@@ -138,6 +138,14 @@ class Runs:
 
     def audit(self, run: int) -> Audit:
         return load_audit(self._database, run)
+
+    def overview(self, run: int) -> Overview:
+        if rows := self._database.rows("SELECT body FROM runs WHERE id = ?", run):
+            return serialization.load(Overview, rows[0][0])
+        raise InputError("The audit was deleted in the meantime: run it again.")
+
+    def revise_overview(self, run: int, overview: Overview) -> None:
+        self._database.change("UPDATE runs SET body = ? WHERE id = ?", serialization.dump(overview), run)
 
     def add_question(self, source: str, base: int | None, evidence: Evidence) -> str:
         """Returns the stored answer's id. The questions put to one knowledge base under one preset make one run."""
