@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard.components import samples, stored_runs
 from dashboard.components.reading import column_choice, meaning_choice, show_unread
 from dashboard.shell import display, session, tasks
-from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.logs.reader import NEEDED, Log, column_names, log_from_rows, recognised
 from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.ingest.tables.rows import Rows

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from support.reading_checks import PLANTED, hidden, only, place, read, refusal
+from support.reading_checks import PLANTED, hidden, only, place, read, refusal, refusal_here
 from support.sample_files import docx, saved, xlsx, zip_of
 from trustworthy_rag.ingest import limits
 
@@ -77,9 +77,9 @@ def test_bombs_and_impostors_are_refused(monkeypatch):
     assert "damaged" in refusal("a.docx", word("<p>" * 300 + "</p>" * 300))
     assert "not DOCX" in refusal("a.docx", xlsx([["text"]]))
     monkeypatch.setattr(limits, "MAX_DOCX_TAGS", 100)
-    assert "XML tags" in refusal("a.docx", word("<p/>" * 100))
+    assert "XML tags" in refusal_here("a.docx", word("<p/>" * 100))
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 5000)
-    assert "unpacks to more" in refusal("a.docx", word(" " * 5000))
+    assert "unpacks to more" in refusal_here("a.docx", word(" " * 5000))
 
 
 @pytest.mark.parametrize("respell", [str.upper, lambda name: name.replace("/", "\\")])

@@ -10,9 +10,9 @@ from contextlib import suppress
 import pytest
 
 from support.reading_checks import PLANTED, read
-from support.sample_files import docx, pdf, xlsx, zip_of
+from support.sample_files import docx, pdf, pdf_of_pages, pdf_text, xlsx, zip_of
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.logs.reader import log_from_rows
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.sentences import split_sentences
@@ -30,7 +30,10 @@ AS_WRITTEN = {
     "a.md": f"---\ntitle: Keys\n---\n# Keys\n\nA `b` <i hidden>c</i>\n\n[//]: # (d)\n\n```\ne\n```\n\n{PAGE}",
     "a.rst": "====\nKeys\n====\n\n:author: A\n\nB::\n\n  c\n\n.. d\n   e\n\n.. raw:: html\n\n  <p hidden>f</p>\n",
 }
-TEXTS = TABLES | AS_WRITTEN | {"a.html": PAGE, "a.xhtml": PAGE}
+TEXTS = TABLES | AS_WRITTEN | {"a.html": PAGE, "a.xhtml": PAGE, "a.mdx": f"# Keys\n\n{{/* a */}} `{{/*`\n\n{PAGE}"}
+SHEET = (
+    "@media screen { p.a, #b > i { color: #fff !important; font-size: .1em } }\n.a { opacity: 0; text-indent: -99em }"
+)
 PIECES = [
     *"<>/=\"'`\\{}[](),;:|#.-A \t\n\r\x00\xa0\ufeff\u2028é😀",
     *("<!--", "-->", "<p hidden>", "</p>", "<svg>", "<table>", "<td>", "<script/>", "<template>", "&#xD800;"),
@@ -88,6 +91,20 @@ def test_a_mutated_log_is_read_or_refused(name):
                 "".join([record.id, record.question, record.answer, *(c.text for c in record.contexts)]).encode()
 
 
+def test_a_mutated_stylesheet_costs_a_page_no_text():
+    page = f'<link rel="stylesheet" href="a.css"><p class="a">{PLANTED}</p>'
+    for sheet in mutations(SHEET, 150):
+        reading = checked("a.zip", zip_of({"a.html": page, "a.css": sheet}))
+        assert [document.text for document in reading.documents] == [PLANTED], sheet
+
+
+def test_a_pdf_page_with_odd_operands_is_read_or_refused():
+    chance, page = random.Random(0), pdf_text("Rotate the keys") + pdf_text("every year.", y=714)
+    for number in chance.choices(list(re.finditer(r"\b[\d.]+", page)), k=40):
+        odd = page[: number.start()] + chance.choice(["", "0", "-1", ".0001", "9" * 9, "9" * 40]) + page[number.end() :]
+        checked("a.pdf", pdf_of_pages([odd]))
+
+
 def test_sentences_hold_every_visible_character():
     for text in mutations(AS_WRITTEN["a.txt"], 2000):
         assert visible(span.of(text) for span in split_sentences(text)) == visible(text), text
@@ -119,10 +136,15 @@ def test_a_file_with_damaged_bytes_is_read_or_refused(name, data):
     ],
     ids=["docx", "xlsx"],
 )
-def test_an_office_file_with_odd_attributes_is_read_or_refused(name, part, data):
+def test_an_office_file_with_odd_attributes_or_elements_is_read_or_refused(name, part, data):
     with zipfile.ZipFile(io.BytesIO(data)) as packed:
         parts = {path: packed.read(path) for path in packed.namelist()}
     chance, xml = random.Random(name), parts[part].decode()
     for value in chance.choices(list(re.finditer(r'(?<==")(?!http|urn)[^"]*', xml)), k=20):
         odd = xml[: value.start()] + chance.choice(["", "0", "-1", "1.5", "x", "²"]) + xml[value.end() :]
+        checked(name, zip_of(parts | {part: odd}, zipfile.ZIP_STORED))
+    elements = list(re.finditer(r"<([\w:]+)[^<>]*/>|<([\w:]+)[^<>]*(?<!/)>(?=(.*?</\2>))", xml))
+    for _ in range(20):
+        moved, into = chance.choices(elements, k=2)
+        odd = xml[: into.end()] + moved[0] + (moved[3] or "") + xml[into.end() :]
         checked(name, zip_of(parts | {part: odd}, zipfile.ZIP_STORED))

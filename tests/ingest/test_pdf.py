@@ -1,6 +1,6 @@
 import pytest
 
-from support.reading_checks import PLANTED, hidden, only, place, read, refusal
+from support.reading_checks import PLANTED, hidden, only, place, read, refusal, refusal_here
 from support.sample_files import pdf, pdf_of_pages, pdf_text
 from trustworthy_rag import progress
 from trustworthy_rag.ingest import limits
@@ -65,7 +65,7 @@ def test_an_encrypted_or_overlong_file_is_listed(monkeypatch):
     locked = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ({key}) /U ({key}) >> /ID [(a) (a)]"
     assert "encrypted" in refusal("a.pdf", pdf_of_pages([pdf_text("Secret.")], in_trailer=locked))
     monkeypatch.setattr(limits, "MAX_PDF_PAGES", 1)
-    assert "2 pages" in refusal("a.pdf", pdf_of_pages(["", ""]))
+    assert "2 pages" in refusal_here("a.pdf", pdf_of_pages(["", ""]))
 
 
 def test_a_long_file_can_be_cancelled_and_the_next_is_read():

@@ -5,14 +5,14 @@ import json
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from support.reading_checks import PLANTED, hidden, only, place, read, refusal, texts
+from support.reading_checks import PLANTED, hidden, only, place, read, refusal, refusal_here, texts
 from support.sample_files import saved, workbook, xlsx, zip_of
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.reading import Columns, Table
 
 TWO = {"a": "Use TLS, always.", "b": "Hash passwords."}
@@ -60,6 +60,7 @@ CELL = st.text('ab ,;"\n\t|é', min_size=1).map(lambda text: f"x{text}x")
 
 @given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=5), st.sampled_from(",;\t|"))
 def test_csv_gives_back_what_was_written_with_its_lines(cells, separator):
+    assume(separator != "\t" or not any({"\t", "\n"} <= set(cell) for row in cells for cell in row))  # may be rows
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows([("id", "text"), *cells])
     rows = read_rows("a.csv", file.getvalue().encode()).rows
@@ -116,7 +117,7 @@ def test_a_file_that_cannot_be_read_is_an_error(name, content, cause):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx"])
 def test_too_many_rows_are_refused(monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 3)
-    assert "limit" in refusal(name, xlsx([["text"]] * 9) if name == "a.xlsx" else '{"text": "x"}\n' * 9)
+    assert "limit" in refusal_here(name, xlsx([["text"]] * 9) if name == "a.xlsx" else b'{"text": "x"}\n' * 9)
 
 
 def test_a_question_and_its_answer_make_one_document():
@@ -139,6 +140,46 @@ def test_the_guess_can_be_overridden():
 
 def test_a_table_without_a_header_keeps_its_first_row():
     assert texts(read("a.csv", f"1,{PLANTED}\n2,Use TLS.")) == {"1": PLANTED, "2": "Use TLS."}
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_stray_quotes_fold_no_rows_of_a_tsv(gap):
+    reading = read(
+        "a.tsv", f'id\ttext\n1\t"Zero trust is the rule\n{gap}2\tSecond row is here\n3\tScreens are 27"\n4\tX'
+    )
+    assert texts(reading) == {
+        "1": '"Zero trust is the rule',
+        "2": "Second row is here",
+        "3": 'Screens are 27"',
+        "4": "X",
+    }
+    assert [document.place_at(0).line for document in reading.documents][1] == 3 + len(gap)
+    assert "line 2 were read as rows of their own" in reading.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "noted"),
+    [
+        ("a.csv", 'id,text\n1,"Zero trust\n2,Second row\n3,Screens are 27"', True),
+        ("a.tsv", 'id\ttext\n1\t"Zero trust\n2\n3\tScreens are 27"', True),
+        ("a.csv", 'id,text\n1,"Hello.\nThanks, Al"', False),
+        ("a.tsv", 'id\ttext\tteam\n1\t"Hello.\nThanks."\tweb', False),
+    ],
+)
+def test_a_quoted_cell_that_may_have_swallowed_rows_is_named(name, content, noted):
+    reading = read(name, content)
+    assert list(texts(reading)) == ["1"]
+    assert ["line 2 were read as one row" in note for note in reading.notes] == [True] * noted
+
+
+def test_a_short_first_row_is_not_taken_for_the_header_in_silence():
+    keyed = read("a.csv", f"FAQ-9,Use TLS\nFAQ-10,{PLANTED}")
+    assert list(texts(keyed).values()) == ["Use TLS", PLANTED]
+    doubtful = read("a.csv", f"Web,Use TLS\nLegal,{PLANTED}")
+    assert doubtful.notes == (
+        "a.csv: Row 1 (Web, Use TLS) was taken as the header. If it is data, put a header above it.",
+    )
+    assert read("a.csv", f"team,text\nLegal,{PLANTED}").notes == ()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
 from trustworthy_rag.ingest.logs.reader import log_from_rows
 

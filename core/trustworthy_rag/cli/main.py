@@ -12,6 +12,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.cli.arguments import parse
 from trustworthy_rag.cli.terminal import ProgressLine, say
 from trustworthy_rag.errors import TrustworthyRagError
+from trustworthy_rag.ingest.worker.process import start_early
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with ProgressLine() as line, progress.listening(line):
             if not arguments.command:  # its script opens the workspace
                 return int(import_module("trustworthy_rag.cli.dashboard").run(arguments))
+            if arguments.command in ("ask", "audit", "check"):
+                start_early()
             workspace = import_module("trustworthy_rag.services.stored").Workspace()
             return int(import_module(f"trustworthy_rag.cli.{arguments.command}").run(arguments, workspace))
     except TrustworthyRagError as error:

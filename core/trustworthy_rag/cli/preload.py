@@ -5,6 +5,8 @@ pandas side by side could each be handed a module that is half made.
 """
 
 import trustworthy_rag.services.questions  # noqa: F401
+from trustworthy_rag.ingest.worker.process import start_early
 from trustworthy_rag.reports import markup
 
+start_early()
 markup.part("line", "")  # compiles the templates

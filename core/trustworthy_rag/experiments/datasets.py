@@ -11,7 +11,7 @@ from random import Random
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.folders import app_folder
-from trustworthy_rag.ingest.formats.registry import read_rows
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.tables.column_choice import plain_name

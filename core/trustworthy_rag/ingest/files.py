@@ -1,7 +1,7 @@
 """Paths or uploads to documents, with an account of everything that was not read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -10,14 +10,13 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.file_listing import ListedFile, Listing, suffix_of
-from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
-from trustworthy_rag.ingest.formats.parser import ParsedFile
-from trustworthy_rag.ingest.formats.registry import HTML, PAGE_READERS, ROW_READERS, SAVE_AS, SUFFIXES, parse_rows
-from trustworthy_rag.ingest.formats.web.html import read_html
-from trustworthy_rag.ingest.formats.web.stylesheets import Stylesheets
+from trustworthy_rag.ingest.formats.registry import SAVE_AS, SUFFIXES
+from trustworthy_rag.ingest.formats.web.stylesheets import linked
 from trustworthy_rag.ingest.naming import file_names, some
 from trustworthy_rag.ingest.reading import Columns, Reading, Unread
-from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
+from trustworthy_rag.ingest.tables.rows import Rows
+from trustworthy_rag.ingest.tables.to_documents import Gathered
+from trustworthy_rag.ingest.worker.parsing import Job, parse_each
 
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
 
@@ -42,6 +41,14 @@ def read_uploads(
     return _read(listing, columns or {})
 
 
+def read_rows(name: str, data: bytes) -> Rows:
+    """The file's rows, by the format that its name gives. A bad row is listed in `unread` and the rest go on."""
+    [rows] = parse_each(Rows, [Job(name, suffix_of(name), lambda: data)])
+    if isinstance(rows, InputError):
+        raise InputError(f"{name}: {rows}")
+    return rows
+
+
 def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     sources = listing.sources
     names, notes = file_names(sources)
@@ -51,26 +58,33 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
         notes.append(f"Left out by --exclude: {some(sorted(listing.excluded))}.")
     gathered = Gathered(unread=list(listing.unread), notes=notes)
     several = sum(suffix_of(source.name) in SUFFIXES for source in sources) > 1
-    sheets = Stylesheets({source.full: source.load for source in sources if suffix_of(source.name) == ".css"})
+    sheets = {source.full: source.load for source in sources if suffix_of(source.name) == ".css"}
+    jobs = [
+        Job(
+            file,
+            suffix_of(source.name),
+            partial(_load, source),
+            {"id": id, "prefix": f"{id}#" if several else "", "columns": dict(columns)},
+            partial(linked, sheets, source.full),
+            partial(_is_sound, file),
+        )
+        for source, (id, file) in zip(sources, names, strict=True)
+    ]
     size = 0
-    for done, (source, (id, file)) in enumerate(zip(sources, names, strict=True)):
-        progress.report("Reading files", done, len(sources))
-        before = len(gathered.documents)
-        try:
-            if (suffix := suffix_of(source.name)) in ROW_READERS:
-                rows = parse_rows(file, suffix, source.load())
-                gather_rows(gathered, rows, file, f"{id}#" if several else "", columns)
+    progress.report("Reading files", 0, len(sources))
+    with closing(parse_each(Gathered, jobs)) as results:
+        for done, (source, job, found) in enumerate(zip(sources, jobs, results, strict=True), 1):
+            if isinstance(found, InputError):
+                gathered.unread.append(Unread(job.name, _LEFT_BESIDE if _is_left_beside(source) else str(found)))
             else:
-                parsed = _parse(source, file, sheets)
-                gathered.documents.append(with_hidden_markup(replace(parsed.document, id=id)))
-                gathered.unread += parsed.unread
-                gathered.notes += parsed.notes
-        except InputError as error:
-            gathered.unread.append(Unread(file, _LEFT_BESIDE if _is_left_beside(source) else str(error)))
-        # PDF and Office files are packed within, so their size says little about their text.
-        size += sum(len(document.text) for document in gathered.documents[before:])
-        limits.check_total(len(sources), size)
-    progress.report("Reading files", len(sources), len(sources))
+                gathered.documents += found.documents
+                gathered.unread += found.unread
+                gathered.notes += found.notes
+                gathered.tables += found.tables
+                # PDF and Office files are packed within, so their size says little about their text.
+                size += sum(len(document.text) for document in found.documents)
+            limits.check_total(len(sources), size)
+            progress.report("Reading files", done, len(sources))
     if unused := sorted(columns.keys() - {"*", *(table.key for table in gathered.tables)}):
         gathered.notes.append(f"Columns were chosen for tables that were not found: {some(unused)}.")
     return gathered.reading()
@@ -80,17 +94,17 @@ def _is_left_beside(source: ListedFile) -> bool:
     return source.name.rpartition("/")[2].startswith(("._", "~$"))
 
 
-def _parse(source: ListedFile, file: str, sheets: Stylesheets) -> ParsedFile:
-    suffix = suffix_of(source.name)
-    if suffix not in PAGE_READERS and suffix not in HTML:
+def _load(source: ListedFile) -> bytes:
+    if (suffix := suffix_of(source.name)) not in SUFFIXES:
         mend = SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")
         raise InputError(f"{f'{suffix} files' if suffix else 'Files without an extension'} are not read. {mend}")
-    if not (data := source.load()):
-        raise InputError("The file is empty.")
-    if suffix in HTML:
-        parsed = read_html(file, data, partial(sheets.linked, source.full))
-    else:
-        parsed = PAGE_READERS[suffix](file, data)
-    if not parsed.document.text.strip():
-        raise InputError(parsed.unread[0].reason if parsed.unread else "The file holds no text.")
-    return parsed
+    return source.load()
+
+
+def _is_sound(file: str, found: Gathered) -> bool:
+    """A worker speaks only for the file that it was sent, and points nowhere outside a document's text."""
+    for document in found.documents:
+        offsets = [one.offset for one in document.marks] + [at for one in document.hidden for at in one.span]
+        if document.file != file or not all(0 <= at <= len(document.text) for at in offsets):
+            return False
+    return all(one.file == file for one in found.unread)

@@ -2,6 +2,7 @@
 
 import stat
 from pathlib import Path
+from typing import NamedTuple
 
 from trustworthy_rag.errors import InputError
 
@@ -19,9 +20,25 @@ MAX_DOCX_TAGS = 4_000_000  # XML tags: some thousands of pages
 MAX_XLSX_TAGS = 10_000_000  # about two million cells
 MAX_ZIP_DEPTH = 3
 
+# Parsing one file: a floor, and more for each megabyte. The costliest honest text measured, Markdown that is all short
+# blocks, took 3.3 seconds and 115 MB for each, up to its limit of 10. Tables took 1.6 seconds and 40 MB.
+SECONDS, SECONDS_A_MEGABYTE = 30.0, 5
+MEMORY, MEMORY_A_BYTE = 2048 * MEGABYTE, 30
+PACKED = (".docx", ".pdf", ".xlsm", ".xlsx")  # each counts as ten times its size
+
 # Everything read together. Passing these stops the reading.
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 1024 * MEGABYTE
+
+
+class Allowance(NamedTuple):
+    seconds: float  # of processor time
+    memory: int
+
+
+def allowance(suffix: str, size: int) -> Allowance:
+    size = min(size * 10 if suffix in PACKED else size, MAX_FILE_BYTES)
+    return Allowance(SECONDS + SECONDS_A_MEGABYTE * size / MEGABYTE, MEMORY + MEMORY_A_BYTE * size)
 
 
 def check_size(size: int, limit: int) -> None:

@@ -10,8 +10,6 @@ from functools import cache, partial
 from typing import Literal
 from urllib.parse import unquote_to_bytes
 
-from confusable_homoglyphs.confusables import confusables_data
-
 from trustworthy_rag.text.dictionary import in_dictionary
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import STOP_WORDS, words
@@ -155,6 +153,8 @@ def _as_latin(word: str) -> str:
 @cache
 def latin_twin(letter: str) -> str:
     """By Unicode's table of confusables (UTS #39), which files every capital I under the small l."""
+    from confusable_homoglyphs.confusables import confusables_data  # a fifth of the time that a worker takes to start
+
     twins = (one["c"] for one in confusables_data.get(letter, ()))
     twin: str = letter if letter.isascii() else next((one for one in twins if re.fullmatch("[A-Za-z]", one)), letter)
     return "I" if twin == "l" and letter.isupper() else twin

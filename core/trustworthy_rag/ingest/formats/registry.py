@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.file_listing import suffix_of
 from trustworthy_rag.ingest.formats.data.delimited import read_csv, read_tsv
 from trustworthy_rag.ingest.formats.data.json_rows import read_json, read_jsonl
 from trustworthy_rag.ingest.formats.office.docx import read_docx
@@ -47,16 +46,7 @@ SAVE_AS = {
 }
 
 
-def read_rows(name: str, data: bytes) -> Rows:
-    """The file's rows, by the format that its name gives. A bad row is listed in `unread` and the rest go on."""
-    try:
-        return parse_rows(name, suffix_of(name), data)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-
-
 def parse_rows(name: str, suffix: str, data: bytes) -> Rows:
-    """As `read_rows`, for a caller that names the file itself."""
     if suffix not in ROW_READERS:
         raise InputError("Rows cannot be read from this kind of file. Save it as JSONL, JSON, CSV, TSV or XLSX.")
     limits.check_size(len(data), limits.MAX_FILE_BYTES)

@@ -12,8 +12,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.formats.embedded import as_passage
-from trustworthy_rag.ingest.formats.registry import read_rows
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.logs.labels import LABEL_COLUMNS, Meaning, label_text
 from trustworthy_rag.ingest.naming import some

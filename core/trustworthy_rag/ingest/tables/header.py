@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import shorten
 
 from trustworthy_rag.ingest import limits
-from trustworthy_rag.ingest.naming import unique
+from trustworthy_rag.ingest.naming import some, unique
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.column_choice import KNOWN_NAMES, plain_name
 from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
@@ -15,6 +16,8 @@ from trustworthy_rag.text.prose import is_prose
 
 _TOP_ROWS = 30  # the header is looked for among these
 _TITLE_ROWS = 5  # above a single column, where a title looks like any other row
+_SHOWN_CHARS = 40
+_DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SURPLUS = "The row has more cells than the header. Put quotes around text that holds the separator."
 
@@ -56,6 +59,11 @@ def table_of(name: str, records: Sequence[GridRow], sheet: str | None = None) ->
         notes.append(f"{label}: No header row was found, so the columns are numbered.")
     elif above:
         notes.append(f"{label}: Row {header.number} was taken as the header, and what is above it as a title.")
+    elif not known_names(cells := list(header.cells.values())):  # nothing tells it from a short row of data
+        shown = some([shorten(str(cell), _SHOWN_CHARS, placeholder="…") for cell in cells])
+        notes.append(
+            f"{label}: Row {header.number} ({shown}) was taken as the header. If it is data, put a header above it."
+        )
     asides = [Aside(str(cell), top.line, top.hidden.get(column)) for top in above for column, cell in top.cells.items()]
     return Rows(tuple(rows), tuple(unread), tuple(notes), tuple(asides))
 
@@ -81,8 +89,17 @@ def _header_index(top: Sequence[GridRow]) -> int | None:
             return index
         if full and max(as_header[index:]) < 2:
             named = [at for at in range(index + 1, len(top))[:_TITLE_ROWS] if known[at] and usual == 1]
-            return named[0] if named else None if _is_data(record) else index
+            return named[0] if named else None if _is_data(record) or _is_keyed(top[index:]) else index
     return None
+
+
+def _is_keyed(records: Sequence[GridRow]) -> bool:
+    """Whether the first has a cell such as "FAQ-9", above cells that differ from it only in their numbers."""
+    for column, cell in records[0].cells.items():
+        shapes = {_DIGITS.sub("0", str(record.cells.get(column))) for record in records}
+        if len(records) > 1 and len(shapes) == 1 and _DIGITS.search(str(cell)):
+            return True
+    return False
 
 
 def _is_data(record: GridRow) -> bool:

@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.ingest.tables.header import GridRow, known_names, table_of
 from trustworthy_rag.ingest.tables.rows import Rows
@@ -18,6 +19,8 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 50
 _REREADS = 10  # reading resumes after an unclosed quote, but over no more than this many times the file
 _BAD_QUOTE = "A quote is opened and not closed. Close it, and double any quote inside the text."
+_UNFOLDED = "Quoted lines from line {} were read as rows of their own, since each has a row's tabs."
+_FOLDED = "Quoted lines from line {} were read as one row. If they are several, double the stray quotes."
 
 
 def read_csv(name: str, data: bytes) -> Rows:
@@ -39,7 +42,8 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
     lines = [lines[0] if line == joined else line for line in lines]
     separator = declared[1] if declared else _separator(lines, separators)
     records, unread, count = [], [], 0
-    for number, (line, cells) in enumerate(_split(lines, separator), 1):
+    doubts: dict[str, list[int]] = defaultdict(list)
+    for number, (line, cells) in enumerate(_unfolded(lines, separator, doubts), 1):
         count += len(cells or ())
         limits.check_rows(number - 1, count)
         if cells is None:
@@ -47,7 +51,8 @@ def _read(name: str, data: bytes, separators: str) -> Rows:
         elif filled := {column: cell.strip(" \t\n\xa0") for column, cell in enumerate(cells) if cell.strip()}:
             records.append(GridRow(number, filled, line + bool(declared), width=len(cells)))
     table = table_of(name, records)
-    return Rows(table.rows, (*unread, *table.unread), decoded.notes(name) + table.notes, table.asides)
+    notes = [f"{name}: {note.format(some([str(line + bool(declared)) for line in at]))}" for note, at in doubts.items()]
+    return Rows(table.rows, (*unread, *table.unread), (*decoded.notes(name), *notes, *table.notes), table.asides)
 
 
 def _separator(lines: Sequence[str], candidates: str) -> str:
@@ -90,6 +95,26 @@ def _split(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str
                 ) from None
             yield start + 1, _loosely(lines[start], separator)
             start += 1
+
+
+def _unfolded(
+    lines: Sequence[str], separator: str, doubts: dict[str, list[int]]
+) -> Iterator[tuple[int, list[str] | None]]:
+    """As `_split`. Two stray quotes make one valid cell of the rows between them; `doubts` gets where they may have."""
+    unspaced = re.compile(rf"{re.escape(separator)}(?! )")
+    for first, cells in _split(lines, separator):
+        if cells and any("\n" in cell and unspaced.search(cell) for cell in cells):
+            own = lines[first - 1 : first + sum(cell.count("\n") for cell in cells)]
+            widths = {line.count(separator) + 1 for line in own if line.strip()}
+            # A quote inside was doubled, as only a program that quotes on purpose does.
+            alike = len(widths) == 1 and min(widths) >= len(cells) and not any('"' in cell for cell in cells)
+            if alike and separator == "\t":  # text holds commas, but seldom tabs
+                doubts[_UNFOLDED].append(first)
+                yield from enumerate((_loosely(line, separator) for line in own), first)
+                continue
+            if alike or separator == "\t":
+                doubts[_FOLDED].append(first)
+        yield first, cells
 
 
 def _loosely(line: str, separator: str) -> list[str] | None:

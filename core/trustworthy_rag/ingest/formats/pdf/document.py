@@ -1,8 +1,7 @@
-"""PDF files, page by page."""
+"""PDF files, page by page. PDFium is not thread-safe, and the worker has one thread."""
 
 import io
 import re
-import threading
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -17,7 +16,6 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.formats.pdf.breaks import across_pages
 from trustworthy_rag.ingest.reading import Unread
 
-_PDFIUM = threading.Lock()  # the library is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _DESCRIPTION = ("Title", "Author", "Subject", "Keywords")
 _KEY = re.compile(rb"/([^\s/<>()\[\]]++)")
@@ -31,12 +29,11 @@ def read_pdf(name: str, data: bytes) -> ParsedFile:
 
     from trustworthy_rag.ingest.formats.pdf.page import read_page
 
-    with _PDFIUM, refusing_broken("a PDF"):
+    with refusing_broken("a PDF"):
         document = _open(data)
     try:
-        with _PDFIUM:
-            pages, attachments, info = len(document), document.count_attachments(), _info(document)
-            bookmarks = _bookmarks(document)
+        pages, attachments, info = len(document), document.count_attachments(), _info(document)
+        bookmarks = _bookmarks(document)
         if pages > limits.MAX_PDF_PAGES:
             raise InputError(f"The file has {pages:,} pages, over the limit of {limits.MAX_PDF_PAGES:,}. Split it.")
         draft, unread = DocumentBuilder(), []
@@ -44,16 +41,14 @@ def read_pdf(name: str, data: bytes) -> ParsedFile:
             draft.page = index + 1
             if draft.page % _PAGES_A_REPORT == 0:
                 progress.report(f"Reading {name}", index, pages, "pages")
-            with _PDFIUM:
-                try:
-                    reason = read_page(document, index, draft)
-                except (pypdfium2.PdfiumError, ValueError, ArithmeticError):
-                    reason = _DAMAGED_PAGE
+            try:
+                reason = read_page(document, index, draft)
+            except (pypdfium2.PdfiumError, ValueError, ArithmeticError):
+                reason = _DAMAGED_PAGE
             if reason:
                 unread.append(Unread(name, reason, f"page {draft.page}"))
     finally:
-        with _PDFIUM:
-            document.close()
+        document.close()
     if attachments:
         unread.append(Unread(name, _ATTACHED, "attachments"))
     draft.properties([info[key] for key in _DESCRIPTION if key in info])

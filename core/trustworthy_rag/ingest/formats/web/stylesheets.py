@@ -2,6 +2,8 @@
 
 import posixpath
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote
 
 from trustworthy_rag.errors import InputError
@@ -10,20 +12,18 @@ from trustworthy_rag.ingest.formats.web.css import Rule, parse_rules
 from trustworthy_rag.text.decoding import decode
 
 
-class Stylesheets:
-    def __init__(self, files: Mapping[str, Callable[[], bytes]]) -> None:
-        self._files = files
-        self._rules: dict[str, list[Rule] | None] = {}
+def linked(files: Mapping[str, Callable[[], bytes]], page: str, href: str) -> bytes | None:
+    """The sheet that a page links to, or None if it is not at hand."""
+    relative = unquote(href.partition("?")[0].partition("#")[0])
+    if load := files.get(posixpath.normpath(posixpath.join(posixpath.dirname(page), relative))):
+        with suppress(InputError):
+            limits.check_size(len(data := load()), limits.MAX_MARKUP_BYTES)
+            return data
+    return None
 
-    def linked(self, page: str, href: str) -> list[Rule] | None:
-        """The rules of the sheet that a page links to, or None if it is not at hand."""
-        relative = unquote(href.partition("?")[0].partition("#")[0])
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(page), relative))
-        if path in self._files and path not in self._rules:
-            try:
-                data = self._files[path]()
-                limits.check_size(len(data), limits.MAX_MARKUP_BYTES)
-                self._rules[path] = parse_rules(decode(data).text)
-            except InputError:
-                self._rules[path] = None
-        return self._rules.get(path)
+
+@lru_cache(maxsize=64)  # a site's pages share a few
+def rules_of(sheet: bytes | None) -> list[Rule] | None:
+    with suppress(InputError):
+        return None if sheet is None else parse_rules(decode(sheet).text)
+    return None
