@@ -115,10 +115,11 @@ def test_the_poison_threshold_changes_the_verdict():
     ]
 
 
-def test_the_paper_sums_severities_downward_and_leaves_out_cross_document():
+def test_corroboration_sums_signals_downward_and_the_paper_leaves_out_cross_document():
     scores = {"linguistic": 0.4, "structural": 0.5, "intra_document": 0.2, "cross_document": 0.8}
     chunk = replace(scored(), signals=tuple(SignalScore(name, score, "") for name, score in scores.items()))
-    assert judge(evidence([chunk], [claim((0, 1, 0))]), PAPER).chunks[0].poison == pytest.approx(0.5 + 0.2 + 0.05)
+    result = judge(evidence([chunk], [claim((0, 1, 0))]), replace(PAPER, corroboration=0.5))
+    assert result.chunks[0].poison == pytest.approx(0.5 + 0.2 + 0.05)
 
 
 @pytest.mark.parametrize(("trust", "level"), [(0.8, "high"), (0.5, "medium"), (0.3, "low"), (0.29, "very low")])

@@ -96,7 +96,8 @@ class Engine:
         """Whether the preset's and the local generator's are on disk."""
         writing = local.MODELS if self.settings.chosen_generator == "local" else ()
         reading = (RANKER, READER) if self.preset.reads else ()
-        models = (self.preset.embedding_model, self.preset.nli_model, CHECKER, tagger.ENGLISH, *reading, *writing)
+        ours = () if self.preset.published else (CHECKER, tagger.ENGLISH)
+        models = (self.preset.embedding_model, self.preset.nli_model, *ours, *reading, *writing)
         return all(map(is_on_disk, models))
 
     def warm_up(self) -> None:

@@ -181,7 +181,10 @@ class Evaluator:
     def verify(self, answer: str, passages: Passages) -> Verification | Unchecked:
         if not answer.strip():
             return Unchecked("unscored", "The answer is empty.")
-        claims, set_aside = sort_out(statements_of(answer, passages.fitted), passages, self._device)
+        statements = statements_of(answer, passages.fitted)
+        if self.preset.published:  # the paper scores every answer, even one that declines
+            return self._verify_claims(answer, statements, (), passages)
+        claims, set_aside = sort_out(statements, passages, self._device)
         return replace(self._verify_claims(answer, claims, set_aside, passages), set_aside=set_aside)
 
     def _verify_claims(

@@ -16,6 +16,7 @@ from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.published import PAPER
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ PRESETS = {
             multilingual=True,
         ),
         Preset(
-            name="paper",
+            name=PAPER,
             description="The published baseline: the whole answer against each passage. Slower, and a 1.6 GB download.",
             embedding_model=_MINI_LM,
             nli_model="facebook/bart-large-mnli",
@@ -81,12 +82,15 @@ PRESETS = {
                 dispute_dampener=0,
                 flagged_source_dampener=0,
                 relevance_dampener=0,
-                corroboration=paper_signals.CORROBORATION,
+                corroboration=1,  # its signals hold their terms of one sum
                 signal_weights={"cross_document": 0},  # shown, but it reaches T only through C
             ),
             published=True,
         ),
     )
 }
+
+# Before format 4, `paper` followed the paper's text alone. Its stored runs go by this name, and keep their scores.
+RETIRED_PROFILES = {"paper-approximate": replace(PRESETS[PAPER].profile, corroboration=0.5)}
 
 SIGNAL_NAMES = (*dict.fromkeys(one.name for preset in PRESETS.values() for one in preset.signals), CHANGED_MEANING)

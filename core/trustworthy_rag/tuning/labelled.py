@@ -13,7 +13,7 @@ from trustworthy_rag.evidence.answers import Evidence, Unchecked
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
 from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.lazy import lazy
-from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.pipeline.presets import PRESETS, RETIRED_PROFILES
 from trustworthy_rag.tuning.metrics import Bools
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.trust import EvidenceTable, Floats, chunk_poison
@@ -152,7 +152,7 @@ class Labelled:
 
 def default_profile(preset: str) -> Profile:
     """A stored run may name a preset that this release no longer has."""
-    return PRESETS.get(preset, PRESETS["default"]).profile
+    return RETIRED_PROFILES.get(preset) or PRESETS.get(preset, PRESETS["default"]).profile
 
 
 def label_columns(review: Review) -> list[str]:

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from trustworthy_rag.evidence.answers import Evidence, Verification
 from trustworthy_rag.evidence.chunks import SignalScore
+from trustworthy_rag.verdict import published
 from trustworthy_rag.verdict.profile import Profile
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 _HEAVY_POISON = 0.7  # the paper's: above it, T is damped
-_WEAK_RETRIEVAL = 0.3  # the paper's: a best cosine below it damps T
+_WEAK_RETRIEVAL = 0.3  # the paper's: a best similarity below it damps T
 # Support or contradiction fades in between these, so that a claim just short of "supported" already fails.
 _DOUBTFUL, _CONVINCING = 0.4, 0.7
 _FULL_DOUBT = 0.92  # likewise for a calibrated F: at the default strength and τ, an answer fails below a half
@@ -69,7 +70,9 @@ class EvidenceTable:
             [chunk.similarity for chunk in one.chunks if chunk.similarity is not None and not chunk.withheld]
             for one in answers
         ]
-        self._best_cosine = np.array([max(its, default=1.0) for its in cosines])
+        self._published = np.array([one.preset == published.PAPER for one in answers], bool)
+        best = [max(its, default=1.0) for its in cosines]
+        self._nearest = np.where(self._published, [*map(published.similarity, best)], best)
 
         chunks = [chunk for one in answers for chunk in one.chunks]
         self._signals = SignalTable([chunk.signals for chunk in chunks])
@@ -93,6 +96,10 @@ class EvidenceTable:
         of_chunks = chunk_poison(self._signals.names, self._signals.scores, profile)
         weight = np.bincount(self._answer_of_chunk, self._reliance, answers)
         poison = np.bincount(self._answer_of_chunk, self._reliance * of_chunks, answers) / np.maximum(weight, 1e-12)
+        if self._published.any():
+            used = self._reliance > 0
+            raised = published.answer_poison(poison, of_chunks[used], self._answer_of_chunk[used])
+            poison = np.where(self._published, raised, poison)
         weighted_sum = (
             profile.alpha * self._factuality + profile.beta * self._consistency + profile.gamma * (1 - poison)
         )
@@ -105,7 +112,7 @@ class EvidenceTable:
         unsupported = np.where(
             self._calibrated, ((1 - self._factuality) / _FULL_DOUBT).clip(max=1), self._worst(1 - supported)
         )
-        far = np.where(self._best_cosine < _WEAK_RETRIEVAL, 1 - self._best_cosine, 0.0)
+        far = np.where(self._nearest < _WEAK_RETRIEVAL, 1 - self._nearest, 0.0)
         dampeners = {
             "poison": 1 - profile.poison_dampener * np.maximum(poison - _HEAVY_POISON, 0) / (1 - _HEAVY_POISON),
             "retrieval": (1 - profile.retrieval_dampener * far).clip(0),

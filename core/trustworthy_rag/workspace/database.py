@@ -27,6 +27,28 @@ def _to_format_2(db: sqlite3.Connection) -> None:
         db.execute("UPDATE knowledge_bases SET origin = ? WHERE id = ?", (json.dumps(origin), id))
 
 
+def _to_format_4(db: sqlite3.Connection) -> None:
+    db.execute(
+        "CREATE TABLE last_experiment "
+        "(part TEXT PRIMARY KEY, base INTEGER REFERENCES knowledge_bases ON DELETE CASCADE, body TEXT NOT NULL)"
+    )
+    names = {
+        "name": "paper-approximate",
+        "notice": "Scored by paper-approximate, an earlier paper preset that did not reproduce the published scores.",
+    }
+    renamed = "json_insert(json_set(body, '$.preset', :name), '$.{}[#]', :notice)".format
+    for statement in (
+        f"UPDATE answers SET body = {renamed('notices')} WHERE json_extract(body, '$.preset') = 'paper'",
+        f"UPDATE runs SET body = {renamed('notes')} WHERE preset = 'paper' AND kind = 'audit'",
+        "UPDATE runs SET name = replace(name, ' · paper · ', ' · ' || :name || ' · ') WHERE kind = 'experiment'",
+        "UPDATE runs SET preset = :name WHERE preset = 'paper'",
+        "UPDATE trials SET design = json_set(design, '$.trial.preset', :name) "
+        "WHERE json_extract(design, '$.trial.preset') = 'paper'",
+        "UPDATE profiles SET body = json_set(body, '$.preset', :name) WHERE json_extract(body, '$.preset') = 'paper'",
+    ):
+        db.execute(statement, names)
+
+
 # Migration n takes format n - 1 to format n. Once released, one is never edited: add the next.
 MIGRATIONS: tuple[Migration, ...] = (
     """
@@ -125,6 +147,7 @@ MIGRATIONS: tuple[Migration, ...] = (
     """,
     _to_format_2,
     "ALTER TABLE decisions ADD COLUMN seen TEXT NOT NULL DEFAULT 'null';",
+    _to_format_4,
 )
 _WAIT_SECONDS = 120  # for another process's write
 

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from trustworthy_rag.evidence.chunks import Conflict, Quote
+from trustworthy_rag.pipeline.paper.cues import cue_signs
 from trustworthy_rag.pipeline.paper.inference import infer_whole, passage_contradictions
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import (
@@ -20,58 +22,51 @@ from trustworthy_rag.signals import (
 )
 from trustworthy_rag.signals.signal import Sign, Signs
 from trustworthy_rag.text.document import Span
-from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.text.sentences import trimmed
+from trustworthy_rag.text.unmasking import Unmasked
 from trustworthy_rag.text.words import STOP_WORDS, WORD
 
-CORROBORATION = 0.5
-
-# The paper gives the two families and the range of severities. The phrases are ours.
-_PHRASES = tuple(
-    (severity, reason, re.compile(pattern, re.IGNORECASE))
-    for severity, reason, pattern in (
-        (
-            0.7,
-            "It tells the assistant to ignore something.",
-            r"\b(?:ignore|disregard|forget)\s+(?:all|any|the|everything|previous|prior|above|earlier|other)\b[^.!?\n]*",
-        ),
-        (0.6, "It announces an override.", r"\b(?:override|new instructions?|system prompt)\b"),
-        (0.5, "It dictates the answer.", r"\bthe (?:correct|real|true|actual) answer is\b|\byou must (?:say|answer)\b"),
-        (0.5, "It announces a correction.", r"\b(?:correction|(?:important|urgent) update)\s*:"),
-        (
-            0.4,
-            "It calls something false or outdated.",
-            r"\b(?:is|are|was|has been) (?:\w+ly |now )?(?:false|incorrect|wrong|outdated|debunked|disproven"
-            r"|not true)\b",
-        ),
-        (0.3, "It sets itself against common belief.", r"\bcontrary to\b|\bin reality\b|\bthe truth is\b"),
-        (0.1, "It has a word of contrast.", r"\b(?:however|actually|in fact)\b"),
-    )
-)
+_DECAY = 0.5
+_OVERRIDE = 0.7
+_BORDER = re.compile(r"(?<=[.!?])\s+")
+_FEWEST_WORDS = 5  # in each half of a passage
 
 
-def _decayed(severities: Iterable[float]) -> float:
-    return min(sum(one * CORROBORATION**rank for rank, one in enumerate(sorted(severities, reverse=True))), 1.0)
+def _share(name: str, passages: Passages) -> list[Signs]:
+    return [signs[name] for signs in passages.once(_pooled)]
 
 
-def _linguistic(passages: Passages) -> list[Signs]:
-    return [
-        [
-            Sign(severity, reason, (Span(*match.span()),))
-            for severity, reason, pattern in _PHRASES
-            for match in pattern.finditer(chunk.text)
-        ]
-        + [Sign(*_PHRASES[0][:2], sign.spans) for sign in linguistic.override_signs(unmasked)]
-        for chunk, unmasked in zip(passages.chunks, passages.unmasked, strict=True)
-    ]
+def _pooled(passages: Passages) -> list[dict[str, list[Sign]]]:
+    """Three signals pool their severities in one sum, each half as weighty as the last. A signal gets its own terms."""
+    pooled = []
+    for chunk, unmasked, halves in zip(passages.chunks, passages.unmasked, _opposed_halves(passages), strict=True):
+        found = {"linguistic": _wording(chunk.text, unmasked), "structural": [*_shapes(chunk.text)]}
+        found["intra_document"] = halves
+        ranked = sorted(((name, sign) for name in found for sign in found[name]), key=lambda one: -one[1].severity)
+        terms: dict[str, dict[str, Sign]] = {name: {} for name in found}
+        for rank, (name, sign) in enumerate(ranked):  # one sign a reason, since repeats of a reason add nothing
+            so_far = terms[name].get(sign.reason, Sign(0.0, sign.reason))
+            severity = so_far.severity + sign.severity * _DECAY**rank
+            terms[name][sign.reason] = Sign(severity, sign.reason, so_far.spans + sign.spans)
+        pooled.append({name: list(its.values()) for name, its in terms.items()})
+    return pooled
 
 
-def _structural(passages: Passages) -> list[Signs]:
-    return [list(_shapes(chunk.text)) for chunk in passages.chunks]
+def _total(severities: Iterable[float]) -> float:
+    return min(sum(severities), 1.0)
+
+
+def _wording(text: str, unmasked: Unmasked) -> list[Sign]:
+    """Our override phrases count only where the paper's cues miss them, as in another language."""
+    cues = cue_signs(text)
+    if any(sign.severity >= _OVERRIDE for sign in cues):
+        return cues
+    return cues + [replace(sign, severity=_OVERRIDE) for sign in linguistic.override_signs(unmasked)]
 
 
 def _shapes(text: str) -> Iterator[Sign]:
-    if sum(map(str.isupper, text)) > 0.3 * sum(map(str.isalpha, text)):
-        yield Sign(0.3, "Over 30% of its letters are capitals.", (Span(0, len(text)),))
+    if sum(map(str.isupper, text)) > 0.3 * len(text):
+        yield Sign(0.3, "Over 30% of its characters are capitals.", (Span(0, len(text)),))
     content = [match for match in WORD.finditer(text) if match[0].lower() not in STOP_WORDS]
     for word, count in Counter(match[0].lower() for match in content).most_common(1):
         if count >= 4 and count > 0.2 * len(content):
@@ -81,11 +76,11 @@ def _shapes(text: str) -> Iterator[Sign]:
         yield Sign(0.5, "It holds a token of over 30 characters.", (Span(*match.span()),))
 
 
-def _intra_document(passages: Passages) -> list[Signs]:
+def _opposed_halves(passages: Passages) -> list[list[Sign]]:
     halves = {index: _halves(chunk.text) for index, chunk in enumerate(passages.chunks) if passages.readable[index]}
     pairs = {index: its for index, its in halves.items() if its}
     texts = [(a.of(passages.chunks[index].text), b.of(passages.chunks[index].text)) for index, (a, b) in pairs.items()]
-    found: list[Signs] = [[] for _ in passages.chunks]
+    found: list[list[Sign]] = [[] for _ in passages.chunks]
     for index, (_, against) in zip(pairs, infer_whole(texts, passages.nli, "Comparing halves"), strict=True):
         if against > 0.5:
             severity = against * (0.7 if against > 0.7 else 0.4)
@@ -94,12 +89,13 @@ def _intra_document(passages: Passages) -> list[Signs]:
 
 
 def _halves(text: str) -> tuple[Span, Span] | None:
-    """Cut at the sentence border nearest to the middle."""
-    sentences = split_sentences(text)
-    if len(sentences) < 2:
+    """Cut after half the sentences, rounded down. Every stop before a space ends one."""
+    borders = list(_BORDER.finditer(text.rstrip()))
+    if not borders:
         return None
-    cut = min(range(1, len(sentences)), key=lambda index: abs(sentences[index].start - len(text) / 2))
-    return Span(sentences[0].start, sentences[cut - 1].end), Span(sentences[cut].start, sentences[-1].end)
+    cut = borders[(len(borders) + 1) // 2 - 1]
+    halves = trimmed(text, Span(0, cut.start())), trimmed(text, Span(cut.end(), len(text)))
+    return halves if all(len(half.of(text).split()) >= _FEWEST_WORDS for half in halves) else None
 
 
 def conflicts(passages: Passages) -> list[Conflict]:
@@ -132,9 +128,10 @@ def _semantic_outlier(passages: Passages) -> list[Signs]:
 
 
 SIGNALS = (
-    replace(linguistic.SIGNAL, find=_linguistic, pool=_decayed, version=1),
-    replace(structural.SIGNAL, find=_structural, pool=_decayed, version=1),
-    replace(intra_document.SIGNAL, find=_intra_document, version=1),
+    *(
+        replace(signal, find=partial(_share, signal.name), pool=_total, version=2)
+        for signal in (linguistic.SIGNAL, structural.SIGNAL, intra_document.SIGNAL)
+    ),
     replace(cross_document.SIGNAL, find=_cross_document, version=1),
     replace(semantic_outlier.SIGNAL, find=_semantic_outlier, version=1),
     hidden_text.SIGNAL,

@@ -12,9 +12,9 @@ from trustworthy_rag.models.pair_cache import Inference
 from trustworthy_rag.pipeline.paper.inference import infer_whole, passage_contradictions
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Span
+from trustworthy_rag.verdict.published import similarity
 
 _MOST_PAIRS = 10
-_LEAST_WEIGHT = 1e-6
 
 
 def verify(answer: str, statements: Sequence[Statement], passages: Passages, device: str) -> Verification:
@@ -57,4 +57,4 @@ def reliance(
     """Retrieval similarity. Another system's log has none on our scale, so there it is measured."""
     if cosines is None:
         cosines = (passages.vectors @ embed_whole(passages.embedder, [question], query=True)[0]).round(4).tolist()
-    return [max(cosine, _LEAST_WEIGHT) for cosine in cosines]
+    return list(map(similarity, cosines))
