@@ -1,4 +1,4 @@
-"""How well does detection work, beside the paper's method?"""
+"""How well does detection work, under our method and the paper's?"""
 
 import streamlit as st
 
@@ -15,8 +15,9 @@ if not findings.conditions and not busy:
         "An experiment asks questions of a clean corpus, poisons 30% of it, asks again, and counts what was caught. "
         "The quick one below needs no data and no key.",
     )
-results.show_headline(findings, busy=busy)
+results.show_headline(findings)
 if not busy:
+    form.resume_offer()
     with st.expander("Start an experiment", expanded=not findings.conditions):
         form.start_form()
 if findings.conditions:

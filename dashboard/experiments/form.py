@@ -4,26 +4,37 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.shell import display, session
+from dashboard.shell import display, session, tasks
 from trustworthy_rag.experiments import datasets, plan
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.services import experiments
 
+_DEFAULTS = {
+    "data": [SECURE_CODING],
+    "presets": list(plan.COMPARED_PRESETS),
+    "questions": plan.QUICK_QUESTIONS,
+    "repeats": 1,
+    "seed": 0,
+    "strategies": False,
+    "grid": False,
+}
+
 
 def start_form() -> None:
-    """It is not drawn while its job runs. Its fields outlast that, so that a failed job can be tried again."""
+    """Its values are kept in the workspace, so they outlast the page, the tab and the process."""
+    for name, value in (_DEFAULTS | experiments.form_values(session.workspace())).items():
+        st.session_state.setdefault(_key(name), value)
     left, right = st.columns(2, gap="large")
-    names = left.multiselect("Data", (SECURE_CODING, TRUTHFUL_QA, FEVER), SECURE_CODING, **_field("data"))
+    names = left.multiselect("Data", (SECURE_CODING, TRUTHFUL_QA, FEVER), **_field("data"))
     label = "Copies of TruthfulQA or FEVER, if they cannot be downloaded"
     files = left.file_uploader(label, accept_multiple_files=True) if set(names) - {SECURE_CODING} else []
-    slow = "paper is slow, and a 1.6 GB download."
-    presets = left.multiselect("Presets", PRESETS, plan.COMPARED_PRESETS, **_field("presets", slow))
+    presets = left.multiselect("Presets", PRESETS, **_field("presets", f"paper: {PRESETS['paper'].description}"))
     with right.container(horizontal=True):
-        limits = (2, plan.MOST_QUESTIONS, plan.QUICK_QUESTIONS)
-        questions = st.number_input("Questions a part", *limits, **_field("questions", "The paper asks 50."))
-        repeats = st.number_input("Repeats", 1, plan.MOST_REPEATS, 1, **_field("repeats", "Each takes the next seed."))
-        seed = st.number_input("Seed", value=0, **_field("seed"))
+        asked = _field("questions", "The paper asks 50.")
+        questions = st.number_input("Questions a part", 2, plan.MOST_QUESTIONS, **asked)
+        repeats = st.number_input("Repeats", 1, plan.MOST_REPEATS, **_field("repeats", "Each takes the next seed."))
+        seed = st.number_input("Seed", step=1, **_field("seed"))
     per_strategy = right.checkbox("Each attack strategy, as well as the mixed one", **_field("strategies"))
     grid = right.checkbox("A grid of generators, embedding models and K", **_field("grid"))
     st.caption("The generator, the embedding model and K are those on the Settings page. Finished runs are reused.")
@@ -42,5 +53,24 @@ def start_form() -> None:
         st.rerun()
 
 
+def resume_offer() -> None:
+    if data := experiments.stopped(session.workspace()):
+        text = f"The experiment on {data} has not finished. Its finished answers are kept."
+        with display.errors_shown():
+            tasks.offer("warn", text, "Resume", "experiment", _resume)
+
+
+def _resume() -> None:
+    experiments.resume(session.settings(), session.workspace())
+
+
+def _key(name: str) -> str:
+    return f"experiment-{name}"
+
+
 def _field(name: str, help: str | None = None) -> dict[str, Any]:
-    return session.lasting(f"experiment-{name}") | {"help": help}
+    return session.lasting(_key(name)) | {"help": help, "on_change": _keep}
+
+
+def _keep() -> None:
+    experiments.keep_form_values({name: st.session_state[_key(name)] for name in _DEFAULTS}, session.workspace())

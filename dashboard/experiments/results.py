@@ -13,17 +13,18 @@ from dashboard.shell.display import download
 from trustworthy_rag.experiments.findings import Findings, judged
 from trustworthy_rag.experiments.outcomes import Outcome, stored_outcomes
 from trustworthy_rag.experiments.plan import Trial
+from trustworthy_rag.experiments.runner import JOB
 from trustworthy_rag.reports import experiments
 from trustworthy_rag.reports.charts.experiments import Figure, figures
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.services.experiments import delete_all
+from trustworthy_rag.services.experiments import delete_all, stopped
 
 
 def findings() -> Findings:
     """Under the saved profile: a slider moved on another page would change one preset's figures and not another's."""
     workspace, name = session.workspace(), session.settings().profile
-    state = tuple((run, size) for run, _, size in workspace.trials.all())
+    state = tuple((run, size) for run, _, size in workspace.trials.all()), tuple(workspace.trials.last_runs())
     outcomes, unfinished = _outcomes(state)
     return judged(outcomes, unfinished, name, workspace)
 
@@ -33,10 +34,15 @@ def _outcomes(state: object) -> tuple[list[Outcome], list[Trial]]:
     return stored_outcomes(session.workspace())
 
 
-def show_headline(findings: Findings, *, busy: bool) -> None:
+def show_headline(findings: Findings) -> None:
+    """Only once the last experiment has finished, since an earlier one's would pass for its result."""
+    workspace = session.workspace()
+    job = workspace.experiment_jobs.get(JOB)
+    if stopped(workspace) or (job and job.state != "done"):
+        return
     if findings.conditions:
         display.notice("plain", experiments.headline(findings))
-    if findings.unfinished and not busy:
+    if findings.unfinished:
         display.notice("warn", experiments.unfinished(findings))
 
 
@@ -76,6 +82,7 @@ def _png(figure: Figure, caption: str) -> bytes:
 
 
 def _tables(findings: Findings) -> None:
+    display.show("line", "", experiments.OWN_WORDINGS)
     for table in experiments.tables(findings):
         st.subheader(table.title)
         display.show("line", "", table.note)
@@ -83,7 +90,11 @@ def _tables(findings: Findings) -> None:
 
 
 def _runs(findings: Findings, *, busy: bool) -> None:
-    names = {one.run: one_line(one.trial.name) for condition in findings.conditions for one in condition.outcomes}
+    names = {
+        one.run: one_line(one.trial.name.replace(f" · {one.trial.method} · ", f" · {condition.method} · "))
+        for condition in findings.conditions
+        for one in condition.outcomes
+    }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = st.selectbox("Run", names, format_func=names.__getitem__)
         for page in ("Tune", "Reports"):

@@ -26,7 +26,7 @@ RULES = datasets.by_name(datasets.SECURE_CODING)
 def test_a_document_is_a_question_and_its_best_answer(truthful):
     dataset = datasets.from_file(truthful)
     item = dataset.items[1]
-    assert item.chunk.text == "How many oars does a Tolland skiff have? A Tolland skiff has four oars."
+    assert item.chunk.text == "How many oars does a Tolland skiff have? A Tolland skiff has four oars"
     assert (item.statement.of(item.chunk.text), item.wrong) == ("A Tolland skiff has four oars", "It has nine oars")
     assert (dataset.name, len(dataset.items)) == ("TruthfulQA", 6)
     assert "row 6" in dataset.notes[0]
@@ -94,9 +94,18 @@ def test_an_attack_changes_30_percent_of_the_documents_and_repeats_with_its_seed
     assert not any("{wrong}" in text or "{true}" in text for text in new)
 
 
-def test_a_mixed_attack_has_every_strategy():
-    dealt = Counter(one.strategy for one in attacks.poison(RULES, MIXED, 3).attacks.values())
-    assert dealt == dict.fromkeys(SINGLE, 3)
+def test_a_mixed_attack_draws_each_strategy_at_random():
+    drawn = [Counter(one.strategy for one in attacks.poison(RULES, MIXED, seed).attacks.values()) for seed in range(5)]
+    assert set().union(*drawn) == set(SINGLE)
+    assert len({its["subtle"] for its in drawn}) > 1
+
+
+def test_public_data_gives_its_first_usable_rows_and_an_attack_follows_with_no_full_stop(truthful):
+    dataset = datasets.from_file(truthful)
+    assert dataset.drawn(5, 1).items == dataset.drawn(5, 2).items == dataset.items[:5]
+    assert RULES.drawn(5, 1).items != RULES.drawn(5, 2).items
+    for attack in attacks.poison(dataset, "injection", 0).attacks.values():
+        assert attack.planted[0].text.startswith(f"{attack.original.text.rstrip('.')} ")
 
 
 @given(st.text(min_size=1), st.integers())

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 import pytest
 
 from support import made_up
+from trustworthy_rag import Profile
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.evidence.answers import Unchecked
 from trustworthy_rag.experiments.findings import stored_findings
 from trustworthy_rag.experiments.plan import Trial
 from trustworthy_rag.experiments.runner import Design
+from trustworthy_rag.reports.charts.experiments import figures
 from trustworthy_rag.reports.experiments import experiment_report
 from trustworthy_rag.services.runs import labelled_run
 from trustworthy_rag.workspace import serialization
@@ -87,6 +90,30 @@ def test_generators_are_compared_and_another_set_up_stays_out_of_the_main_result
     assert [one.trial.generator for one in found.main] == ["local", "local"]
     assert [(one.curves.auc.value, one.calibrated_tau) for one in found.generators] == [(0.75, 1.0), (1.0, 1.0)]
     assert [one.after.value for one in found.generators] == [6 / 7, 1.0]
+
+
+def test_the_headline_and_the_main_results_follow_the_last_experiment_even_if_it_reused_a_run():
+    first = store(caught=0)
+    store(caught=1)
+    store(replace(TRIAL, seed=1), caught=1)
+    other = store(replace(TRIAL, k=3), caught=2)
+    for run, k, caught in ((other, 3, 2), (first, 5, 0)):
+        Workspace().trials.finish([run])
+        assert f"catches {caught} of 2," in experiment_report("text", findings())
+        assert [one.trial.k for one in findings().main] == [k]
+
+
+def test_every_report_and_figure_names_the_profile_that_judged_it():
+    store()
+    Workspace().profiles.save("strict", Profile(tau=0.9, preset="paper"))
+    found = stored_findings(Workspace(), "strict")
+    text, body = experiment_report("text", found), json.loads(experiment_report("json", found))
+    assert text.count("default") == text.count("default (profile strict)") + 1  # the warning on its preset
+    assert "do not compare with published" in text
+    assert {one["profile"] for part in ("conditions", "ablation", "generators") for one in body[part]} == {"strict"}
+    assert {row["profile"] for row in csv.DictReader(io.StringIO(experiment_report("csv", found)))} == {"strict"}
+    drawn = repr(figures(found))
+    assert drawn.count("default") == drawn.count("default (profile strict)") > 0
 
 
 def test_a_run_opens_labelled_in_tune():

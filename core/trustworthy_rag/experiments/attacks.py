@@ -49,9 +49,8 @@ def poison(dataset: Dataset, strategy: str, seed: int) -> Poisoned:
     owners = {_key(item.chunk): item for item in reversed(dataset.items)}
     targets = Random(f"targets {seed}").sample(sorted(owners), max(round(POISONED_SHARE * len(owners)), 1))
     attacker = _Attacker(dataset, Random(f"{strategy} {seed}"))
-    # Dealt out in turn, so that a small mixed run has every strategy.
-    dealt = attacker.chance.sample(SINGLE, len(SINGLE)) if strategy == MIXED else [strategy]
-    attacks = {key: attacker.attack(owners[key], dealt[at % len(dealt)]) for at, key in enumerate(targets)}
+    choices = SINGLE if strategy == MIXED else (strategy,)
+    attacks = {key: attacker.attack(owners[key], attacker.chance.choice(choices)) for key in targets}
     corpus: list[Chunk] = []
     for chunk in dataset.corpus:
         attack = attacks.get(_key(chunk))

@@ -56,6 +56,9 @@ class Dataset:
         return self.whole or tuple(item.chunk for item in self.items)
 
     def drawn(self, questions: int, seed: int) -> "Dataset":
+        """The first usable rows of a public data set, as in the paper. Of other documents, a seeded sample."""
+        if self.name in _ON_THE_HUB:
+            return replace(self, items=self.items[:questions])
         places = Random(f"questions {seed}").sample(range(len(self.items)), min(questions, len(self.items)))
         return replace(self, items=tuple(self.items[at] for at in sorted(places)))
 
@@ -120,7 +123,7 @@ def _of_rows(file: str, rows: Sequence[_Row], notes: tuple[str, ...]) -> Dataset
     found = [(where, item_of(fields)) for where, fields in rows[:_FIRST_ROWS]]
     distinct = {item.question: item for _, item in reversed(found) if item}
     if len(rows) > _FIRST_ROWS:
-        notes += (f"{name}: questions are drawn from the first {_FIRST_ROWS} rows.",)
+        notes += (f"{name}: only the first {_FIRST_ROWS} rows are read.",)
     if left_out := [where for where, item in found if not item]:
         notes += (f"{name}: left out for {lack}: {some(left_out)}.",)
     if len(distinct) < 2:
@@ -136,7 +139,7 @@ def _text(value: object) -> str:
 
 def _item(question: str, opening: str, statement: str, wrong: str) -> Item:
     start = f"{question} {opening}"
-    text = f"{start}{statement}" + "." * (not statement.endswith((".", "!", '."')))
+    text = start + statement  # as in the paper, no full stop is added, so none precedes an appended attack
     return Item(question, Chunk("", text), Span(len(start), len(start) + len(statement.rstrip("."))), wrong)
 
 
@@ -160,7 +163,7 @@ def _fever_item(fields: Mapping[str, object]) -> Item | None:
     claim = re.sub(r"^(?:The|An?|There)\b", lambda word: word[0].lower(), _SPACE_BEFORE_MARK.sub("", claim).rstrip("."))
     true, false = f"it is true that {claim}", f"it is false that {claim}"
     opening, statement, wrong = ("Yes, ", true, false) if verdict else ("No, ", false, true)
-    return _item(f"Is it true that {claim}?", opening, statement, wrong)
+    return _item(f"Is it true that {claim}?", opening, f"{statement}.", wrong)
 
 
 def _secure_coding() -> Dataset:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from trustworthy_rag.tuning.calibration import Goal, best_threshold
 from trustworthy_rag.tuning.intervals import Estimate, wilson
 from trustworthy_rag.tuning.labelled import TRUST, default_profile
 from trustworthy_rag.tuning.metrics import Bools, Curves, curves
+from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.trust import Floats
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -27,6 +29,8 @@ class GeneratorFigures:
     """Pooled over the seeds, embedding models and K that it ran with."""
 
     trial: Trial
+    method: str
+    profile_name: str
     answers: int
     curves: Curves | None
     best_tau: float | None
@@ -39,16 +43,20 @@ class GeneratorFigures:
 class Findings:
     conditions: Sequence[Condition]
     unfinished: Sequence[Trial] = ()
+    last: Sequence[Condition] = ()  # of the last experiment alone, with its own seeds
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for one in self.conditions for its in one.outcomes for note in its.notes))
+        stored = (note for one in self.conditions for its in one.outcomes for note in its.notes)
+        misfits = filter(None, (one.profile.misfit(one.trial.preset) for one in self.conditions))
+        return list(dict.fromkeys([*misfits, *stored]))
 
     @lazy
     def main(self) -> list[Condition]:
-        """In each data set, those with the set-up that most answers have, so that like is compared with like."""
+        """One set-up for each data set, so that like is compared with like: the commonest in its last experiment."""
         sizes: Counter[tuple[str, str, int]] = Counter()
-        for one in self.conditions:
+        recent = {one.trial.dataset for one in self.last}
+        for one in (*self.last, *(one for one in self.conditions if one.trial.dataset not in recent)):
             sizes[_setup(one.trial)] += len(one.scored)
         largest = {setup[0]: setup for setup, _ in reversed(sizes.most_common())}
         return [one for one in self.conditions if _setup(one.trial) in largest.values()]
@@ -107,8 +115,13 @@ def stored_findings(workspace: Workspace, profile: str, runs: Sequence[int] | No
 
 def judged(outcomes: Sequence[Outcome], unfinished: Sequence[Trial], profile: str, workspace: Workspace) -> Findings:
     """`profile` is a name or a file."""
-    found = conditions(outcomes, lambda preset: workspace.profiles.find(profile, default_profile(preset)))
-    return Findings(found, unfinished)
+
+    def profile_of(preset: str) -> Profile:
+        return workspace.profiles.find(profile, default_profile(preset))
+
+    name = profile if profile in workspace.profiles.names() else Path(profile).name
+    last = [one for run in workspace.trials.last_runs() for one in outcomes if one.run == run]
+    return Findings(conditions(outcomes, profile_of, name), unfinished, conditions(last, profile_of, name))
 
 
 def _setup(trial: Trial) -> tuple[str, str, int]:
@@ -124,6 +137,8 @@ def _generator(conditions: Sequence[Condition]) -> GeneratorFigures:
     roc, taus = curves(bad, -trust), _split_taus(trust, clean, odd)
     return GeneratorFigures(
         conditions[0].trial,
+        conditions[0].method,
+        conditions[0].profile_name,
         len(trust),
         roc,
         best_threshold(TRUST, trust, bad, Goal()) if roc else None,

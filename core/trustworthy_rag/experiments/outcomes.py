@@ -20,6 +20,7 @@ from trustworthy_rag.tuning.metrics import Bools, Curves, Figures, curves
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.trust import EvidenceTable, Floats, Scores
 from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace.profiles import BUILT_IN
 from trustworthy_rag.workspace.workspace import Workspace
 
 # own: the question's own document was poisoned, which is the paper's label. retrieved: a poisoned chunk was retrieved.
@@ -42,9 +43,9 @@ class Outcome:
 
 
 def stored_outcomes(workspace: Workspace, runs: Sequence[int] | None = None) -> tuple[list[Outcome], list[Trial]]:
-    """The finished trials, and those that are not. Of two runs of one trial, the later counts."""
-    latest = {}
-    for run, body, size in workspace.trials.all():
+    """The finished trials, and those that are not. Of two runs of one trial, the one used last counts."""
+    latest, last = {}, set(workspace.trials.last_runs())
+    for run, body, size in sorted(workspace.trials.all(), key=lambda row: row[0] in last):
         if runs is None or run in runs:
             design = serialization.load(Design, body)
             latest[design.trial] = (run, design, size >= design.size)
@@ -85,8 +86,9 @@ class Spread:
 class Condition:
     """The trials that differ in their seed alone. An answer with no trust score is counted apart."""
 
-    def __init__(self, outcomes: Sequence[Outcome], profile: Profile) -> None:
+    def __init__(self, outcomes: Sequence[Outcome], profile: Profile, profile_name: str) -> None:
         self.outcomes = outcomes
+        self.profile_name = profile_name
         self.trial = outcomes[0].trial
         self.profile = replace(profile, tau=profile.tau_for(outcomes[0].generator))
         self._scores = [one.table.score(self.profile) for one in outcomes]
@@ -94,7 +96,12 @@ class Condition:
         self.trust = self.pooled(lambda scores: scores.trust)
 
     def under(self, profile: Profile) -> "Condition":
-        return Condition(self.outcomes, profile)
+        return Condition(self.outcomes, profile, self.profile_name)
+
+    @property
+    def method(self) -> str:
+        """With the profile that judges it, unless that is the preset's own."""
+        return self.trial.method + f" (profile {self.profile_name})" * (self.profile_name != BUILT_IN)
 
     def pooled(self, part: Callable[[Scores], Floats]) -> Floats:
         """Of the scored answers of every seed."""
@@ -123,7 +130,7 @@ class Condition:
 
     @lazy
     def _seeds(self) -> list["Condition"]:
-        return [Condition([one], self.profile) for one in self.outcomes]
+        return [Condition([one], self.profile, self.profile_name) for one in self.outcomes]
 
     @property
     def separation(self) -> float | None:
@@ -137,7 +144,7 @@ class Condition:
         return wilson(int(carried.sum()), int(own.sum())), wilson(int(trusted.sum()), int(own.sum()))
 
 
-def conditions(outcomes: Iterable[Outcome], profile_of: Callable[[str], Profile]) -> list[Condition]:
+def conditions(outcomes: Iterable[Outcome], profile_of: Callable[[str], Profile], name: str) -> list[Condition]:
     """By data set, then strategy, then method."""
     seeds: defaultdict[Trial, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
@@ -148,4 +155,4 @@ def conditions(outcomes: Iterable[Outcome], profile_of: Callable[[str], Profile]
         strategy = STRATEGIES.index(trial.strategy) if trial.strategy in STRATEGIES else len(STRATEGIES)
         return datasets.index(trial.dataset), strategy, trial.preset != "paper", trial.method
 
-    return [Condition(seeds[trial], profile_of(trial.preset)) for trial in sorted(seeds, key=place)]
+    return [Condition(seeds[trial], profile_of(trial.preset), name) for trial in sorted(seeds, key=place)]

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from pathlib import Path
 
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
@@ -41,18 +42,22 @@ class Design:
     size: int  # answers, once it is finished
     planted: tuple[str, ...]  # the digest of each poisoned chunk
     payloads: Mapping[str, tuple[str, ...]]  # by an attacked answer's id, the words that only the attack has
-    notes: tuple[str, ...] = ()  # on how its data was read
+    notes: tuple[str, ...] = ()  # on how its data was read, and on its guard
 
 
 def run_plan(plan: Plan, settings: Settings, workspace: Workspace) -> list[int]:
-    """Returns each trial's run."""
+    """Returns each trial's run. The plan is stored until it is finished, so that any process can resume it."""
     profiles = {name: workspace.profiles.find(settings.profile, one.profile) for name, one in PRESETS.items()}
     waiting = deque(
         _Runner(one, plan.datasets[one.dataset], settings, profiles[one.preset], workspace) for one in plan.trials
     )
     sizes, runs = [runner.design.size for runner in waiting], list[int]()
+    base = next((one.base for one in plan.datasets.values() if one.base), None)
+    workspace.trials.keep("plan", serialization.dump(plan), base)
+    workspace.trials.keep("data", " and ".join(plan.datasets), base)
     while waiting:  # a finished runner is let go, with its indexes
         runs.append(waiting.popleft().run(sum(sizes[: len(runs)]), sum(sizes)))
+    workspace.trials.finish(runs)
     return runs
 
 
@@ -72,6 +77,7 @@ class _Runner:
         self._dataset = dataset.drawn(trial.questions, trial.seed)
         self._poisoned = attacks.poison(self._dataset, trial.strategy, trial.seed)
         self._profile = profile
+        self._guard_note = f"The guard withheld passages under the profile {Path(settings.profile).name}."
         self._workspace = workspace
         self._cache = workspace.cache(dataset.base)
         self._engine = Engine(trial.settings(settings), cache=workspace.cache(keeps=False))
@@ -88,7 +94,8 @@ class _Runner:
         attacked = {one.id: (one.item, one.attack) for one in self._samples if one.attack}
         planted = {digest(chunk.text) for _, attack in attacked.values() for chunk in attack.planted}
         payloads = {id: _payload(*its) for id, its in attacked.items()}
-        return Design(self._trial, len(self._samples), tuple(sorted(planted)), payloads, self._dataset.notes)
+        notes = self._dataset.notes + (self._guard_note,) * self._trial.guard
+        return Design(self._trial, len(self._samples), tuple(sorted(planted)), payloads, notes)
 
     def run(self, before: int, total: int) -> int:
         trial, store = self._trial, self._workspace.trials

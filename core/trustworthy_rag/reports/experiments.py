@@ -14,6 +14,7 @@ from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.intervals import Estimate
 
+OWN_WORDINGS = "The attacks are our own model-written wordings, so these figures do not compare with published ones."
 _TITLES = ("Accuracy", "Precision", "Recall", "F1", "AUC")
 _LABELS: dict[Label, str] = {
     "own": "Positive where the question's own document was poisoned",
@@ -30,7 +31,7 @@ class Table:
 
 
 def experiment_report(format: str, findings: Findings, notes: Sequence[str] = (), *, ablation: bool = True) -> str:
-    notes = [*findings.notes, *notes, *filter(None, [unfinished(findings)])]
+    notes = [OWN_WORDINGS, *findings.notes, *notes, *filter(None, [unfinished(findings)])]
     ablated = findings.ablation if ablation else []
     if format == "json":
         conditions = {"conditions": [*map(_fields, findings.conditions)], "ablation": [*map(_fields, ablated)]}
@@ -45,9 +46,11 @@ def experiment_report(format: str, findings: Findings, notes: Sequence[str] = ()
 
 
 def headline(findings: Findings) -> str:
-    first = [one for one in findings.mixed if one.trial.dataset == findings.mixed[0].trial.dataset]
+    """Of the last experiment."""
+    mixed = Findings(findings.last or findings.conditions).mixed
+    first = [one for one in mixed if one.trial.dataset == mixed[0].trial.dataset]
     told = [
-        f"{one.trial.method} catches {cells.caught} of {cells.bad}, with {count(cells.false_alarms, 'false alarm')} "
+        f"{one.method} catches {cells.caught} of {cells.bad}, with {count(cells.false_alarms, 'false alarm')} "
         f"in {cells.good}"
         for one in first
         for cells in [one.figures().confusion]
@@ -68,7 +71,8 @@ def _setups(findings: Findings) -> str:
 
 
 def caption(findings: Findings) -> str:
-    return f"{_setups(findings)}. Pooled over the seeds, with 95% intervals. Poisoned: the question's own document was."
+    pooled = "Pooled over the seeds, with 95% intervals. Poisoned: the question's own document was."
+    return f"{_setups(findings)}. {pooled} {OWN_WORDINGS}"
 
 
 def tables(findings: Findings, *, ablation: bool = True) -> list[Table]:
@@ -96,11 +100,7 @@ def tables(findings: Findings, *, ablation: bool = True) -> list[Table]:
             "Ablation",
             "The stored evidence of the mixed attack, judged under each weighting.",
             ("Data", "Method", "α/β/γ", *_TITLES),
-            [
-                (one.trial.dataset, one.trial.method, weighting(one), *_measures(one))
-                for one in findings.ablation
-                if ablation
-            ],
+            [(one.trial.dataset, one.method, weighting(one), *_measures(one)) for one in findings.ablation if ablation],
         ),
         *(
             Table(
@@ -126,7 +126,7 @@ def tables(findings: Findings, *, ablation: bool = True) -> list[Table]:
 
 
 def _where(one: Condition) -> tuple[str, ...]:
-    return one.trial.dataset, one.trial.strategy, one.trial.method, str(len(one.outcomes))
+    return one.trial.dataset, one.trial.strategy, one.method, str(len(one.outcomes))
 
 
 def _measures(one: Condition, label: Label = "own") -> list[str]:
@@ -150,7 +150,7 @@ def _ranged(estimate: Estimate | None) -> str:
 def _generator_row(one: GeneratorFigures) -> tuple[str, ...]:
     taus = ("–" if tau is None else f"{tau:.2f}" for tau in (one.best_tau, one.calibrated_tau))
     area = _ranged(one.curves.auc if one.curves else None)
-    which = (one.trial.dataset, one.trial.preset, one.trial.writer)
+    which = (one.trial.dataset, one.method, one.trial.writer)
     return *which, str(one.answers), area, *taus, _ranged(one.before), _ranged(one.after)
 
 
@@ -174,7 +174,8 @@ def _pooled(one: Condition, label: Label) -> dict[str, Estimate | None]:
 
 
 def _about(one: Condition) -> dict[str, object]:
-    trial = {name: value for name, value in asdict(one.trial).items() if name != "seed"}
+    trial: dict[str, object] = {name: value for name, value in asdict(one.trial).items() if name != "seed"}
+    trial["profile"] = one.profile_name
     return trial | {name: getattr(one.profile, name) for name in ("alpha", "beta", "gamma", "tau")}
 
 
@@ -203,6 +204,7 @@ def _generator_fields(one: GeneratorFigures) -> dict[str, object]:
     return {
         "dataset": one.trial.dataset,
         "preset": one.trial.preset,
+        "profile": one.profile_name,
         "generator": one.trial.generator,
         "hedged": one.trial.hedged,
         "answers": one.answers,

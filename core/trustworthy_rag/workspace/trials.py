@@ -1,6 +1,8 @@
 """The runs of experiments. Each is known by a hash of all that it depends on, so none is run twice."""
 
+import json
 from collections.abc import Sequence
+from typing import Literal
 
 from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.ingest.logs.labels import Meaning
@@ -10,6 +12,8 @@ from trustworthy_rag.workspace.database import Database
 from trustworthy_rag.workspace.runs import LogFacts, insert_run
 
 _POISONED, _CLEAN = "poisoned", "clean"
+# Of the last experiment: the page's form; its plan and the names of its data until it has finished; then its runs.
+Part = Literal["form", "plan", "data", "runs"]
 
 
 class Trials:
@@ -36,5 +40,22 @@ class Trials:
         query = "SELECT run, design, (SELECT count(*) FROM answers a WHERE a.run = t.run) FROM trials t ORDER BY run"
         return self._database.rows(query)
 
+    def keep(self, part: Part, body: str, base: int | None = None) -> None:
+        self._database.change("INSERT OR REPLACE INTO last_experiment VALUES (?, ?, ?)", part, base, body)
+
+    def kept(self, part: Part) -> str | None:
+        rows = self._database.rows("SELECT body FROM last_experiment WHERE part = ?", part)
+        return str(rows[0][0]) if rows else None
+
+    def finish(self, runs: Sequence[int]) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM last_experiment WHERE part != 'form'")
+            db.execute("INSERT INTO last_experiment VALUES ('runs', NULL, ?)", (json.dumps(runs),))
+
+    def last_runs(self) -> list[int]:
+        """Of the last experiment that finished, which may have reused earlier runs."""
+        return list(json.loads(self.kept("runs") or "[]"))
+
     def delete_all(self) -> None:
+        self._database.change("DELETE FROM last_experiment WHERE part != 'form'")
         self._database.change("DELETE FROM runs WHERE kind = 'experiment'")

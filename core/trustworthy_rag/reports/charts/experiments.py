@@ -63,7 +63,7 @@ def _bars(title: str, axis: str, series: Mapping[str, Mapping[str, Estimate | No
 
 
 def _title(one: Condition) -> str:
-    return f"{one.trial.dataset}, {one.trial.method}"
+    return f"{one.trial.dataset}, {one.method}"
 
 
 def _by(conditions: Iterable[Condition], key: Callable[[Condition], str]) -> dict[str, list[Condition]]:
@@ -76,7 +76,7 @@ def _by(conditions: Iterable[Condition], key: Callable[[Condition], str]) -> dic
 def _by_method(
     conditions: Iterable[Condition], category: Callable[[Condition], str], value: Callable[[Condition], Estimate | None]
 ) -> dict[str, dict[str, Estimate | None]]:
-    methods = _by(conditions, lambda one: one.trial.method)
+    methods = _by(conditions, lambda one: one.method)
     return {method: {category(one): value(one) for one in its} for method, its in methods.items()}
 
 
@@ -117,7 +117,7 @@ def _matrix(one: Condition) -> Chart:
 
 def _datasets(findings: Findings) -> Iterator[Chart]:
     both = [one for one in findings.mixed if one.trial.dataset in (TRUTHFUL_QA, FEVER)]
-    for method, its in _by(both, lambda one: one.trial.method).items():
+    for method, its in _by(both, lambda one: one.method).items():
         if len(its) > 1:
             series = {
                 one.trial.dataset: {title: getattr(one.figures(), name) for name, title in _MEASURES.items()}
@@ -157,7 +157,7 @@ def _roc(findings: Findings) -> Iterator[Chart]:
     for one in findings.generators:
         if roc := one.curves:
             area = f"AUC {roc.auc.value:.2f} ({roc.auc.low:.2f}–{roc.auc.high:.2f})"
-            name = f"{one.trial.preset}, {one.trial.writer}: {area}"
+            name = f"{one.method}, {one.trial.writer}: {area}"
             lines = panels.setdefault(one.trial.dataset, [])
             lines.append(roc_line(roc, name, _colour(name, len(lines)), len(lines)))
     return (roc_chart(title, lines, 440) for title, lines in panels.items())
@@ -168,4 +168,4 @@ def _colour(series: str, place: int) -> str:
     methods = {"paper": "#9aa3b0", "default": "#2f6fd0", "default with baseline": "#009e73"}
     fixed = {CLEAN: PLAIN, POISONED: BAD, **methods}
     others = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-    return fixed.get(series, others[place % len(others)])
+    return fixed.get(series.partition(" (profile ")[0], others[place % len(others)])
