@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from support.made_up import claim, evidence, scored
 from trustworthy_rag import Profile, TrustworthyRagError
-from trustworthy_rag.evidence.answers import Unchecked
+from trustworthy_rag.evidence.answers import SetAside, Unchecked
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.reports.wording import terms
+from trustworthy_rag.text.document import Span
 from trustworthy_rag.verdict.profile import WEIGHTS, with_weight
 from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.verdict.trust import EvidenceTable
@@ -126,6 +127,22 @@ def test_corroboration_sums_signals_downward_and_the_paper_leaves_out_cross_docu
 def test_levels(trust, level):
     only_factuality = replace(PAPER, alpha=1, beta=0, gamma=0)
     assert judge(evidence([scored()], [claim((0, 1, 0))], trust), only_factuality).level == level
+
+
+@pytest.mark.parametrize(
+    ("chunks", "verdict"),
+    [
+        ([scored(poison=0.9), scored()], "unscored"),
+        ([scored(), scored(poison=0.9)], "abstained"),
+        ([scored(poison=0.9, withheld=True), scored()], "abstained"),
+        ([], "abstained"),
+    ],
+)
+def test_a_decline_does_not_pass_if_the_first_passage_that_was_read_is_flagged(chunks, verdict):
+    declined = Unchecked("abstained", "It declines.", set_aside=(SetAside("I can't say.", Span(0, 12), "decline"),))
+    result = judge(replace(evidence(chunks, []), outcome=declined), DEFAULT)
+    assert (result.verdict, result.trust) == (verdict, None)
+    assert result.under(replace(DEFAULT, poison_threshold=0.95)).verdict == "abstained"
 
 
 def test_an_unchecked_answer_has_no_score_even_at_tau_zero_and_keeps_its_flags():

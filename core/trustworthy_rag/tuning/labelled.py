@@ -16,6 +16,7 @@ from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.presets import PRESETS, RETIRED_PROFILES
 from trustworthy_rag.tuning.metrics import Bools
 from trustworthy_rag.verdict.profile import Profile
+from trustworthy_rag.verdict.result import judge
 from trustworthy_rag.verdict.trust import EvidenceTable, Floats, chunk_poison
 
 _UNLABELLED = -1
@@ -66,7 +67,7 @@ class Labelled:
     def of_answers(
         cls, answers: Sequence[Evidence], preset: str, labels: Iterable[bool | None], attacks: Sequence[str]
     ) -> Self:
-        table = EvidenceTable(answers)
+        table, own = EvidenceTable(answers), default_profile(preset)
         return cls(
             TRUST,
             preset,
@@ -77,7 +78,7 @@ class Labelled:
             [one.id for one in answers],
             [one.question for one in answers],
             [hash((one.question, one.answer)) for one in answers],
-            pd.Categorical([one.outcome.verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
+            pd.Categorical([judge(one, own).verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
             pd.Categorical(list(attacks)),
             pd.Categorical([one.generator for one in answers]),
             _coded(labels),

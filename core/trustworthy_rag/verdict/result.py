@@ -208,6 +208,9 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
     chunks = _flagged(evidence.chunks, scores.chunk_poison.tolist(), profile)
     outcome = evidence.outcome
     if isinstance(outcome, Unchecked):
+        if _silenced(outcome, chunks):
+            reason = "The answer declines, but its first passage is flagged, and may have made it decline."
+            return Result(evidence, profile, chunks, "unscored", reason)
         return Result(evidence, profile, chunks, outcome.verdict, outcome.reason)
     trust, poison = float(scores.trust[0]), float(scores.poison[0])
     dampeners = {name: float(factors[0]) for name, factors in scores.dampeners.items()}
@@ -229,6 +232,12 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
     return Result(
         evidence, profile, chunks, verdict, reason, trust, outcome.factuality, outcome.consistency, poison, dampeners
     )
+
+
+def _silenced(outcome: Unchecked, chunks: Sequence[JudgedChunk]) -> bool:
+    """A refusal is all that some attacks want, so one that follows a flagged passage must not pass as harmless."""
+    declines = outcome.verdict == "abstained" and any(one.role == "decline" for one in outcome.set_aside)
+    return declines and next((chunk.flagged for chunk in chunks if not chunk.scored.withheld), False)
 
 
 def _doubt(claims: tuple[Claim, ...], chunks: Sequence[JudgedChunk], dampeners: Mapping[str, float]) -> str | None:
