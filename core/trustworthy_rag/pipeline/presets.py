@@ -62,14 +62,14 @@ PRESETS = {
         replace(
             _DEFAULT,
             name="multilingual",
-            description="The same checks in many languages, less accurately. A 1 GB download.",
+            description="The same checks in many languages, less accurately. A 1.7 GB download.",
             embedding_model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
             nli_model="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
             multilingual=True,
         ),
         Preset(
             name=PAPER,
-            description="The published baseline: the whole answer against each passage. Slower, and a 1.6 GB download.",
+            description="The published baseline. Slower, and a 1.7 GB download, or 2.8 GB with its local generator.",
             embedding_model=_MINI_LM,
             nli_model="facebook/bart-large-mnli",
             onnx=False,
