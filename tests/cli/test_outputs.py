@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,18 @@ def test_an_audit_does_not_read_its_own_outputs(cli, wiki):
         assert found.status == 1
         report = (wiki / "report.json").read_text("utf-8")
         assert (report.count('"flagged": true'), '"not_read": []' in report) == (1, True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there does /dev/stdout lead to the file.")
+def test_an_audit_does_not_read_the_file_that_the_shell_has_opened_for_it(cli, wiki):
+    with (wiki / "report.txt").open("w") as report, os.fdopen(os.dup(1), "w") as before:
+        os.dup2(report.fileno(), 1)
+        try:
+            ran = cli("audit", wiki)
+        finally:
+            os.dup2(before.fileno(), 1)
+    assert (ran.status, "report.txt (which this run writes)" in ran.out) == (0, True)
 
 
 @pytest.mark.slow

@@ -89,7 +89,8 @@ def _outputs(arguments: Namespace) -> list[Path | None]:
 
 def _exclusions(arguments: Namespace, stored: KnowledgeBase | None) -> Exclusions:
     patterns = arguments.exclude or (stored.origin.exclude if stored else ())
-    outputs = filter(None, [*_outputs(arguments), arguments.export_decisions])
+    redirected = Path("/dev/stdout"), Path("/dev/stderr")  # on Linux, these lead to the shell's files
+    outputs = filter(None, [*_outputs(arguments), arguments.export_decisions, *redirected])
     return Exclusions(tuple(filter(None, patterns)), frozenset(file.resolve() for file in outputs))
 
 

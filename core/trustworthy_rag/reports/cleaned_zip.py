@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.file_listing import suffix_of
+from trustworthy_rag.ingest.formats.pictures import with_pictures
 from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.reports.formats import as_written
@@ -28,14 +29,15 @@ def cleaned_zip(reading: Reading, review: Review, baseline: Sequence[Document] =
     tables = {table.key: table for table in reading.tables}
     sheets: defaultdict[str, defaultdict[str, list[Document]]] = defaultdict(lambda: defaultdict(list))
     sheet_of = {(one.file, one.id): one.place_at(0).heading for one in (*baseline, *reading.documents) if one.row}
+    pictures = {name: source for one in (*baseline, *reading.documents) for name, source in one.pictures.items()}
     for one in cleaned_documents(reading.documents, review, baseline):
         if one.row is None:
-            files.append((one.file, "" if as_written(one.file) else ".txt", one.text.encode()))
+            files.append((one.file, "" if as_written(one.file) else ".txt", with_pictures(one.text, pictures).encode()))
         else:
             sheets[one.file][sheet_of.get((one.file, one.id)) or ""].append(one)
     for file, its in sheets.items():
         found = {sheet: tables.get(f"{file}#{sheet}") or tables.get(file, _UNKNOWN) for sheet in its}
-        files.append((file, *_table_file(file, {sheet: _rows(its[sheet], found[sheet]) for sheet in its})))
+        files.append((file, *_table_file(file, {sheet: _rows(its[sheet], found[sheet], pictures) for sheet in its})))
     data, taken = io.BytesIO(), set[str]()
     with zipfile.ZipFile(data, "w") as archive:
         for name, added, content in sorted(files, key=lambda one: bool(one[1])):  # so that no name gives way needlessly
@@ -43,7 +45,7 @@ def cleaned_zip(reading: Reading, review: Review, baseline: Sequence[Document] =
     return data.getvalue()
 
 
-def _rows(documents: Sequence[Document], table: Table) -> _Rows:
+def _rows(documents: Sequence[Document], table: Table, pictures: Mapping[str, str]) -> _Rows:
     """A column with no value left is dropped, since its header may be what was quarantined."""
     rows = []
     for one in documents:
@@ -55,7 +57,7 @@ def _rows(documents: Sequence[Document], table: Table) -> _Rows:
         rows.append({**one.metadata, **id, **cells})
     used = dict.fromkeys(name for row in rows for name in row)
     names = [name for name in dict.fromkeys((*table.names, *used)) if name in used or " " not in spelled_out(name)]
-    return [{name: row.get(name, "") for name in names} for row in rows]
+    return [{name: with_pictures(row.get(name, ""), pictures) for name in names} for row in rows]
 
 
 def _table_file(file: str, sheets: Mapping[str, _Rows]) -> tuple[str, bytes]:

@@ -11,6 +11,7 @@ from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.audit.scan import run_audit
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats.pictures import without_pictures
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
@@ -163,6 +164,8 @@ def start_approval(base: int, who: str, engine: Engine, workspace: Workspace) ->
 def _comparable(baseline: Sequence[Document] | None, reading: Reading) -> Sequence[Document] | None:
     """A page that could not be read is listed as that, and not as removed."""
     unknown = {one.id for one in behind_unread(baseline or (), reading)}
+    if baseline and any(one.pictures for one in reading.documents):  # an earlier release kept them as text
+        baseline = list(map(without_pictures, baseline))
     return None if baseline is None else [one for one in baseline if one.id not in unknown]
 
 

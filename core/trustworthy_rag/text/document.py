@@ -111,6 +111,7 @@ class Document:
     labels: tuple[Label, ...] = ()
     links: tuple[Link, ...] = ()  # in order of offset
     cells: Mapping[str, Span] = field(default_factory=dict)  # where each of a row's text columns lies in its text
+    pictures: Mapping[str, str] = field(default_factory=dict)  # inlined ones, by what stands for each in its text
 
     @property
     def scope(self) -> str:

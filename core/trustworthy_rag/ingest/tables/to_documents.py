@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.formats import pictures
 from trustworthy_rag.ingest.formats.builder import DocumentBuilder
 from trustworthy_rag.ingest.formats.embedded import rendered, with_hidden_markup
 from trustworthy_rag.ingest.naming import distinct_documents, some, unique
@@ -38,8 +39,9 @@ class Gathered:
     tables: list[Table] = field(default_factory=list)
 
     def reading(self) -> Reading:
-        documents, renamed = distinct_documents(self.documents)
-        notes = tuple(dict.fromkeys([*self.notes, *renamed]))
+        documents, renamed = distinct_documents(list(map(pictures.without_pictures, self.documents)))
+        inlined = [pictures.NOTE] * any(one.pictures for one in documents)
+        notes = tuple(dict.fromkeys([*self.notes, *renamed, *inlined]))
         return Reading(tuple(documents), tuple(self.unread), notes, tuple(self.tables))
 
 
