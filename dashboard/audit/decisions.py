@@ -10,7 +10,7 @@ from trustworthy_rag.audit.decisions import actions
 from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import count, moment
+from trustworthy_rag.reports.wording import moment
 from trustworthy_rag.services.decisions import add_upload
 from trustworthy_rag.signals import signal_title
 
@@ -28,7 +28,8 @@ def show_decisions(triage: Triage) -> None:
     listing = st.container(gap="xsmall")
     for first, *rest in batches[display.paged(len(batches), _A_PAGE, f"decisions-{triage.base.id}")]:
         with listing.container(horizontal=True, vertical_alignment="center"):
-            more = f", and {count(len(rest), 'more chunk')}" if rest and rest[0].choice == first.choice else ""
+            alike = sum(one.choice == first.choice for one in rest)
+            more = f", and {alike:,} more" if alike else ""
             signature = " · ".join(filter(None, [first.who, moment(first.when), first.note, "undone" * first.undone]))
             display.show("line", f"{CHOICES[first.choice]}: {first.about}{more}", signature)
             if not first.undone and (first.batch, first.subject) not in approved:

@@ -18,6 +18,7 @@ from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.pipeline.llm_judge import LlmJudge
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.services.decisions import carry_over
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
 from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_objections
 from trustworthy_rag.services.updates import behind_unread
@@ -80,6 +81,7 @@ def audit_stored(
     audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), decided)
     overview = with_earlier_objections(audit.overview, base, workspace)
     audit = replace(audit, overview=judge_conflicts(overview, base, llm, workspace) if llm else overview)
+    carry_over(base, audit, workspace)
     tell(audit)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
