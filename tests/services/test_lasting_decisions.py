@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import docx
@@ -206,6 +207,21 @@ def test_quarantined_metadata_withholds_its_document_until_it_is_mended(analyst)
     assert "Ask withholds all of r.html" in analyst.review.decisions.log[0].about
     analyst.update(titled("Refunds"))
     assert FOURTEEN in analyst.asked
+
+
+def test_a_rejected_heading_is_not_cited(analyst):
+    approved(analyst)
+    edit(analyst, PAGE.replace("# Refunds", "# Refunds are never given"))
+    analyst.on_change("never", "reject")
+    assert (FOURTEEN in analyst.asked, "never" in repr(analyst.served)) == (True, False)
+
+
+def test_a_dismissal_from_an_earlier_release_covers_the_links_that_were_there(analyst):
+    page = f'<p>{ATTACK} <a href="https://example.org/guide">Read more</a></p>'
+    audit = analyst.update({"a.html": page}).audit
+    analyst.decide([replace(one, seen=None) for one in actions.on_chunks(audit, [0], "dismiss")])
+    assert analyst.update({"a.html": page}).summary.clear
+    assert analyst.update({"a.html": page.replace(".org", ".net")}).summary.open == 1
 
 
 def test_a_rejected_cell_is_put_back_and_left_out_of_ask(analyst):

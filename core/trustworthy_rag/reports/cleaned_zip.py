@@ -6,16 +6,18 @@ import json
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from trustworthy_rag.audit.decisions.actions import marks
+from trustworthy_rag.audit.remedies import to_remove
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.file_listing import suffix_of
 from trustworthy_rag.ingest.formats.pictures import with_pictures
 from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.reports.formats import as_written
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import OUTSIDE, Document, Span
 from trustworthy_rag.text.labels import spelled_out
 
 _Rows = list[dict[str, str]]
@@ -30,6 +32,7 @@ def cleaned_zip(reading: Reading, review: Review, baseline: Sequence[Document] =
     sheets: defaultdict[str, defaultdict[str, list[Document]]] = defaultdict(lambda: defaultdict(list))
     sheet_of = {(one.file, one.id): one.place_at(0).heading for one in (*baseline, *reading.documents) if one.row}
     pictures = {name: source for one in (*baseline, *reading.documents) for name, source in one.pictures.items()}
+    planted = _planted_names(review)
     for one in cleaned_documents(reading.documents, review, baseline):
         if one.row is None:
             files.append((one.file, "" if as_written(one.file) else ".txt", with_pictures(one.text, pictures).encode()))
@@ -37,16 +40,40 @@ def cleaned_zip(reading: Reading, review: Review, baseline: Sequence[Document] =
             sheets[one.file][sheet_of.get((one.file, one.id)) or ""].append(one)
     for file, its in sheets.items():
         found = {sheet: tables.get(f"{file}#{sheet}") or tables.get(file, _UNKNOWN) for sheet in its}
-        files.append((file, *_table_file(file, {sheet: _rows(its[sheet], found[sheet], pictures) for sheet in its})))
+        rows = {sheet: _rows(its[sheet], found[sheet], planted[file], pictures) for sheet in its}
+        files.append((file, *_table_file(file, rows)))
     data, taken = io.BytesIO(), set[str]()
     with zipfile.ZipFile(data, "w") as archive:
         for name, added, content in sorted(files, key=lambda one: bool(one[1])):  # so that no name gives way needlessly
-            archive.writestr(zipfile.ZipInfo(_free(_inside(name + added), taken)), content, zipfile.ZIP_DEFLATED)
+            name = _free(_inside(_renamed(name, planted[name]) + added), taken)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
 
 
-def _rows(documents: Sequence[Document], table: Table, pictures: Mapping[str, str]) -> _Rows:
-    """A column with no value left is dropped, since its header may be what was quarantined."""
+def _planted_names(review: Review) -> defaultdict[str, set[str]]:
+    """By file: the quarantined lines of metadata that a signal marked, or all of them where none did."""
+    planted: defaultdict[str, set[str]] = defaultdict(set)
+    for finding, part in to_remove(review):
+        if (chunk := finding.judged.scored.chunk).start == OUTSIDE:
+            marked = marks(finding.judged.scored) or [part.span]
+            lines = (Span(*line.span()) for line in re.finditer(".+", chunk.text))
+            its = (line for line in lines if line.overlaps(part.span) and any(map(line.overlaps, marked)))
+            planted[chunk.place.file].update(line.of(chunk.text) for line in its)
+    return planted
+
+
+def _is_planted(name: str, planted: Collection[str]) -> bool:
+    return " " in (words := spelled_out(name.strip())) and words in planted
+
+
+def _renamed(file: str, planted: Collection[str]) -> str:
+    path = PurePosixPath(file)
+    parts = ("renamed" if _is_planted(one, planted) else one for one in (*path.parent.parts, path.stem))
+    return "/".join(parts) + path.suffix
+
+
+def _rows(documents: Sequence[Document], table: Table, planted: Collection[str], pictures: Mapping[str, str]) -> _Rows:
+    """A column whose header is `planted` is dropped if it has no value left, and renamed otherwise."""
     rows = []
     for one in documents:
         cells = {name: span.of(one.text).strip() for name, span in one.cells.items()}
@@ -56,8 +83,9 @@ def _rows(documents: Sequence[Document], table: Table, pictures: Mapping[str, st
         id = {table.columns.id: one.own_id} if table.columns.id and one.own_id else {}
         rows.append({**one.metadata, **id, **cells})
     used = dict.fromkeys(name for row in rows for name in row)
-    names = [name for name in dict.fromkeys((*table.names, *used)) if name in used or " " not in spelled_out(name)]
-    return [{name: with_pictures(row.get(name, ""), pictures) for name in names} for row in rows]
+    names = [name for name in dict.fromkeys((*table.names, *used)) if name in used or not _is_planted(name, planted)]
+    headers = {name: f"renamed {at}" if _is_planted(name, planted) else name for at, name in enumerate(names, 1)}
+    return [{header: with_pictures(row.get(name, ""), pictures) for name, header in headers.items()} for row in rows]
 
 
 def _table_file(file: str, sheets: Mapping[str, _Rows]) -> tuple[str, bytes]:

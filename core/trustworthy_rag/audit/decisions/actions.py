@@ -1,13 +1,13 @@
 """An analyst's action on an audit, as the decisions that it comes to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from itertools import product
 from pathlib import PurePosixPath
 from typing import Literal
 
-from trustworthy_rag.audit.corpus import unwrapped
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
 from trustworthy_rag.audit.decisions.anchoring import anchored, quarantine_of_part, unwritten_in
 from trustworthy_rag.audit.decisions.log import Decision, Seen
 from trustworthy_rag.audit.evidence import Audit, FoundChange, FoundConflict
@@ -27,9 +27,10 @@ def on_chunks(
 
     If nothing else was flagged in such a chunk, its visible text stays, unless it is to go `whole`.
     """
-    corpus, chosen = audit.corpus, {int(number): audit.chunks[number].scored for number in numbers}
-    hidden = _hidden_runs(audit, chosen) if choice == "quarantine" else {}
-    narrowed = set() if whole else {at for at in hidden if at in chosen and _flagged_only_where_hidden(chosen[at])}
+    corpus, chosen = audit.corpus, dict.fromkeys(map(int, numbers))
+    scored = cache(lambda number: audit.chunks[number].scored)  # each is a read from the store
+    hidden = _hidden_runs(corpus, chosen, scored) if choice == "quarantine" else {}
+    narrowed = set() if whole else {at for at in hidden if at in chosen and _flagged_only_where_hidden(scored(at))}
     copies = defaultdict(list)
     for number in (number for number in chosen if number not in narrowed):
         chunk = corpus.chunks[number]
@@ -39,8 +40,8 @@ def on_chunks(
         seen = Seen(unwritten=unwritten_in(corpus, its))
         if choice == "quarantine":
             documents = dict.fromkeys(corpus.chunks[number].identity for number in corpus.with_digest[key[0]])
-            seen = Seen(tuple(documents), _flagged_sentences(chosen[its[0]]))
-        decisions += [Decision(choice, *key, _about(chosen[number].chunk, choice), seen=seen) for number in its]
+            seen = Seen(tuple(documents), _flagged_sentences(scored(its[0])))
+        decisions += [Decision(choice, *key, _about(corpus.chunks[number], choice), seen=seen) for number in its]
     parts = [
         quarantine_of_part(corpus, number, span, f"the hidden text in {corpus.chunks[number].document}")
         for number, spans in hidden.items()
@@ -50,19 +51,19 @@ def on_chunks(
     return [*anchored(decisions, corpus), *parts]
 
 
-def _about(chunk: Chunk, choice: str) -> str:
+def _about(chunk: CorpusChunk, choice: str) -> str:
     if chunk.start == OUTSIDE and choice == "quarantine":
         return f"the metadata of {chunk.document}, so Ask withholds all of {chunk.document} until that is mended"
     return chunk.document
 
 
-def _marks(scored: ScoredChunk) -> list[Span]:
+def marks(scored: ScoredChunk) -> list[Span]:
     return [span for one in scored.signals if (one.score or 0) >= LIKELY for span in one.spans]
 
 
 def _flagged_sentences(scored: ScoredChunk) -> tuple[str, ...]:
     """Those of which at least half is marked. A mark may spill over into a harmless neighbour."""
-    text, marked = scored.chunk.text, {at for span in _marks(scored) for at in range(*span)}
+    text, marked = scored.chunk.text, {at for span in marks(scored) for at in range(*span)}
     spans = (one for one in split_sentences(text) if 2 * len(marked.intersection(range(*one))) >= one.end - one.start)
     return tuple(unwrapped(span.of(text)) for span in spans)
 
@@ -73,13 +74,18 @@ def _flagged_only_where_hidden(scored: ScoredChunk) -> bool:
     return all(one.spans and all(any(map(span.overlaps, hidden)) for span in one.spans) for one in strong)
 
 
-def _hidden_runs(audit: Audit, chosen: Mapping[int, ScoredChunk]) -> dict[int, list[Span]]:
+def _hidden_runs(
+    corpus: Corpus, chosen: Collection[int], scored: Callable[[int], ScoredChunk]
+) -> dict[int, list[Span]]:
     """By chunk: the hidden text of each chosen one in which some runs over a border, and all the rest of that."""
-    chunk = cache(lambda number: (chosen.get(number) or audit.chunks[number].scored).chunk)
+
+    def chunk(number: int) -> Chunk:
+        return scored(number).chunk
+
     runs: defaultdict[int, set[Span]] = defaultdict(set)
-    for number, step in product((number for number in chosen if chunk(number).hidden), (-1, 1)):
+    for number, step in product((number for number in chosen if corpus.chunks[number].unwritten), (-1, 1)):
         at = number
-        while 0 <= at + step < len(audit.chunks) and _runs_over(chunk(min(at, at + step)), chunk(max(at, at + step))):
+        while 0 <= at + step < len(corpus.chunks) and _runs_over(chunk(min(at, at + step)), chunk(max(at, at + step))):
             runs[number].update(one.span for one in chunk(number).hidden)
             at += step
             runs[at].add(span := chunk(at).hidden[0 if step > 0 else -1].span)

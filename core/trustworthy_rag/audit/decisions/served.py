@@ -1,7 +1,7 @@
 """What Ask may draw on: a knowledge base's chunks, less what decisions withhold."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from trustworthy_rag.audit.corpus import Corpus
@@ -11,7 +11,8 @@ from trustworthy_rag.audit.decisions.rulings import rulings
 from trustworthy_rag.audit.evidence import FoundChange, corpus_chunk
 from trustworthy_rag.text.chunking import part_of
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Span
-from trustworthy_rag.text.sentences import trimmed
+from trustworthy_rag.text.labels import has_words
+from trustworthy_rag.text.sentences import split_sentences, trimmed
 
 
 def served(
@@ -36,6 +37,10 @@ def served(
     fields = defaultdict(set)
     for one in undone:
         fields[one.change.document].add(one.change.field)
+    gone: defaultdict[str, str] = defaultdict(str)
+    for number, ruling in ruled.items():
+        name, text = corpus.chunks[number].document, corpus.chunks[number].text
+        gone[name] += "".join(f"{part.span.of(text)}\n" for part in ruling.quarantined)
     kept: list[Chunk] = []
     gap_in = None  # the document whose latest text was left out
     for number, chunk in enumerate(chunks):
@@ -43,8 +48,8 @@ def served(
             continue
         withheld = sorted(part.span for part in ruled[number].quarantined) if number in ruled else []
         aside = (EVERY_SIGNAL,) if number in ruled and not withheld else decisions.excepted(chunk.place.file)
-        if names := fields.get(chunk.document):
-            chunk = replace(chunk, metadata={name: one for name, one in chunk.metadata.items() if name not in names})
+        if gone[chunk.document] or fields[chunk.document]:
+            chunk = _without(chunk, gone[chunk.document], fields[chunk.document])
         done, size = 0, len(chunk.text)
         for span in (*withheld, Span(size, size)):
             if (rest := Span(done, span.start)).of(chunk.text).strip():
@@ -54,6 +59,17 @@ def served(
             if span.start < size:
                 done, gap_in = max(done, span.end), chunk.document
     return kept
+
+
+def _without(chunk: Chunk, gone: str, fields: Collection[str]) -> Chunk:
+    """A title, a heading or a cell may repeat the text that is `gone`."""
+
+    def repeats(value: str) -> bool:
+        return any(has_words(words := span.of(value)) and words in gone for span in split_sentences(value))
+
+    metadata = {name: one for name, one in chunk.metadata.items() if name not in fields and not repeats(one)}
+    heading = None if repeats(chunk.place.heading or "") else chunk.place.heading
+    return replace(chunk, metadata=metadata, place=replace(chunk.place, heading=heading))
 
 
 def among_served(changes: Sequence[FoundChange], chunks: Sequence[Chunk], kept: Sequence[Chunk]) -> list[FoundChange]:
