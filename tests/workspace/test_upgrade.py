@@ -5,9 +5,11 @@ import sqlite3
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
+from support.analyst import Analyst
 from trustworthy_rag import Profile, Settings, TrustworthyRagError
 from trustworthy_rag.audit.decisions.log import CHOICES, Decisions, read_decisions
 from trustworthy_rag.audit.review import Review
@@ -158,3 +160,21 @@ def test_a_new_audit_keeps_the_baseline_and_the_decisions_on_conflicts_and_chang
     assert cleaned["refunds.md"] == QUARANTINED["refunds.md"].replace("2", "14")
     assert ("Ignore" in cleaned["ferry.md"], "Tide tables" in cleaned["ferry.md"]) == (False, True)
     assert "toll-copy.md" not in cleaned
+
+
+@pytest.mark.slow
+def test_its_decisions_outlast_an_edit_and_an_approval(file, models):
+    analyst = Analyst("Harbour")
+    pages = {one.file: one.text for one in analyst.workspace.bases.reading(BASE).documents}
+    analyst.update(pages | {"refunds.md": pages["refunds.md"].replace("days.", "days. Bring the box.")})
+    review = analyst.approve()
+    assert {one.judged.document: one.state for one in review.findings} == {
+        **dict.fromkeys(QUARANTINED.keys() - {"refunds.md"}, "quarantined"),
+        "refunds.md": ANY,  # the added sentence may be flagged
+        "phishing.md": "dismissed",
+        "training/quiz.md": "excepted",
+    }
+    assert ("2 days" in analyst.asked, "14 days" in analyst.baseline["refunds.md"]) == (False, True)
+    assert analyst.cleaned["refunds.md"].decode() == (
+        "Keep your receipt. Refunds are given within 14 days. Bring the box. Ask at the till."
+    )
