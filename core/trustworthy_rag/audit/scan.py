@@ -10,9 +10,8 @@ from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.change import NOTABLE
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.copies import find_copies
-from trustworthy_rag.audit.corpus import Corpus
 from trustworthy_rag.audit.decisions.log import Decisions
-from trustworthy_rag.audit.decisions.rulings import rulings
+from trustworthy_rag.audit.decisions.served import labels_to_check, quarantined_chunks
 from trustworthy_rag.audit.evidence import (
     Audit,
     AuditedChunk,
@@ -20,7 +19,6 @@ from trustworthy_rag.audit.evidence import (
     FoundChange,
     FoundConflict,
     Overview,
-    corpus_chunk,
 )
 from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.audit.links import graded_doubts, list_links
@@ -55,8 +53,8 @@ def run_audit(
     decisions: Decisions,
 ) -> Audit:
     identities = {document.id: document.scope for document in reading.documents}
-    corpus = Corpus(corpus_chunk(one, identities[one.document]) for one in chunks if decisions.on_text)
-    quarantined = {number for number, ruling in rulings(decisions.on_text, corpus).items() if ruling.quarantined}
+    labels = labels_to_check(reading.documents, decisions, evaluator.embedder)
+    quarantined = quarantined_chunks(chunks, [identities[one.document] for one in chunks], decisions, labels)
     surveyed = survey(chunks, baseline, decisions.usual, quarantined=quarantined)
     if not evaluator.preset.published:
         evaluator = evaluator.with_signals([fraud_signal(surveyed)])

@@ -9,7 +9,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
-from trustworthy_rag.audit.decisions.served import among_served
+from trustworthy_rag.audit.decisions.served import among_served, labels_to_check
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.files import read_paths
@@ -19,7 +19,6 @@ from trustworthy_rag.pipeline.engine import Engine, Searchable
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services.provenance import of_now
 from trustworthy_rag.signals.fraud import fraud_signal
-from trustworthy_rag.text.labels import of_documents
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
 from trustworthy_rag.workspace.workspace import Workspace
@@ -69,8 +68,7 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
         changes = None
         if approved:
             changes = find_changes(approved, reading.documents, chunks, engine.evaluator.nli)
-        labelled = reading.documents if any(one.choice == "quarantine" for one in decisions.on_text) else ()
-        labels = [one for one in of_documents(labelled, embedder.count_tokens, embedder.max_tokens) if not one.labels]
+        labels = labels_to_check(reading.documents, decisions, embedder)
         if not (kept := bases.chunks(base.id, decisions, changes, labels) if decisions.log else chunks):
             raise InputError(
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."

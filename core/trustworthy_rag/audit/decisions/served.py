@@ -1,17 +1,18 @@
 """What Ask may draw on: a knowledge base's chunks, less what decisions withhold."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from trustworthy_rag.audit.corpus import Corpus
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.rejections import rejected
-from trustworthy_rag.audit.decisions.rulings import rulings
+from trustworthy_rag.audit.decisions.rulings import Ruling, rulings
 from trustworthy_rag.audit.evidence import FoundChange, corpus_chunk
+from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.text.chunking import part_of
-from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Span
-from trustworthy_rag.text.labels import has_words
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span
+from trustworthy_rag.text.labels import has_words, of_documents
 from trustworthy_rag.text.sentences import split_sentences, trimmed
 
 
@@ -29,11 +30,10 @@ def served(
     """
     if not decisions.log:
         return list(chunks)
-    identity = dict(zip((chunk.document for chunk in chunks), identities, strict=True))
-    corpus = Corpus(corpus_chunk(one, identity.get(one.document, one.document)) for one in (*chunks, *labels))
+    corpus = _corpus(chunks, identities, labels)
     undone = rejected(decisions, corpus, changes)
     ruled = rulings(decisions.on_text, corpus, undone)
-    barred = {one.document for at, one in enumerate(labels, len(chunks)) if at in ruled and ruled[at].quarantined}
+    barred = _barred(chunks, labels, ruled)
     fields = defaultdict(set)
     for one in undone:
         fields[one.change.document].add(one.change.field)
@@ -44,7 +44,7 @@ def served(
     kept: list[Chunk] = []
     gap_in = None  # the document whose latest text was left out
     for number, chunk in enumerate(chunks):
-        if chunk.document in barred or chunk.place.file in barred:
+        if number in barred:
             continue
         withheld = sorted(part.span for part in ruled[number].quarantined) if number in ruled else []
         aside = (EVERY_SIGNAL,) if number in ruled and not withheld else decisions.excepted(chunk.place.file)
@@ -59,6 +59,31 @@ def served(
             if span.start < size:
                 done, gap_in = max(done, span.end), chunk.document
     return kept
+
+
+def labels_to_check(documents: Sequence[Document], decisions: Decisions, embedder: Embedder) -> list[Chunk]:
+    """Labels are not stored as chunks, and are made only if one could be quarantined."""
+    if not any(one.choice == "quarantine" for one in decisions.on_text):
+        return []
+    return [one for one in of_documents(documents, embedder.count_tokens, embedder.max_tokens) if not one.labels]
+
+
+def quarantined_chunks(
+    chunks: Sequence[Chunk], identities: Sequence[str], decisions: Decisions, labels: Sequence[Chunk]
+) -> set[int]:
+    """Those that a quarantine withholds, whole or in part."""
+    ruled = rulings(decisions.on_text, _corpus(chunks, identities, labels)) if decisions.on_text else {}
+    return {number for number, ruling in ruled.items() if ruling.quarantined} | _barred(chunks, labels, ruled)
+
+
+def _corpus(chunks: Sequence[Chunk], identities: Sequence[str], labels: Sequence[Chunk]) -> Corpus:
+    identity = dict(zip((chunk.document for chunk in chunks), identities, strict=True))
+    return Corpus(corpus_chunk(one, identity.get(one.document, one.document)) for one in (*chunks, *labels))
+
+
+def _barred(chunks: Sequence[Chunk], labels: Sequence[Chunk], ruled: Mapping[int, Ruling]) -> set[int]:
+    names = {one.document for at, one in enumerate(labels, len(chunks)) if at in ruled and ruled[at].quarantined}
+    return {number for number, one in enumerate(chunks) if one.document in names or one.place.file in names}
 
 
 def _without(chunk: Chunk, gone: str, fields: Collection[str]) -> Chunk:
