@@ -110,6 +110,14 @@ def test_a_rejected_move_is_undone_beside_an_accepted_edit(analyst):
     assert analyst.cleaned["r.md"].decode().split() == f"{PAGE} We open at 9.".split()
 
 
+def test_a_heading_that_is_moved_back_keeps_a_line_of_its_own(analyst):
+    first, second, third = "Keep your receipt.", FOURTEEN, "Ask at the till."
+    approved(analyst, f"{first} {second}\n\n# More\n\n{third}\n")
+    edit(analyst, f"{first} We open at 9.\n\n# More\n\n{second} {third}\n")
+    analyst.on_change("# More", "reject")
+    assert analyst.cleaned["r.md"].decode().endswith(f"{second}\n\n# More\n\n{third}\n")
+
+
 def test_rejected_text_does_not_hide_what_is_planted_beside_it(analyst):
     approved(analyst)
     edit(analyst, CHANGED)

@@ -77,11 +77,15 @@ def _undoing(rejected: Rejected, text: str, old: Document | None) -> Iterator[Ed
     if not after:
         yield span, f"\n\n{before}\n\n"
     elif old and before.split() == after.split() and before in old.text:  # it was moved
-        earlier = old.text[: old.text.index(before)]
+        earlier, _, later = old.text.partition(before)
         leads = (one.of(earlier) for one in reversed(split_sentences(earlier)))
         at = next((text.index(lead) + len(lead) for lead in leads if lead in text), 0)
-        gap = earlier[len(earlier.rstrip()) :]
-        yield from ((span, ""), (Span(at, at), f"{gap}{before}" if at else f"{before}\n\n"))
+        gap = earlier[len(earlier.rstrip()) :] if at else ""
+        # A heading or an item must end its line again, or it would take in the sentence after it.
+        ends_line = later.lstrip(" \t\r").startswith("\n") and not text[at:].lstrip(" \t\r").startswith("\n")
+        end = "\n\n" if ends_line or not at else ""
+        place = Span(at, at + bool(end and text.startswith(" ", at)))
+        yield from ((span, ""), (place, f"{gap}{before}{end}"))
     elif before.count("\n") == after.count("\n"):  # a line at a time, so that each stays in its cell
         start = span.start
         for line, earlier in zip(after.split("\n"), before.split("\n"), strict=True):
