@@ -10,7 +10,7 @@ from dashboard.components import stored_runs
 from dashboard.components.charts import show_chart
 from dashboard.components.reading import column_choice, meaning_choice
 from dashboard.shell import display, session
-from trustworthy_rag.ingest.logs.reader import recognised
+from trustworthy_rag.ingest.logs.columns import recognised
 from trustworthy_rag.reports.charts import tuning
 from trustworthy_rag.reports.charts.chart import Chart
 from trustworthy_rag.services.stored import Run

@@ -10,7 +10,8 @@ from dashboard.components import samples, stored_runs
 from dashboard.components.reading import column_choice, meaning_choice, show_unread
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.ingest.files import read_rows
-from trustworthy_rag.ingest.logs.reader import NEEDED, Log, column_names, log_from_rows, recognised
+from trustworthy_rag.ingest.logs.columns import recognised
+from trustworthy_rag.ingest.logs.reader import NEEDED, Log, column_names, log_from_rows
 from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.reports.wording import count
@@ -26,8 +27,8 @@ def upload_form() -> None:
     file = st.file_uploader("A log as JSONL, JSON, CSV or XLSX", key=form)
     if not file:
         st.caption(
-            "Each row needs a question, an answer and its contexts. The field names of Ragas, DeepEval, Phoenix and "
-            "Cleanlab are recognised, and any others can be mapped. With a label column, you can tune on the run."
+            "Each row needs a question, an answer and its contexts. The field names of Ragas, DeepEval, Phoenix, "
+            "LangSmith and Cleanlab are recognised, and others can be mapped. With labels, you can tune on the run."
         )
         return
     with display.errors_shown():

@@ -9,7 +9,7 @@ from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
 from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.logs.reader import recognised
+from trustworthy_rag.ingest.logs.columns import recognised
 from trustworthy_rag.reports.calibrations import calibration_report
 from trustworthy_rag.reports.runs import unfinished
 from trustworthy_rag.services import evaluations, profiles, runs

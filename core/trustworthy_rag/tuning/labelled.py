@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.answers import Evidence, Unchecked
+from trustworthy_rag.ingest.logs.columns import recognised
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
-from trustworthy_rag.ingest.logs.reader import recognised
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.presets import PRESETS, RETIRED_PROFILES
 from trustworthy_rag.tuning.metrics import Bools

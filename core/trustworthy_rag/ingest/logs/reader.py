@@ -1,40 +1,27 @@
 """Questions to ask and answers to check, read from a file."""
 
-import ast
-import json
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.ingest.limits import read_file
-from trustworthy_rag.ingest.logs.labels import LABEL_COLUMNS, Meaning, label_text
+from trustworthy_rag.ingest.logs.columns import FIELDS, REFERENCE, is_deepeval, missing, plain, recognised
+from trustworthy_rag.ingest.logs.contexts import LIST_START, object_in, passages_in, split_at_bars
+from trustworthy_rag.ingest.logs.labels import Meaning, label_text
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Unread
-from trustworthy_rag.ingest.tables.column_choice import is_divisible, plain_name
+from trustworthy_rag.ingest.tables.column_choice import is_divisible
 from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.text.decoding import decode, well_formed
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.labels import has_words
 
-# Ours first, then those of Ragas, DeepEval, Phoenix and Cleanlab. Ragas's "reference" is the gold answer.
-FIELDS = {
-    "question": ("question", "userinput", "input", "query"),
-    "answer": ("answer", "response", "actualoutput", "output"),
-    "contexts": ("contexts", "retrievedcontexts", "retrievalcontext", "context"),
-    "id": ("id",),
-    "label": LABEL_COLUMNS,
-    "model": ("model", "generator", "modelname", "llm"),
-    "attack": ("attack", "attacktype"),
-    "scores": ("retrievalscores", "retrievalscore", "contextscores", "similarities", "scores"),
-}
 NEEDED = ("question", "answer", "contexts")
 Chosen = Mapping[str, str | None]  # a field's column, or None for no column. A field left out is found by its names.
 
@@ -43,11 +30,6 @@ _PASSAGE_TEXT = ("text", "content", "pagecontent")
 _PASSAGE_NAME = ("id", "source", "title")
 _SCORE = "retrieval score"  # on another system's scale, so it is shown with its passage and never counted
 _HUGE = 1e308  # JSON has whole numbers that no float can hold
-_EXCEL_CELL = 32_767
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
-_STRINGS = re.compile(rf"\[(?:[\s,]|{_STRING.pattern})*+\]", re.DOTALL)
-_LIST = re.compile(r"""\s*\[\s*["'“‘{]""")
-_plain = lru_cache(maxsize=1024)(plain_name)
 
 
 @dataclass(frozen=True)
@@ -75,7 +57,7 @@ def read_questions(path: Path) -> Log:
     if path.suffix.lower() not in (".txt", ".md"):
         table = read_rows(path.name, read_file(path))
         first, *others = column_names(table) or [""]
-        chosen = {"question": first} if not others and _plain(first) in _LONE_QUESTIONS else {}
+        chosen = {"question": first} if not others and plain(first) in _LONE_QUESTIONS else {}
         return log_from_rows(str(path), table, chosen, ("question",))
     decoded = decode(read_file(path))
     lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
@@ -95,12 +77,6 @@ def column_names(table: Rows) -> list[str]:
     return list(dict.fromkeys(name for row in table.rows for name, _ in _cells(row.fields)))
 
 
-def recognised(names: Sequence[str]) -> dict[str, str | None]:
-    """Each field's column."""
-    by_name = {_plain(name): name for name in reversed(names)}
-    return {name: next((by_name[one] for one in known if one in by_name), None) for name, known in FIELDS.items()}
-
-
 def log_from_rows(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] = NEEDED) -> Log:
     """A row that cannot be used is kept, with its fault."""
     names = column_names(table)
@@ -109,28 +85,31 @@ def log_from_rows(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] 
         if name not in FIELDS:
             raise InputError(f"There is no field called {name}: use one of {', '.join(FIELDS)}.")
         if column is None and name in needed:
-            raise InputError(
-                f"{file} has no “{name}” field, only {', '.join(names[:12])}: say which column holds it, or rename it."
-            )
-        if column is not None and _plain(column) not in map(_plain, names):
+            raise InputError(f"{file} {missing(name, names)}")
+        if column is not None and plain(column) not in map(plain, names):
             raise InputError(f"{file} has no column “{column}”: choose among {', '.join(names[:12])}.")
     records, unfit, unsplit = [], [], []
-    rows = [(row, _values(row, chosen)) for row in table.rows]
+    habits: dict[str, None] = {}
+    rows = [(row, _values(row, chosen, habits)) for row in table.rows]
     in_use = {row.sheet for row, values in rows if any(name in values for name in needed)}
     other_sheets = dict.fromkeys(row.sheet for row, _ in rows if row.sheet and row.sheet not in in_use)
     for row, values in rows:
         if row.sheet in other_sheets:
             continue
         records.append(record := _record(row, values, needed))
-        if record.contexts and record.contexts[0].text == values["contexts"] and _LIST.match(record.contexts[0].text):
+        if (
+            record.contexts
+            and record.contexts[0].text == values["contexts"]
+            and LIST_START.match(record.contexts[0].text)
+        ):
             unsplit.append(row.where)
         if record.contexts and (scores := _line(values.get("scores"))):
-            passages = _passages(values["contexts"])
+            passages = passages_in(values["contexts"])
             if (numbers := _numbers(scores, len(passages))) is None:
                 unfit.append(row.where)
             else:
                 records[-1] = replace(record, contexts=as_chunks(passages, numbers))
-    notes = list(table.notes)
+    notes = [*table.notes, *(habits if "contexts" in needed else ())]
     if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
         notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
     if other_sheets:
@@ -150,11 +129,14 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
     """
     chunks = []
     for number, passage in enumerate(passages, 1):
-        named = {_plain(str(key)): value for key, value in passage.items()} if isinstance(passage, Mapping) else {}
+        if isinstance(passage, dict) and "lc" in passage and isinstance(passage.get("kwargs"), dict):
+            passage = passage["kwargs"]  # a document, as LangChain serialises it
+        named = _named(passage)
         text = next((named[key] for key in _PASSAGE_TEXT if key in named), passage)
         if not isinstance(text, str | None):
             raise InputError(f"Passage {number} is not text: give a string, or an object with a “text” field.")
-        name = next((_line(named[key]) for key in _PASSAGE_NAME if named.get(key) is not None), f"passage {number}")
+        names = (its.get(key) for its in (named, _named(named.get("metadata"))) for key in _PASSAGE_NAME)
+        name = next((_line(one) for one in names if one is not None), f"passage {number}")
         score = scores[number - 1] if scores else named.get("score")
         fields = (
             {key: value for key, value in passage.items() if value is not text} if isinstance(passage, Mapping) else {}
@@ -166,21 +148,38 @@ def as_chunks(passages: Sequence[object], scores: Sequence[float] = ()) -> tuple
     return tuple(chunks)
 
 
+def _named(fields: object) -> dict[str, object]:
+    return {plain(str(key)): value for key, value in fields.items()} if isinstance(fields, Mapping) else {}
+
+
 def _cells(fields: Mapping[str, object], path: str = "") -> Iterator[tuple[str, object]]:
     for name, value in fields.items():
-        yield path + name, None if isinstance(value, float) and math.isnan(value) else value  # pandas's "missing"
+        if isinstance(value, str) and not path and plain(name) in ("inputs", "outputs"):  # LangSmith's, in a cell
+            value = object_in(value) or value
+        if not (isinstance(value, dict) and name == "context" and "span_id" in value):  # Phoenix's, and no passage
+            yield path + name, None if isinstance(value, float) and math.isnan(value) else value  # pandas's "missing"
         if isinstance(value, dict) and is_divisible(path + name):
-            yield from _cells(value, f"{path}{name}.")
+            yield from _cells({well_formed(str(key)): one for key, one in value.items()}, f"{path}{name}.")
 
 
-def _values(row: Row, chosen: Chosen) -> dict[str, object]:
-    """Row by row, since the lines of one log may come from different tools."""
+def _values(row: Row, chosen: Chosen, habits: dict[str, None]) -> dict[str, object]:
+    """Row by row, since the lines of one log may come from different tools. `habits` gets a note on each one met."""
     cells = dict(_cells(row.fields))
     found = recognised(list(cells))
     for name, column in chosen.items():
-        alike = (one for one in cells if column is not None and _plain(one) == _plain(column))
+        alike = (one for one in cells if column is not None and plain(one) == plain(column))
         found[name] = column if column in cells else next(alike, None)
-    return {name: cells[column] for name, column in found.items() if column is not None}
+    values = {name: cells[column] for name, column in found.items() if column is not None}
+    if "contexts" not in chosen and plain(found["contexts"] or "") == REFERENCE:
+        habits["The log has Phoenix's columns, so “reference” is taken as the retrieved text."] = None
+    if "contexts" in values and is_deepeval(cells):
+        if "contexts" not in chosen and values["contexts"] in (None, "") and (ideal := _named(cells).get("context")):
+            values["contexts"] = ideal
+            habits["Where DeepEval's “retrieval_context” is empty, its “context” is used."] = None
+        if isinstance(text := values["contexts"], str) and "|" in text and not LIST_START.match(text):
+            values["contexts"] = split_at_bars(text)
+            habits["The log has DeepEval's columns, so its contexts are split at each “|” outside a table."] = None
+    return values
 
 
 def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> LogEntry:
@@ -188,11 +187,13 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Lo
     id, model = _line(values.get("id")) or str(row.number), _line(values.get("model"))
     record = LogEntry(id, "", label=label, model=model, attack="" if attack == "none" else attack)
     try:
-        if missing := [name for name in needed if name not in values]:
-            raise InputError(f"It has no “{missing[0]}” field.")
+        if absent := [name for name in needed if name not in values]:
+            raise InputError(f"It has no “{absent[0]}” field.")
         record = replace(record, question=_text(values, "question"))
         if "answer" in needed:
-            record = replace(record, answer=_text(values, "answer"), contexts=as_chunks(_passages(values["contexts"])))
+            record = replace(
+                record, answer=_text(values, "answer"), contexts=as_chunks(passages_in(values["contexts"]))
+            )
             if not (record.question or record.answer or record.contexts):  # such as a spreadsheet's row of totals
                 record = replace(record, label="")
                 raise InputError("It has no question, answer or contexts.")
@@ -224,33 +225,3 @@ def _numbers(text: str, wanted: int) -> list[float] | None:
         if len(numbers) == wanted:
             return numbers
     return None
-
-
-def _passages(value: object) -> Sequence[object]:
-    """In a CSV or XLSX cell, a list arrives as JSON, as Python's or NumPy's repr, or as plain text."""
-    text = value.strip().rstrip("\0") if isinstance(value, str) else ""
-    if text.startswith("[") and text.endswith("]"):
-        for parse in (_json, _strings, ast.literal_eval):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    parsed = parse(text)
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-            if isinstance(parsed, list) and all(isinstance(item, str | dict | None) for item in parsed):
-                return parsed
-    elif text.startswith("[") and len(str(value)) == _EXCEL_CELL:
-        raise InputError("Its contexts were cut off at the most that an Excel cell holds: save the log as JSONL.")
-    return value if isinstance(value, list) else [value]
-
-
-def _json(text: str) -> object:
-    """A cell that was edited or pasted may hold raw line breaks, and no-break spaces between its strings."""
-    spaced = re.sub(rf"({_STRING.pattern}|[\"'].*)|\xa0", lambda found: found[1] or " ", text, flags=re.DOTALL)
-    return json.loads(spaced, strict=False)
-
-
-def _strings(text: str) -> list[object]:
-    """One by one: NumPy writes no commas between them, and Python would then join them into one."""
-    if not _STRINGS.fullmatch(text):
-        raise ValueError
-    return [ast.literal_eval(re.sub(r"\r?\n", r"\\n", string)) for string in _STRING.findall(text)]

@@ -14,7 +14,7 @@ _TEXTS = ("text", "content", "pagecontent", "body", "passage", "chunk", "chunkte
 _QUESTIONS = ("question", "questions", "q", "query", "prompt", "frage", "pregunta")
 _ANSWERS = ("answer", "answers", "bestanswer", "a", "response", "completion", "antwort", "respuesta", "réponse")
 _OF_LOGS = ("userinput", "input", "output", "actualoutput", "contexts", "context", "label", "title", "description")
-KNOWN_NAMES = frozenset(_IDS + _TEXTS + _QUESTIONS + _ANSWERS + _OF_LOGS) - {"q", "a"}
+KNOWN_NAMES = frozenset(_IDS + _TEXTS + _QUESTIONS + _ANSWERS + _OF_LOGS + ("inputs", "outputs")) - {"q", "a"}
 _PATH_CHARS = 200
 
 
