@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from trustworthy_rag.tuning.intervals import bootstrapped_f1, wilson
+from trustworthy_rag.reports import measures
+from trustworthy_rag.tuning.intervals import f1_estimate, wilson
 from trustworthy_rag.tuning.metrics import Figures, auc, curves
 
 # Few distinct values, so that most samples tie.
@@ -31,6 +32,7 @@ def test_curves_agree_with_scikit_learn(rows):
     assert found.average_precision == pytest.approx(sk.average_precision_score(bad, risk))
     assert [found.auc.value, auc(risk[bad], risk[~bad])] == pytest.approx([sk.roc_auc_score(bad, risk)] * 2)
     assert 0 <= found.auc.low <= found.auc.value <= found.auc.high <= 1
+    assert found.auc.high - found.auc.low > 0.05
 
 
 @given(samples, risks)
@@ -44,6 +46,9 @@ def test_figures_agree_with_scikit_learn_and_are_none_where_it_divides_by_zero(r
     theirs = sk.precision_recall_fscore_support(bad, alarms, average="binary", zero_division=np.nan)[:3]
     ours = [one.value if one else np.nan for one in (found.precision, found.recall, found.f1)]
     assert ours == pytest.approx(theirs, nan_ok=True)
+    for one in filter(None, (getattr(found, name) for name in measures.TITLES)):
+        assert 0 <= one.low <= one.value <= one.high <= 1
+        assert one.high - one.low > 0.04
 
 
 @pytest.mark.parametrize("bad", [[True, True], [False], []])
@@ -51,26 +56,30 @@ def test_one_class_has_no_curves(bad):
     assert curves(np.array(bad, bool), np.zeros(len(bad))) is None
 
 
-@given(st.integers(0, 200), st.integers(0, 200))
-def test_wilson_agrees_with_scipy(hits, misses):
-    found = wilson(hits, hits + misses)
-    if hits + misses:
-        assert (found.low, found.high) == pytest.approx(
-            stats.binomtest(hits, hits + misses).proportion_ci(method="wilson")
-        )
-    else:
-        assert found is None
+def test_a_perfect_score_on_a_few_samples_does_not_read_as_certain():
+    bad = np.arange(10) < 5
+    found, area = Figures.of(bad, bad), curves(bad, bad * 1.0).auc
+    assert [measures.interval(one) for one in (found.recall, found.f1)] == ["56.6–100.0", "72.2–100.0"]
+    assert (area.value, measures.auc_interval(area)) == (1, "0.708–1.000")
+    assert (wilson(0, 0), f1_estimate(0, 0)) == (None, None)
 
 
-def test_the_f1_bootstrap_is_seeded_and_matches_resampling_the_rows():
-    rows = np.repeat(["caught", "error", "passed"], [40, 25, 135])
-    picks = np.random.default_rng(1).integers(200, size=(20_000, 200))
-    caught, errors = (rows == "caught")[picks].sum(axis=1), (rows == "error")[picks].sum(axis=1)
-    found = bootstrapped_f1(40, 25, 200)
-    assert found == bootstrapped_f1(40, 25, 200)
-    assert (found.low, found.high) == pytest.approx(
-        np.percentile(2 * caught / (2 * caught + errors), [2.5, 97.5]), abs=0.01
-    )
+def test_rounding_does_not_close_an_interval():
+    assert measures.interval(wilson(10_000, 10_000)) == "99.96–100.00"
+
+
+@pytest.mark.parametrize("size", [10, 200])
+def test_the_f1_interval_covers_the_true_f1_about_95_times_in_100(size):
+    draws = np.random.default_rng(0).multinomial(size, [0.3, 0.1, 0.6], 400)
+    found = [f1_estimate(caught, errors) for caught, errors, _ in draws if caught + errors]
+    assert 0.92 < np.mean([one.low <= 0.6 / 0.7 <= one.high for one in found]) < 0.99
+
+
+@pytest.mark.parametrize(("of_bad", "of_good"), [(3, 3), (10, 10), (5, 200)])
+def test_the_auc_interval_holds_with_few_samples_and_a_high_area(of_bad, of_good):
+    random, bad = np.random.default_rng(0), np.arange(of_bad + of_good) < of_bad
+    areas = [curves(bad, random.normal(size=len(bad)) + 3 * bad).auc for _ in range(200)]
+    assert np.mean([one.low <= stats.norm.cdf(3 * 2**-0.5) <= one.high for one in areas]) > 0.93
 
 
 def test_the_auc_interval_covers_the_true_area_about_95_times_in_100():

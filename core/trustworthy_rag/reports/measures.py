@@ -7,7 +7,7 @@ from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import ENOUGH, Assessment
 from trustworthy_rag.tuning.calibration import Calibration
-from trustworthy_rag.tuning.intervals import DRAWS, Estimate
+from trustworthy_rag.tuning.intervals import Estimate
 from trustworthy_rag.tuning.metrics import Figures
 from trustworthy_rag.verdict.profile import Profile
 
@@ -19,8 +19,8 @@ TITLES = {
     "false_alarm_rate": "False alarms",
 }
 METHOD = (
-    "Bad is the positive class. Ranges are 95% intervals: Wilson for proportions, a seeded percentile bootstrap "
-    f"({DRAWS:,} draws) for F1, and DeLong for the AUC. Separation is the gap between the mean scores of good and bad."
+    "Bad is the positive class. Ranges are 95% intervals: Wilson's for proportions and F1, and for the AUC Jeffreys's "
+    "with DeLong's variance. Separation is the gap between the mean scores of good and bad."
 )
 
 
@@ -34,7 +34,17 @@ def share(estimate: Estimate | None) -> str:
 
 
 def interval(estimate: Estimate | None) -> str:
-    return f"{100 * estimate.low:.1f}–{100 * estimate.high:.1f}" if estimate else ""
+    return _ends(100 * estimate.low, 100 * estimate.high, 1) if estimate else ""
+
+
+def auc_interval(area: Estimate) -> str:
+    return _ends(area.low, area.high, 3)
+
+
+def _ends(low: float, high: float, decimals: int) -> str:
+    """With more decimals where both would round to one number."""
+    decimals = next((more for more in range(decimals, 8) if round(low, more) != round(high, more)), decimals)
+    return f"{low:.{decimals}f}–{high:.{decimals}f}"
 
 
 def tally(assessment: Assessment) -> str:
@@ -75,7 +85,7 @@ def cautions(assessment: Assessment) -> list[str]:
     if not cells.good:
         return [f"No scored {noun} is labelled good, so recall is known, and false alarms are not. {label}"]
     told = []
-    if assessment.curves and assessment.curves.auc.high < 0.5:
+    if assessment.curves and assessment.curves.auc.value < 0.5:
         told.append(f"The bad {noun}s score better than the good ones. Check which label means bad.")
     if min(cells.bad, cells.good) < ENOUGH:
         told.append(f"With fewer than {ENOUGH} good or bad {noun}s, these figures are rough: mind their intervals.")
@@ -155,7 +165,7 @@ def assessment_lines(assessment: Assessment) -> Iterator[str]:
     yield headline(assessment)
     if curves := assessment.curves:
         area = curves.auc
-        yield f"AUC {area.value:.3f} ({area.low:.3f}–{area.high:.3f}), separation {assessment.separation:.3f}"
+        yield f"AUC {area.value:.3f} ({auc_interval(area)}), separation {assessment.separation:.3f}"
     yield from table_lines([("This profile", assessment.figures), (assessment.scale.baseline, assessment.baseline)])
     yield from filter(None, [apart(assessment), *cautions(assessment)])
 

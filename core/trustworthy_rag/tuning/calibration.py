@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.tuning.assessment import ENOUGH
-from trustworthy_rag.tuning.intervals import SEED
 from trustworthy_rag.tuning.labelled import Labelled, Scale
 from trustworthy_rag.tuning.metrics import Bools, Figures
 from trustworthy_rag.tuning.weights import Weights, damped_terms, map_of, trust_under, weights_of
@@ -19,6 +18,7 @@ from trustworthy_rag.verdict.trust import Floats
 GoalKind = Literal["f1", "budget", "percentile"]
 
 FOLDS = 5
+SEED = 0
 FEWEST_FOR_OWN_TAU = 5  # of each class that the goal needs
 _STEP = 1e-6  # scores have six decimals
 

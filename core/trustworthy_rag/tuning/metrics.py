@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.tuning.intervals import Estimate, Z, bootstrapped_f1, wilson
+from trustworthy_rag.tuning.intervals import Estimate, auc_estimate, f1_estimate, wilson
 from trustworthy_rag.verdict.trust import Floats
 
 Bools = NDArray[np.bool_]
@@ -52,7 +52,7 @@ class Figures:
             wilson(cells.caught + cells.passed, len(bad)),
             wilson(cells.caught, cells.caught + cells.false_alarms),
             wilson(cells.caught, cells.bad),
-            bootstrapped_f1(cells.caught, cells.missed + cells.false_alarms, len(bad)),
+            f1_estimate(cells.caught, cells.missed + cells.false_alarms),
             wilson(cells.false_alarms, cells.good),
         )
 
@@ -77,7 +77,8 @@ def curves(bad: Bools, risk: Floats) -> Curves | None:
     caught, false_alarms = (len(its) - np.searchsorted(its, risks) for its in (of_bad, of_good))
     recall, precision = caught / len(of_bad), caught / (caught + false_alarms)
     average_precision = float(np.diff(recall, prepend=0) @ precision)
-    return Curves(risks, false_alarms / len(of_good), recall, precision, _delong(of_bad, of_good), average_precision)
+    area = auc_estimate(_outranked(of_bad, of_good), 1 - _outranked(of_good, of_bad))
+    return Curves(risks, false_alarms / len(of_good), recall, precision, area, average_precision)
 
 
 def auc(of_bad: Floats, of_good: Floats) -> float:
@@ -94,12 +95,3 @@ def auc(of_bad: Floats, of_good: Floats) -> float:
 def _outranked(risks: Floats, ordered: Floats) -> Floats:
     """For each risk, the share of `ordered` below it."""
     return (np.searchsorted(ordered, risks, "left") + np.searchsorted(ordered, risks, "right")) / (2 * len(ordered))
-
-
-def _delong(of_bad: Floats, of_good: Floats) -> Estimate:
-    shares = (_outranked(of_bad, of_good), _outranked(of_good, of_bad))
-    area = float(shares[0].mean())
-    if min(map(len, shares)) < 2:
-        return Estimate(area, 0.0, 1.0)
-    reach = Z * float(np.sqrt(sum(its.var(ddof=1) / len(its) for its in shares)))
-    return Estimate(area, max(area - reach, 0.0), min(area + reach, 1.0))
