@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from dashboard.shell import display, session, sign_in, tasks  # noqa: E402
+from dashboard.shell import display, session, sign_in, stored_profile, tasks  # noqa: E402
 from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
 from trustworthy_rag.services.stored import Workspace  # noqa: E402
 
@@ -44,6 +44,7 @@ try:
     if admitted:
         sign_in.signed_in_as()
         session.work_in(Workspace())
+        stored_profile.follow_changes()
         try:
             page.run()
         finally:

@@ -7,6 +7,7 @@ from dashboard.shell import display, session
 from dashboard.tune import curves, planting
 from dashboard.tune.calibration import show_calibration
 from dashboard.tune.profiles import show_profiles
+from dashboard.tune.run_choice import run_to_tune
 
 views = {"Charts": curves.show_charts, "Calibrate": show_calibration, "Profiles": show_profiles}
 
@@ -21,14 +22,12 @@ planting.watch_planting()
 top = st.container(horizontal=True, vertical_alignment="bottom")
 subject = top.segmented_control("On", ["Answers", "Chunks"], required=True, key="tuned")
 runs = [run for run in stored_runs.all_runs() if run.size and (run.kind == "audit") == (subject == "Chunks")]
-runs.sort(key=lambda run: run.kind in ("questions", "pasted"))  # these start with no labels, and so no curves
 if not runs:
     first_step = "Audit a knowledge base" if subject == "Chunks" else "Evaluate a labelled log"
     display.notice("plain", f"There is nothing to tune on yet. {first_step}, or try the sample.")
     stored_runs.sample_offer()
     st.stop()
 
-with top:
-    run = stored_runs.run_choice(runs)
+run = run_to_tune(runs, top)
 stored_runs.about(run)
 curves.under_sliders(run.id, views[view or "Charts"])

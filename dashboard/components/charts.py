@@ -19,7 +19,21 @@ _WHISKERS = {"thickness": 1, "width": 3, "color": "#8a93a1"}
 _TICK_LETTERS = 11
 
 # st.plotly_chart would build a changed chart anew, which slows every slider. This redraws it in place.
+# Plotly's own click event names the point last hovered, which lags behind a quick move, and skips a quick second click.
 _DRAW = """
+function nearest({ data, layout, hovered }, event) {
+  const area = event.target.getBoundingClientRect()
+  const share = (value, { range: [from, to] }) => (value - from) / (to - from)
+  let [found, least] = [null, layout.hoverdistance]
+  for (const { x, y, customdata = [] } of data) customdata.forEach((pick, at) => {
+    const across = area.left + share(x[at], layout.xaxis) * area.width - event.clientX
+    const down = area.bottom - share(y[at], layout.yaxis) * area.height - event.clientY
+    const distance = Math.hypot(across, down) - (pick === hovered ? 3 : 0)  // a near tie goes to the tooltip's point
+    if (distance < least) [found, least] = [pick, distance]
+  })
+  return found
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   window.plotlyLoaded ??= new Promise((onload) =>
     document.head.append(Object.assign(document.createElement("script"), { src: data.library, onload })))
@@ -30,8 +44,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const figure = JSON.parse(data.figure)
     figure.layout.font = { family: getComputedStyle(root).fontFamily }
     await Plotly.react(root, figure)
-    root.removeAllListeners("plotly_click")
-    root.on("plotly_click", ({ points: [point] }) => point.customdata && setTriggerValue("pick", point.customdata))
+    root.removeAllListeners("plotly_hover")
+    root.on("plotly_hover", ({ points: [point] }) => { root.hovered = point.customdata })
+    root.onclick = (event) => {
+      const pick = event.target.matches(".nsewdrag") && nearest(root, event)
+      if (pick) setTriggerValue("pick", pick)
+    }
     root.sizer ??= new ResizeObserver(() => root.offsetWidth && Plotly.Plots.resize(root))
     root.sizer.observe(root)
   })
@@ -50,6 +68,7 @@ def show_chart(chart: Chart, key: str, on_pick: Callable[[str], object] | None =
         "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "itemclick": False},
         "barmode": "overlay",
         "hovermode": "closest",
+        "hoverdistance": chart.reach,
         **dict.fromkeys(("paper_bgcolor", "plot_bgcolor"), tint(PLAIN, 0)),
     }
     config = {"displayModeBar": False, "showTips": False}
@@ -86,7 +105,8 @@ def _trace(mark: Mark) -> dict[str, Any]:
     if isinstance(mark, Points):
         outline = {"width": 3 * mark.shape.endswith("open")}
         marker = {"color": mark.colours, "symbol": mark.shape, "size": mark.size, "line": outline}
-        return trace | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": list(mark.picks)}
+        points = {"type": "scatter", "mode": "markers", "marker": marker, "cliponaxis": False}
+        return trace | points | {"customdata": list(mark.picks)}
     if isinstance(mark, Bars):
         shape = _PATTERNS[mark.style % len(_PATTERNS)]
         pattern = {"shape": shape, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.15}

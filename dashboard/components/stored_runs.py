@@ -40,6 +40,17 @@ def choose_run(id: int) -> None:
     st.session_state["run"] = id
 
 
+def tune_on(id: int) -> None:
+    """Tune opens on it even if it has no labels."""
+    st.session_state["run"] = st.session_state["asked_to_tune"] = id
+
+
+def asked_to_tune() -> int | None:
+    """Until another run is chosen."""
+    asked: int | None = st.session_state.get("asked_to_tune")
+    return asked if asked == st.session_state.get("run") else None
+
+
 def run_choice(runs: list[Run]) -> Run:
     chosen = display.choice("Run", {run.id: title_of(run) for run in runs}, "run")
     return next(run for run in runs if run.id == chosen)

@@ -20,6 +20,7 @@ from trustworthy_rag.services.stored import run_name
 
 _TITLES = {"scores": "Retrieval scores"}
 _PASTING = "pasting"
+_PREVIEWED = 5  # rows a page
 
 
 def upload_form() -> None:
@@ -64,11 +65,11 @@ def _records(file_id: str, chosen: tuple[tuple[str, str | None], ...], name: str
 
 def _mapping(names: list[str], key: str) -> dict[str, str | None]:
     """Returns the fields that the user has mapped to another column than the recognised one."""
-    found, chosen, columns = recognised(names), {}, st.columns(4)
-    for number, (field, column) in enumerate(found.items()):
+    found, chosen, row = recognised(names), {}, st.container(horizontal=True)
+    for field, column in found.items():
         label = _TITLES.get(field, field.capitalize()) + ("" if field in NEEDED else " (optional)")
-        with columns[number % 4]:
-            if (picked := column_choice(label, names, column, key=f"{key}-{field}")) != column:
+        with row:
+            if (picked := column_choice(label, names, column, key=f"{key}-{field}", width=185)) != column:
                 chosen[field] = picked
     return chosen
 
@@ -79,8 +80,11 @@ def _preview(log: Log, file: str, key: str) -> None:
     missed = f" {count(len(unusable), 'row')} cannot be used, and the rest go on." if unusable else ""
     display.notice("warn" if missed else "good", f"{count(len(usable), 'row')} read.{missed}")
     show_unread(Reading((), unusable, log.notes), key)
-    for first in usable[:1]:
-        display.show("line", f"The first: {first.question}", f"with {count(len(first.contexts), 'passage')}")
+    if usable:
+        table = st.container()
+        shown = usable[display.paged(len(usable), _PREVIEWED, f"{key}-preview")]
+        with table:
+            display.show("tuning.preview", shown, log.meaning)
 
 
 def paste_form() -> None:

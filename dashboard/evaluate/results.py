@@ -35,7 +35,7 @@ def show_results(run: Run, assessment: Assessment) -> None:
         view = st.selectbox("Show", views, format_func=str.capitalize, key="results_view", width=220)
         words = st.text_input("Question or id holds", key="results_words")
         if st.button("Tune on this run", icon=":material/tune:"):
-            stored_runs.choose_run(run.id)
+            stored_runs.tune_on(run.id)
             st.switch_page("../pages/tune.py")
     if places := assessment.worst_first(views[view] & assessment.labelled.holding(words)):
         st.caption(

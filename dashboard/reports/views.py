@@ -10,13 +10,15 @@ from dashboard.shell import display, session
 from dashboard.shell.display import download
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.measures import pairing
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services import provenance, runs
 from trustworthy_rag.services.exports import stored_evidence
 from trustworthy_rag.services.stored import Run
-from trustworthy_rag.tuning.assessment import Assessment, shared_samples
+from trustworthy_rag.tuning.assessment import Assessment
+from trustworthy_rag.tuning.pairing import pair
 
 _FORMATS = ("html", "json", "csv")
 _READABLE = 500  # answers; a larger run exports its summary unless more is asked for
@@ -76,15 +78,22 @@ def show_comparison(run: Run) -> None:
     stored_runs.about(other)
     if run.preset != other.preset:
         display.notice("warn", f"A was scored under the {run.preset} preset, and B under {other.preset}.")
+    paired = pair(first, second)
+    display.notice("warn" if any(paired.left_out) else "plain", pairing(paired))
+    if paired.size:
+        first, second = paired.first, paired.second
     show_compared((stored_runs.name_of(run), stored_runs.name_of(other)), first, second)
     if run.kind == "audit":
         ours = stored_runs.review(run)
         both = Review(ours.audit, ours.profile, ours.decisions, stored_runs.review(other).audit)
-        st.caption(f"Flagged in A alone: {int(both.flagged['new'].sum()):,}. Flagged in B alone: {len(both.gone):,}.")
-    shared, differing = shared_samples(first, second)
-    st.caption(f"They share {count(shared, first.scale.noun)}, and differ on {count(len(differing), 'verdict')}.")
-    if there := dict(differing):
-        samples.listing(run, first, list(there), "compared", ("In B", lambda at: second.sample(there[at]).verdict))
+        st.caption(
+            f"Of all chunks, {int(both.flagged['new'].sum()):,} are flagged in A alone, {len(both.gone):,} in B."
+        )
+    differing = paired.differing()
+    if paired.size:
+        st.caption(f"The verdicts differ in {len(differing):,} of {count(paired.size, 'pair')}.")
+    if differing:
+        samples.listing(run, first, differing, "compared", ("In B", lambda at: second.sample(at).verdict))
 
 
 def show_deletion(run: Run) -> None:

@@ -28,7 +28,11 @@ _LAYOUT = """
 [data-testid="stHeading"] h1 { font-size: 1.9rem; padding: .5rem 0; }
 [data-testid="stHeading"] h2 { font-size: 1.4rem; }
 [data-testid="stHeading"] h3 { font-size: 1.15rem; padding-bottom: .5rem; }
-.st-key-double_clicks, .st-key-keep_pass { display: none; }
+.st-key-double_clicks, .st-key-keep_pass, div:has(> .st-key-profile_watch) { display: none; }
+/* Columns wrap before a chart or a table in them gets too narrow to read. */
+[data-testid="stColumn"]:has(.chart, .figures, figure), [data-testid="stColumn"]:has(.chart) + div:last-child {
+  min-width: min(15rem, 100%);
+}
 """
 _CLICKABLE = """
 export default function ({ data, parentElement, setTriggerValue }) {

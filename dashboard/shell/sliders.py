@@ -7,9 +7,9 @@ from uuid import uuid4
 
 import streamlit as st
 
-from dashboard.shell import display, session
+from dashboard.shell import display, session, stored_profile
+from trustworthy_rag.reports.measures import setting
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.services import profiles
 from trustworthy_rag.signals import signal_title
 from trustworthy_rag.verdict.profile import WEIGHTS, Profile, with_weight
 from trustworthy_rag.verdict.result import DAMPENERS
@@ -35,12 +35,14 @@ _SLIDERS = {
 
 def trust_sliders(preset: str) -> Profile:
     profile = _active_profile(preset)
-    _sliders(profile, tuple(_TRUST))
-    for number, (generator, tau) in enumerate(profile.generator_taus.items()):
-        display.show("line", "", f"τ for {generator}")
+    own, (label, meaning) = profile.generator_taus, _TRUST["tau"]
+    for number, (generator, tau) in enumerate(own.items()):
+        display.show("line", f"τ · {one_line(generator)}")
         _slider(f"τ of generator {number + 1}", "generator_taus", generator, tau)
-    if profile.generator_taus:
+    _slider("τ · any other generator" if own else label, "tau", None, profile.tau, meaning)
+    if own:
         st.button("Use one τ for all", on_click=session.moved().update, args=({"generator_taus": {}},))
+    _sliders(profile, (*WEIGHTS, "poison_threshold"))
     return profile
 
 
@@ -81,23 +83,15 @@ def _active_profile(preset: str) -> Profile:
         help="It governs every page and the commands. α, β and γ always sum to 1: move one, and the others follow.",
     )
     _take_moves(preset)
+    stored_profile.warn_of_stale_moves()
     profile = session.profile(preset)
     with st.container(horizontal=True, gap="xsmall"):
-        with st.popover("Save", type="primary" if session.moved() else "secondary"):
-            _save_form(profile, preset)
+        with st.popover("Save", type="primary" if session.moved() else "secondary", key=session.key_of("save")):
+            stored_profile.save_form(profile, preset)
         st.button("Reset", on_click=session.moved().clear, disabled=not session.moved(), icon=":material/restart_alt:")
     if warning := profile.misfit(preset):
         display.notice("warn", warning)
     return profile
-
-
-def _save_form(profile: Profile, preset: str) -> None:
-    with st.form("save_profile", border=False):
-        name = st.text_input("Profile name", help="A stored profile of the same name is replaced.")
-        if st.form_submit_button("Save and use it"):
-            with display.errors_shown():
-                session.activate(profiles.save(name, session.as_tuned(profile, preset), session.workspace()))
-                st.rerun()
 
 
 def _sliders(profile: Profile, names: tuple[str, ...]) -> None:
@@ -134,6 +128,8 @@ def _slider(label: str, field: str, entry: str | None, value: float, meaning: st
     shown: Literal["visible", "collapsed"] = "visible" if entry is None else "collapsed"
     key = _key(field, entry, value)
     st.slider(label, 0.0, 1.0, round(float(value), 2), 0.01, key=key, help=meaning, label_visibility=shown)
+    if round(value, 2) != round(value, 7):  # a calibration or a click on the curve needed more decimals
+        st.caption(f"Exactly {setting(value)}")
 
 
 def _take_moves(preset: str) -> None:

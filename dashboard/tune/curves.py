@@ -41,12 +41,15 @@ def _assess(run: Run) -> Assessment:
 def show_charts(run: Run, assessment: Assessment) -> None:
     found, profile = _weight_map(assessment), assessment.profile
     triangle = weight_triangle(found, (profile.alpha, profile.beta, profile.gamma)) if found else None
-    show_overview(assessment, triangle, _pick)
+    show_overview(assessment, triangle, partial(_pick, assessment))
     _flipped(run, assessment)
 
 
-def _pick(picked: str) -> None:
-    session.moved().update({name: float(value) for name, value in (one.split("=") for one in picked.split())})
+def _pick(assessment: Assessment, picked: str) -> None:
+    fields = {name: float(value) for name, value in (one.split("=") for one in picked.split())}
+    session.moved().update(fields)
+    if "tau" in fields and assessment.own_taus:  # the curve is that of one τ for all
+        session.moved()["generator_taus"] = {}
 
 
 def _weight_map(assessment: Assessment) -> WeightMap | None:

@@ -46,5 +46,5 @@ def watch_planting() -> None:
     if _PLANTED not in st.session_state or tasks.job_status(JOB, session.workspace().experiment_jobs):
         return
     for run in st.session_state.pop(_PLANTED):
-        stored_runs.choose_run(run)
+        stored_runs.tune_on(run)
         st.session_state["tuned"] = "Answers"

@@ -19,9 +19,10 @@ from trustworthy_rag.reports.charts import tuning
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import sample_run
 from trustworthy_rag.services.evaluations import labelled_log
-from trustworthy_rag.tuning.assessment import Apart, Assessment, shared_samples
+from trustworthy_rag.tuning.assessment import Apart, Assessment
 from trustworthy_rag.tuning.labelled import Labelled
 from trustworthy_rag.tuning.metrics import Confusion
+from trustworthy_rag.tuning.pairing import pair
 from trustworthy_rag.tuning.weights import GRID, weight_map
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import judge
@@ -63,9 +64,9 @@ def test_the_weight_map_holds_the_auc_that_those_weights_give():
 
 
 def test_each_stop_on_the_roc_curve_is_where_its_threshold_puts_the_operating_point(run_of):
-    run = run_of((0.4, True), (0.5, True), (0.5, False), (0.52, False), (0.9, False))
+    run = run_of((0.4, True), (0.5, True), (0.5, False), (0.501, True), (0.502, False), (0.9, False))
     stops = tuning.stops(Assessment(run, Profile()))
-    assert len(stops) == 5
+    assert len(stops) == 6
     for stop in stops:
         figures = Assessment(run, Profile(tau=stop.threshold)).figures
         assert (stop.false_alarm_rate, stop.recall) == (figures.false_alarm_rate.value, figures.recall.value)
@@ -88,11 +89,55 @@ def test_recall_is_broken_down_by_attack_and_by_generator(run_of):
     ]
 
 
-def test_flipped_and_shared_samples(run_of):
+def test_flipped_samples(run_of):
     run = run_of((0.4, True), (0.6, True), (0.9, False), ("unscored", True))
     before, after = Assessment(run, Profile()), Assessment(run, Profile(tau=0.7))
     assert after.flipped(before.alarms) == [1]
-    assert shared_samples(before, Assessment(run_of((0.8, True), (0.6, True)), Profile())) == (2, [(0, 0)])
+
+
+def test_two_runs_are_compared_on_the_same_questions_whatever_their_answers_and_order(answer):
+    def assessed(*rows):
+        answers = [
+            replace(answer(trust, model), question=question, answer=text) for question, text, trust, model in rows
+        ]
+        labels = [row[0].startswith("Bad") for row in rows]
+        return Assessment(Labelled.of_answers(answers, "default", labels, [""] * len(rows)), Profile())
+
+    first = assessed(
+        ("Bad?", "A", 0.4, ""),
+        ("Bad, and only here?", "A", 0.4, ""),
+        ("Twice?", "A", 0.8, "m"),
+        ("Twice?", "B", 0.9, "n"),
+    )
+    second = assessed(
+        ("twice? ", "C", 0.7, "n"),
+        ("Twice?", "D", 0.6, "m"),
+        ("Bad?", "E", 0.95, ""),
+        ("", "A", 1, ""),
+        ("New?", "A", 1, ""),
+    )
+    paired = pair(first, second)
+    assert list(zip(paired.first.scores, paired.second.scores, strict=True)) == [(0.4, 0.95), (0.8, 0.6), (0.9, 0.7)]
+    assert (paired.left_out, paired.differing(), paired.second.sample(0).key) == ((1, 2), [0], 2)
+    assert (paired.first.figures.confusion, paired.second.figures.confusion) == (
+        Confusion(1, 0, 0, 2),
+        Confusion(0, 1, 0, 2),
+    )
+    assert "No answer could be paired" in measures.pairing(pair(first, assessed(("Other?", "A", 1, ""))))
+
+
+def test_every_part_names_the_tau_that_judges_each_answer(run_of):
+    run = run_of((0.6, True, "a at http://x"), (0.8, False, "a"), (0.6, True, "b"), (0.4, False), (0.9, None, "a"))
+    found = Assessment(run, Profile(generator_taus={"a": 0.7, "absent": 0.1}))
+    assert [(one.generator, one.tau, one.answers, one.confusion) for one in found.own_taus] == [
+        ("a", 0.7, 3, Confusion(1, 0, 0, 1)),
+        (None, 0.5, 2, Confusion(0, 1, 1, 0)),
+    ]
+    assert [found.sample(at).own_tau for at in range(4)] == [0.7, 0.7, 0.5, 0.5]
+    assert measures.headline(found).startswith("At τ 0.70 for a, τ 0.50 for the rest: 1 of 2 bad")
+    lines = {mark.name: mark.x[0] for mark in tuning.distribution(found).marks if mark.name}
+    assert lines == {"τ 0.70 for a": 0.7, "τ 0.50 for the rest": 0.5}
+    assert Assessment(run, Profile(generator_taus={"absent": 0.1})).own_taus == []
 
 
 @pytest.mark.parametrize(

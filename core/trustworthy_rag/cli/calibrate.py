@@ -39,7 +39,10 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.export:
         write(profile_file(found.profile), arguments.export)
     if arguments.save is not None:
-        profiles.save(arguments.save, found.profile, workspace)
+        replaced = profiles.stored_as(arguments.save, workspace)
+        profiles.save(replaced or arguments.save, found.profile, workspace)
+        if replaced:
+            say(f"This replaces the profile that was stored as “{replaced}”.")
     kept = arguments.save or arguments.export
     say(f"Saved. Use it with --profile “{kept}”." if kept else "Nothing was saved: add --save NAME or --export FILE.")
     return 0

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
-from trustworthy_rag.tuning.assessment import ENOUGH, Assessment
+from trustworthy_rag.tuning.assessment import ENOUGH, Assessment, InForce
 from trustworthy_rag.tuning.calibration import Calibration
 from trustworthy_rag.tuning.intervals import Estimate
 from trustworthy_rag.tuning.metrics import Figures
+from trustworthy_rag.tuning.pairing import Paired
 from trustworthy_rag.verdict.profile import Profile
 
 TITLES = {
@@ -52,19 +54,35 @@ def tally(assessment: Assessment) -> str:
     return f"{count(len(assessment.scores), assessment.scale.noun)}{f': {told}' if told else ''}."
 
 
+def thresholds(assessment: Assessment) -> str:
+    """Those that judge any sample."""
+    if not assessment.own_taus:
+        return f"{assessment.scale.threshold} {setting(assessment.threshold)}"
+    return some([tau_in_force(one) for one in assessment.own_taus if one.answers])
+
+
+def tau_in_force(one: InForce) -> str:
+    return f"τ {setting(one.tau)} for {'the rest' if one.generator is None else one_line(one.generator)}"
+
+
+def pairing(paired: Paired) -> str:
+    noun, by = ("chunk", "text") if paired.first.scale.high_is_bad else ("answer", "question")
+    left_out = "Unpaired, and left out: {:,} in A and {:,} in B.".format(*paired.left_out)
+    if not paired.size:
+        return f"No {noun} could be paired by its {by}. {left_out} Below, each run is measured on its own {noun}s."
+    return f"Paired by {by}: {count(paired.size, noun)} of each run. The figures cover only these. {left_out}"
+
+
 def headline(assessment: Assessment) -> str:
     cells, scale = assessment.figures.confusion, assessment.scale
-    at = (
-        f"At {scale.threshold} {setting(assessment.threshold)}"
-        + " and each generator's own" * assessment.own_thresholds
-    )
+    at = f"At {thresholds(assessment)}{':' if assessment.own_taus else ','}"
     caught = (
         f"{cells.caught:,} of {count(cells.bad, f'bad {scale.noun}')} {'is' if cells.caught == 1 else 'are'} caught"
     )
     wronged = f"{cells.false_alarms:,} of {count(cells.good, f'good {scale.noun}')}"
     wronged += f" {'raises' if cells.false_alarms == 1 else 'raise'} a false alarm"
     told = [words for words, any_such in ((caught, cells.bad), (wronged, cells.good)) if any_such]
-    return f"{at}, {', and '.join(told)}." if told else tally(assessment)
+    return f"{at} {', and '.join(told)}." if told else tally(assessment)
 
 
 def cautions(assessment: Assessment) -> list[str]:

@@ -6,7 +6,7 @@ from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.profiles import BUILT_IN, checked_name, profile_file, read_profile
 from trustworthy_rag.workspace.workspace import Workspace
 
-__all__ = ["BUILT_IN", "checked_name", "delete", "find", "profile_file", "read_profile", "save"]
+__all__ = ["BUILT_IN", "checked_name", "delete", "find", "profile_file", "read_profile", "save", "stored_as"]
 
 
 def find(name_or_file: str, preset: str, workspace: Workspace) -> Profile:
@@ -16,9 +16,15 @@ def find(name_or_file: str, preset: str, workspace: Workspace) -> Profile:
 
 def save(name: str, profile: Profile, workspace: Workspace, *, replace: bool = True) -> str:
     """Returns the name as it is stored."""
-    if not replace and name.strip().casefold() in map(str.casefold, workspace.profiles.names()):
+    if not replace and stored_as(name, workspace):
         raise InputError(f"There is already a profile called {name}: delete it, or choose another name.")
     return workspace.profiles.save(name, profile)
+
+
+def stored_as(name: str, workspace: Workspace) -> str | None:
+    """The saved profile that has this name, in any letter case."""
+    saved = (one for one in workspace.profiles.names() if one != BUILT_IN)
+    return next((one for one in saved if one.casefold() == name.strip().casefold()), None)
 
 
 def delete(name: str, workspace: Workspace) -> None:

@@ -1,6 +1,5 @@
 """Labelled samples judged under a profile: everything that the Tune page and a run's report show."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -30,6 +29,16 @@ class Group:
 
 
 @dataclass(frozen=True)
+class InForce:
+    """A τ, and the answers that it judges."""
+
+    generator: str | None  # None for the overall τ
+    tau: float
+    answers: int
+    confusion: Confusion
+
+
+@dataclass(frozen=True)
 class Band:
     """The labelled samples whose scores lie in one range. If scores are calibrated, `observed` is near `score`."""
 
@@ -55,6 +64,7 @@ class Sample:
     verdict: str
     score: float | None
     bad: bool | None
+    own_tau: float | None  # given where the run is judged by more than one
 
 
 class Assessment:
@@ -153,16 +163,28 @@ class Assessment:
             for name, its in sorted(found, key=lambda one: -one[1].bad - one[1].good)
         ]
 
-    @property
-    def own_thresholds(self) -> bool:
-        """Whether a generator's own τ applies to any sample."""
-        return bool((self.labelled.thresholds(self.profile) != self.threshold).any())
+    @lazy
+    def own_taus(self) -> list[InForce]:
+        """Each generator's τ that judges an answer here, then the overall one. Empty where that judges them all."""
+        labelled, profile = self.labelled, self.profile
+        listed = [profile.listed_as(name) for name in labelled.generators.categories]
+        if self.scale.high_is_bad or all(name is None for name in listed):
+            return []
+        found = []
+        for name, tau in (*profile.generator_taus.items(), (None, profile.tau)):
+            its = np.array([one == name for one in listed])[labelled.generators.codes] & labelled.scored
+            if its.any() or name is None:
+                cells = Confusion.of(labelled.bad[its & labelled.counted], self.alarms[its & labelled.counted])
+                found.append(InForce(name, tau, int(its.sum()), cells))
+        return found if len(found) > 1 else []
 
     def sample(self, at: int) -> Sample:
         labelled, scale = self.labelled, self.scale
         verdict = str(labelled.states[at]) or (scale.alarm if self.alarms[at] else scale.calm)
         score = float(self.scores[at]) if labelled.scored[at] else None
-        return Sample(labelled.keys[at], labelled.ids[at], labelled.titles[at], verdict, score, labelled.is_bad(at))
+        tau = self.profile.tau_for(str(labelled.generators[at])) if self.own_taus else None
+        names = labelled.keys[at], labelled.ids[at], labelled.titles[at]
+        return Sample(*names, verdict, score, labelled.is_bad(at), tau)
 
     @lazy
     def views(self) -> Mapping[str, Bools]:
@@ -188,21 +210,3 @@ class Assessment:
     def flipped(self, before: Bools) -> list[int]:
         """Those whose alarm is not as it was."""
         return self.worst_first(self.alarms != before)
-
-
-def shared_samples(first: Assessment, second: Assessment) -> tuple[int, list[tuple[int, int]]]:
-    """How many samples two runs share, and the places in each of those whose verdicts differ."""
-
-    def places(assessment: Assessment) -> dict[tuple[int, int], int]:
-        seen: Counter[int] = Counter()
-        found = {}
-        for at, content in enumerate(assessment.labelled.contents):
-            found[content, seen[content]] = at
-            seen[content] += 1
-        return found
-
-    here, there = places(first), places(second)
-    pairs = [(at, there[content]) for content, at in here.items() if content in there]
-    return len(pairs), [
-        (one, other) for one, other in pairs if first.sample(one).verdict != second.sample(other).verdict
-    ]

@@ -109,20 +109,26 @@ def best_threshold(scale: Scale, scores: Floats, bad: Bools, goal: Goal) -> floa
         edge = np.quantile(scores[~bad], 1 - goal.share if scale.high_is_bad else goal.share)
         # A chunk is flagged at the threshold itself, and most good chunks tie at 0.
         return min(round(float(edge) + _STEP * scale.high_is_bad, 6), 1.0)
-    # Every threshold above one of these scores, up to and including the next, gives the same verdicts.
-    tops = np.unique(np.append(scores, 1.0))
-    below = [np.searchsorted(np.sort(scores[its]), tops) for its in (bad, ~bad)]
-    caught, false_alarms = (bad.sum() - below[0], (~bad).sum() - below[1]) if scale.high_is_bad else below
+    tops, caught, false_alarms = cuts(scale, scores, bad)
     if goal.kind == "f1":
         merit = 2 * caught / (caught + false_alarms + bad.sum())
     else:
         merit = np.where(false_alarms <= goal.share * (~bad).sum() + 1e-9, caught, -false_alarms)
-    best = int(np.lexsort((false_alarms, -merit))[0])
-    return _between(float(tops[best - 1]) if best else 0.0, float(tops[best]))
+    return threshold_of(tops, int(np.lexsort((false_alarms, -merit))[0]))
 
 
-def _between(low: float, high: float) -> float:
-    """Halfway, for the widest margin, in as few decimals as will do."""
+def cuts(scale: Scale, scores: Floats, bad: Bools) -> tuple[Floats, NDArray[np.intp], NDArray[np.intp]]:
+    """Every way that a threshold can part the samples: the highest that does so, its catches and its false alarms."""
+    # Every threshold above one of these scores, up to and including the next, gives the same verdicts.
+    tops = np.unique(np.append(scores, 1.0))
+    below = [np.searchsorted(np.sort(scores[its]), tops) for its in (bad, ~bad)]
+    caught, false_alarms = (bad.sum() - below[0], (~bad).sum() - below[1]) if scale.high_is_bad else below
+    return tops, caught, false_alarms
+
+
+def threshold_of(tops: Floats, cut: int) -> float:
+    """Halfway between two scores, for the widest margin, in as few decimals as will do."""
+    low, high = float(tops[cut - 1]) if cut else 0.0, float(tops[cut])
     rounded = (round((low + high) / 2, digits) for digits in range(2, 8))
     return next((middle for middle in rounded if low < middle <= high), high)
 

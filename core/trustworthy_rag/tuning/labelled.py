@@ -57,7 +57,7 @@ class Labelled:
     keys: Sequence[int]  # a stored answer's key, or a chunk's number
     ids: Sequence[str]
     titles: Sequence[str]
-    contents: Sequence[int]  # equal for the same question and answer, or the same text
+    contents: Sequence[tuple[int, ...]]  # what pairs it with a sample of another run, the strictest key first
     states: "pd.Categorical[str]"  # why a sample is counted apart; empty where it has a score
     attacks: "pd.Categorical[str]"
     generators: "pd.Categorical[str]"
@@ -77,7 +77,7 @@ class Labelled:
             range(len(answers)),
             [one.id for one in answers],
             [one.question for one in answers],
-            [hash((one.question, one.answer)) for one in answers],
+            list(map(_pairing_keys, answers)),
             pd.Categorical([judge(one, own).verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
             pd.Categorical(list(attacks)),
             pd.Categorical([one.generator for one in answers]),
@@ -104,7 +104,7 @@ class Labelled:
             range(len(table)),
             table["document"].tolist(),
             table["text"].tolist(),
-            [hash(digest) for digest in table["digest"]],
+            [(hash(digest),) for digest in table["digest"]],
             pd.Categorical(np.where(table["readable"], "", "partly checked")),
             pd.Categorical([label_text(metadata[document].get(attack)) for document in table["document"]]),
             pd.Categorical([""] * len(table)),
@@ -113,6 +113,23 @@ class Labelled:
 
     def relabelled(self, labels: Iterable[bool | None]) -> Self:
         return replace(self, labels=_coded(labels))
+
+    def only(self, places: Sequence[int]) -> Self:
+        """Those samples, in that order, to be assessed but not calibrated."""
+        at = np.array(places, np.intp)
+        return replace(
+            self,
+            score=lambda profile: self.score(profile)[at],
+            table=None,
+            keys=[self.keys[one] for one in places],
+            ids=[self.ids[one] for one in places],
+            titles=[self.titles[one] for one in places],
+            contents=[self.contents[one] for one in places],
+            states=self.states[at],
+            attacks=self.attacks[at],
+            generators=self.generators[at],
+            labels=self.labels[at],
+        )
 
     def holding(self, words: str) -> Bools:
         """Those whose id or title holds the words."""
@@ -165,6 +182,15 @@ def chunk_meaning(review: Review, column: str | None) -> Meaning:
     if column is None:
         return Meaning()
     return Meaning.guess(column, (label_text(one.metadata.get(column)) for one in review.overview.documents))
+
+
+def _pairing_keys(one: Evidence) -> tuple[int, ...]:
+    """Each holds the question, whatever its case and spacing. An answer to no question pairs with the same answer."""
+    question = " ".join((one.question or one.answer).split()).casefold()
+    given = frozenset(scored.chunk.text for scored in one.chunks)
+    alike = (given, one.generator)
+    ties = ((alike, one.answer), (one.id, alike), alike, given, (one.generator,), one.answer, None)
+    return tuple(hash((question, tie)) for tie in ties)
 
 
 def _coded(labels: Iterable[bool | None]) -> NDArray[np.int8]:

@@ -61,8 +61,11 @@ class Profile:
         return {name: pair for name in ours | theirs if len(set(pair := (ours.get(name), theirs.get(name)))) > 1}
 
     def tau_for(self, generator: str) -> float:
+        return self.tau if (name := self.listed_as(generator)) is None else self.generator_taus[name]
+
+    def listed_as(self, generator: str) -> str | None:
         """A server's generator is called "MODEL at URL", and a τ tuned on a log names only the model."""
-        return self.generator_taus.get(generator, self.generator_taus.get(generator.rpartition(" at ")[0], self.tau))
+        return next((one for one in (generator, generator.rpartition(" at ")[0]) if one in self.generator_taus), None)
 
     def misfit(self, preset: str) -> str | None:
         """A warning, where the scores come from another preset than the profile's."""

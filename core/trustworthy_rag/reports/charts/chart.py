@@ -70,6 +70,7 @@ class Chart:
     y: Axis
     marks: Sequence[Mark]
     height: int = 300  # pixels
+    reach: int = 20  # how many pixels a click or the pointer may be from a point
 
 
 def categories(names: Sequence[str], *, downwards: bool = False) -> Axis:

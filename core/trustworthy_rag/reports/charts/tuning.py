@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -20,13 +21,18 @@ from trustworthy_rag.reports.charts.chart import (
     threshold_line,
     tint,
 )
+from trustworthy_rag.reports.measures import setting, tau_in_force, thresholds
 from trustworthy_rag.tuning.assessment import BINS, Assessment
+from trustworthy_rag.tuning.calibration import cuts, threshold_of
 from trustworthy_rag.tuning.intervals import Estimate
 from trustworthy_rag.tuning.metrics import Curves
 from trustworthy_rag.tuning.weights import GRID, WeightMap, Weights
 from trustworthy_rag.verdict.trust import Floats
 
-_STOPS = np.arange(51) / 50  # the thresholds that can be picked on the ROC curve
+_STOPS = 100  # steps along an axis; of the points that fall on the same one, one can be picked
+_REACH = 200  # pixels; tied scores make long stretches of a curve on which no threshold lies
+_LEGEND_LETTERS = 32
+_TALL = 340  # pixels, with room for a legend of three lines
 _FINEST = 500  # steps along an axis; points of a curve that fall on the same one are drawn once
 
 
@@ -37,7 +43,8 @@ def overview(assessment: Assessment) -> list[Chart]:
         return charts
     curves = {"This profile": assessment.curves, "Default": assessment.default_curves}
     roc, precision = _curve_charts(curves, [assessment])
-    return [replace(roc, marks=[*roc.marks, _stop_marks(assessment)]), precision, *charts, reliability(assessment)]
+    roc = replace(roc, marks=[*roc.marks, _stop_marks(assessment)], reach=_REACH)
+    return [roc, precision, *charts, reliability(assessment)]
 
 
 def compared(first: Assessment, second: Assessment) -> Sequence[Chart]:
@@ -63,11 +70,15 @@ def _curve_charts(curves: dict[str, Curves], assessments: Sequence[Assessment]) 
         # In steps, so that the area under it is the average precision.
         steps = np.append(0, np.repeat(its.recall, 2)[:-1]), np.repeat(its.precision, 2)
         precision.append(_line(*steps, f"{name}: average {its.average_precision:.3f}", colour, style))
-    for one, colour in zip(assessments, (ACCENT, PLAIN), strict=False):
-        roc += _operating_point(one.figures.false_alarm_rate, one.figures.recall, colour)
-        precision += _operating_point(one.figures.recall, one.figures.precision, colour)
-    title = f"ROC curve, with a dot at this {assessments[0].scale.threshold}"
-    return roc_chart(title, roc), Chart("Precision and recall", Axis("Recall"), Axis("Precision"), precision)
+    for name, one, colour in zip(curves, assessments, (ACCENT, PLAIN), strict=False):
+        label = f"{name} at " + ("each generator's τ" if one.own_taus else thresholds(one))
+        shape: Literal["diamond", "circle"] = "diamond" if one.own_taus else "circle"  # that one may be off the curve
+        dot = Points((), (), label, colour, shape, 11)
+        roc += _operating_point(one.figures.false_alarm_rate, one.figures.recall, dot)
+        precision += _operating_point(one.figures.recall, one.figures.precision, dot)
+    title = "ROC curve of one τ for all" if any(one.own_taus for one in assessments) else "ROC curve"
+    axes = Axis("Recall"), Axis("Precision")
+    return roc_chart(title, roc, _TALL), Chart("Precision and recall", *axes, precision, _TALL)
 
 
 def _line(x: Floats, y: Floats, name: str, colour: str, style: int) -> Line:
@@ -76,11 +87,11 @@ def _line(x: Floats, y: Floats, name: str, colour: str, style: int) -> Line:
     return Line(moved[:, 0].tolist(), moved[:, 1].tolist(), name, colour, style)
 
 
-def _operating_point(x: Estimate | None, y: Estimate | None, colour: str) -> Iterator[Mark]:
+def _operating_point(x: Estimate | None, y: Estimate | None, dot: Points) -> Iterator[Mark]:
     if x and y:
         cross = (x.low, x.high, x.value, x.value, x.value), (y.value, y.value, y.value, y.low, y.high)
-        yield Line(*cross, colour=colour, width=1)
-        yield Points([x.value], [y.value], colours=colour, size=11)
+        yield Line(*cross, colour=str(dot.colours), width=1)
+        yield replace(dot, x=[x.value], y=[y.value])
 
 
 @dataclass(frozen=True)
@@ -91,24 +102,25 @@ class Stop:
 
 
 def stops(assessment: Assessment) -> list[Stop]:
-    """One threshold for each place on the ROC curve that a round number reaches."""
-    if not (curves := assessment.curves):
-        return []
-    scale = assessment.scale
-    reached = np.searchsorted(-curves.risks, -scale.risk(_STOPS), "right" if scale.high_is_bad else "left")
-    rates, recalls = np.append(0, curves.false_alarm_rate), np.append(0, curves.recall)
-    middles = {place: its[len(its) // 2] for place in np.unique(reached) if len(its := _STOPS[reached == place])}
-    return [Stop(float(middle), float(rates[place]), float(recalls[place])) for place, middle in middles.items()]
+    """A threshold for each point of the ROC curve. Of points that the eye cannot tell apart, one is kept."""
+    counted = assessment.labelled.counted
+    bad = assessment.labelled.bad[counted]
+    tops, caught, false_alarms = cuts(assessment.scale, assessment.scores[counted], bad)
+    points = np.column_stack([false_alarms / (~bad).sum(), caught / bad.sum()])
+    _, kept = np.unique(np.round(_STOPS * points), axis=0, return_index=True)
+    return [Stop(threshold_of(tops, cut), *points[cut].tolist()) for cut in kept]
 
 
 def _stop_marks(assessment: Assessment) -> Points:
-    found, scale = stops(assessment), assessment.scale
+    found, scale, for_all = stops(assessment), assessment.scale, " for all" * bool(assessment.own_taus)
     return Points(
         [one.false_alarm_rate for one in found],
         [one.recall for one in found],
         colours=tint(ACCENT, 0),
+        size=4,
         hovers=[
-            f"{scale.threshold} {one.threshold:.2f}: {one.recall:.1%} caught, {one.false_alarm_rate:.1%} false alarms"
+            f"{scale.threshold} {setting(one.threshold)}{for_all}: "
+            f"{one.recall:.1%} caught, {one.false_alarm_rate:.1%} false alarms"
             for one in found
         ],
         picks=[f"{'poison_threshold' if scale.high_is_bad else 'tau'}={one.threshold}" for one in found],
@@ -129,9 +141,13 @@ def distribution(assessment: Assessment, *, by_label: bool = False) -> Chart:
             heights = [reach * max(number / most, 0.02) for number in bins.values()]
             hovers = [f"{number:,} {kind} from {at / BINS:.2f} to {(at + 1) / BINS:.2f}" for at, number in bins.items()]
             marks.append(Bars([(at + 0.5) / BINS for at in bins], heights, 0.9 / BINS, colours=colour, hovers=hovers))
-    marks.append(threshold_line(assessment.threshold, 1.05, f"{scale.threshold} {assessment.threshold:.2f}"))
+    lines = [(one.tau, tau_in_force(one)) for one in assessment.own_taus if one.answers]
+    for number, (at, name) in enumerate(lines or [(assessment.threshold, thresholds(assessment))]):
+        line = threshold_line(at, 1.05, name[:_LEGEND_LETTERS] + "…" * (len(name) > _LEGEND_LETTERS))
+        marks.append(replace(line, style=number + 1, colour=(PLAIN, ACCENT, WARN)[number % 3]))
     title = "Scores of good and bad" if by_label else "Distribution of scores"
-    return Chart(title, Axis(scale.score), Axis(span=(-1.05 * by_label, 1.05), ticks=ticks), marks)
+    chart = Chart(title, Axis(scale.score), Axis(span=(-1.05 * by_label, 1.05), ticks=ticks), marks)
+    return replace(chart, height=_TALL) if by_label else chart
 
 
 def reliability(assessment: Assessment) -> Chart:
