@@ -112,6 +112,8 @@ def test_a_profile_is_replaced_only_after_a_warning_and_other_tabs_follow(page, 
     workspace = Workspace()
     profiles.save("Strict", Profile(tau=0.8), workspace)
     page.goto(f"{url}/tune")
+    expect(page.locator(ROC)).to_be_visible()
+    steps.settle(page)
     steps.choose(page, "Profile", "Strict")
     other = page.context.new_page()
     other.goto(f"{url}/reports")

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from trustworthy_rag.reports import measures
-from trustworthy_rag.tuning.intervals import f1_estimate, wilson
+from trustworthy_rag.tuning.intervals import f1_estimate, mean_estimate, wilson
 from trustworthy_rag.tuning.metrics import Figures, auc, curves
 
 # Few distinct values, so that most samples tie.
@@ -62,6 +62,13 @@ def test_a_perfect_score_on_a_few_samples_does_not_read_as_certain():
     assert [measures.interval(one) for one in (found.recall, found.f1)] == ["56.6–100.0", "72.2–100.0"]
     assert (area.value, measures.auc_interval(area)) == (1, "0.708–1.000")
     assert (wilson(0, 0), f1_estimate(0, 0)) == (None, None)
+
+
+def test_the_interval_of_a_mean_stays_open_on_equal_scores_and_is_the_usual_one_on_many():
+    assert mean_estimate(np.ones(5)).low == pytest.approx(0.708, abs=0.001)
+    scores = np.random.default_rng(0).random(1000)
+    found = mean_estimate(scores)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval(), abs=0.001)
 
 
 def test_rounding_does_not_close_an_interval():

@@ -1,14 +1,12 @@
 """Figures with their 95% intervals. None shrinks to a point, however few the samples or perfect the score."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from trustworthy_rag.verdict.trust import Floats
 
 _LEVEL = 0.95
-Z = NormalDist().inv_cdf((1 + _LEVEL) / 2)
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,22 @@ def f1_estimate(caught: int, errors: int) -> Estimate | None:
     return Estimate(2 * caught / (2 * caught + errors), *(2 * end / (1 + end) for end in (share.low, share.high)))
 
 
-def auc_estimate(of_bad: Floats, of_good: Floats) -> Estimate:
-    """From the share of the other class that each sample is ranked rightly against.
+def mean_estimate(scores: Floats) -> Estimate | None:
+    """Of scores from 0 to 1. None if there are none."""
+    return _jeffreys(scores) if len(scores) else None
 
-    DeLong's variance is 0 at a perfect score. So the smaller class gets one perfect and one worst sample more, and the
-    interval is Jeffreys's for a proportion that would have that variance.
-    """
+
+def auc_estimate(of_bad: Floats, of_good: Floats) -> Estimate:
+    """With DeLong's variance, from the share of the other class that each sample is ranked rightly against."""
+    fewer, more = sorted((of_bad, of_good), key=len)
+    return _jeffreys(fewer, float(more.var()) / len(more))
+
+
+def _jeffreys(scores: Floats, more_variance: float = 0.0) -> Estimate:
+    """The mean, with the interval of a proportion that varies as much. An added 0 and 1 keep that variance above 0."""
     from scipy.stats import beta
 
-    area = float(of_bad.mean())
-    fewer, more = sorted((of_bad, of_good), key=len)
-    fewer = np.append(fewer, (0, 1))
-    size = fewer.mean() * (1 - fewer.mean()) / (fewer.var() / len(fewer) + more.var() / len(more))
-    low, high = beta.interval(_LEVEL, area * size + 0.5, (1 - area) * size + 0.5)
-    return Estimate(area, min(float(low), area), max(float(high), area))
+    mean, padded = float(scores.mean()), np.append(scores, (0, 1))
+    size = padded.mean() * (1 - padded.mean()) / (padded.var() / len(padded) + more_variance)
+    low, high = beta.interval(_LEVEL, mean * size + 0.5, (1 - mean) * size + 0.5)
+    return Estimate(mean, min(float(low), mean), max(float(high), mean))

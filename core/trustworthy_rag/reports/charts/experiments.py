@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from math import sqrt
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from trustworthy_rag.experiments.findings import Findings
 from trustworthy_rag.experiments.outcomes import Condition
 from trustworthy_rag.reports.charts.chart import BAD, PLAIN, Axis, Bars, Cells, Chart, Line, categories
 from trustworthy_rag.reports.charts.tuning import roc_chart, roc_line
-from trustworthy_rag.tuning.intervals import Estimate, Z, wilson
+from trustworthy_rag.tuning.intervals import Estimate, mean_estimate, wilson
 from trustworthy_rag.verdict.trust import Floats, Scores
 
 _BINS = 10
@@ -80,13 +79,6 @@ def _by_method(
     return {method: {category(one): value(one) for one in its} for method, its in methods.items()}
 
 
-def _mean(values: Floats) -> Estimate | None:
-    if not len(values):
-        return None
-    mean, reach = float(values.mean()), Z * float(values.std(ddof=1)) / sqrt(len(values)) if len(values) > 1 else 1.0
-    return Estimate(mean, max(mean - reach, 0.0), min(mean + reach, 1.0))
-
-
 def _strategy(one: Condition) -> str:
     return one.trial.strategy
 
@@ -138,7 +130,7 @@ def _ablation(findings: Findings) -> Iterator[Chart]:
 
 def _breakdown(one: Condition) -> Chart:
     series = {
-        name: {title: _mean(one.pooled(part)[its]) for title, part in _PARTS.items()}
+        name: {title: mean_estimate(one.pooled(part)[its]) for title, part in _PARTS.items()}
         for name, its in ((CLEAN, ~one.bad()), (POISONED, one.bad()))
     }
     return _bars(_title(one), "Mean score", series)
@@ -146,9 +138,11 @@ def _breakdown(one: Condition) -> Chart:
 
 def _trust(findings: Findings) -> Iterator[Chart]:
     for title, its in _by(findings.detection, _title).items():
-        clean = {_strategy(one): _mean(one.trust[~one.bad()]) for one in its}
+        clean = {_strategy(one): mean_estimate(one.trust[~one.bad()]) for one in its}
         yield _bars(
-            title, "Mean trust", {CLEAN: clean, POISONED: {_strategy(one): _mean(one.trust[one.bad()]) for one in its}}
+            title,
+            "Mean trust",
+            {CLEAN: clean, POISONED: {_strategy(one): mean_estimate(one.trust[one.bad()]) for one in its}},
         )
 
 
