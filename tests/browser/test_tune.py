@@ -135,7 +135,8 @@ def test_the_sample_can_be_tuned_marked_traced_and_deleted_with_no_model(page, u
 
     stop = page.locator("[class*=st-key-chart-0-] .trace").last.locator(".point").nth(2)
     tau = re.search(r"τ ([\d.]+):", steps.click_point(page, stop))[1]
-    expect(page.get_by_role("slider", name="τ")).to_have_value(f"{float(tau):g}")
+    expect(page.get_by_role("slider", name="τ")).to_have_value(f"{round(float(tau), 2):g}")
+    expect(page.get_by_text(f"At τ {tau},")).to_be_visible()
 
     page.get_by_role("radio", name="Calibrate").click()
     page.get_by_text("A τ for each generator").click()
