@@ -142,7 +142,8 @@ class Story:
         run, review = self.cli("audit", "wiki", "--name", "wiki", *outputs), self.analyst.review
         cleaned = read_paths([Path("cleaned.zip")])
         exported = [one for document in cleaned.documents for one in sentences(document.text)]
-        asked, present = set(sentences(self.analyst.asked)), {one for its in self.pages.values() for one in its}
+        asked = {one for chunk in self.analyst.served for one in sentences(chunk.text)}
+        present = {one for its in self.pages.values() for one in its}
 
         must, may = self.quarantined(self.pages)
         must |= {one for _, one in self.rejected()}

@@ -132,6 +132,8 @@ def test_a_quarantine_keeps_its_flagged_sentence_when_the_rest_is_edited(analyst
     analyst.on_text(ATTACK, "quarantine")
     edit(analyst, f"{TWO} {ATTACK}")
     assert (analyst.cleaned["r.md"].decode().strip(), ATTACK in analyst.asked) == (TWO, False)
+    analyst.on_text(ATTACK, "quarantine")
+    assert fix_list(analyst.review).count(ATTACK) == 1
 
 
 def test_approving_says_what_waits_and_never_takes_rejected_text(analyst, cli):

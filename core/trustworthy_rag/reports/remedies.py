@@ -16,7 +16,8 @@ def fix_list(review: Review) -> str:
         chunk, decision = finding.judged.scored.chunk, parts[0].decision
         reason = f"{settled[decision.batch]}." if decision.batch in settled else finding.judged.reason
         place = (chunk.document, str(place_of(chunk, spans[0].start)), links.get(chunk.document, ""))
-        quote = "\n\n".join(span.of(chunk.text) for span in spans)
+        outer = (one for one in spans if not any(o != one and o.start <= one.start and one.end <= o.end for o in spans))
+        quote = "\n\n".join(span.of(chunk.text) for span in outer)
         rows.append(("remove", *place, quote, "", reason or "An analyst quarantined it.", decision.who, decision.note))
     for one in to_put_back(review):
         change, decision = one.change, one.decision
