@@ -3,11 +3,10 @@
 import streamlit as st
 
 from dashboard.experiments import form, results
-from dashboard.shell import display, session, tasks
-from trustworthy_rag.experiments.runner import JOB
+from dashboard.shell import display
 
 st.title("Experiments")
-busy = tasks.job_status(JOB, session.workspace().experiment_jobs)
+busy = form.show_status()
 findings = results.findings()
 if not findings.conditions and not busy:
     display.notice(
@@ -17,7 +16,6 @@ if not findings.conditions and not busy:
     )
 results.show_headline(findings)
 if not busy:
-    form.resume_offer()
     with st.expander("Start an experiment", expanded=not findings.conditions):
         form.start_form()
 if findings.conditions:

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.experiments import datasets, plan
 from trustworthy_rag.experiments.datasets import FEVER, SECURE_CODING, TRUTHFUL_QA
+from trustworthy_rag.experiments.runner import JOB
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.services import experiments
 
@@ -53,11 +54,16 @@ def start_form() -> None:
         st.rerun()
 
 
-def resume_offer() -> None:
-    if data := experiments.stopped(session.workspace()):
-        text = f"The experiment on {data} has not finished. Its finished answers are kept."
-        with display.errors_shown():
-            tasks.offer("warn", text, "Resume", "experiment", _resume)
+def show_status() -> bool:
+    """The running experiment, or an offer to resume a stopped one. Says whether one is running."""
+    workspace = session.workspace()
+    job, data = workspace.experiment_jobs.get(JOB), experiments.stopped(workspace)
+    if not data or (job and job.active):
+        return tasks.job_status(JOB, workspace.experiment_jobs)
+    text = f"The experiment on {data} was stopped. Its finished answers are kept. {job.message if job else ''}"
+    with display.errors_shown():
+        tasks.offer("bad" if job and job.state == "failed" else "warn", text.strip(), "Resume", "experiment", _resume)
+    return False
 
 
 def _resume() -> None:
