@@ -80,6 +80,15 @@ class Assessment:
         self._bad = labelled.bad[labelled.counted]
 
     @lazy
+    def states(self) -> "pd.Categorical[str]":
+        """Why each sample is counted apart. Whether a decline is harmless depends on what the profile flags."""
+        states = self.labelled.states
+        if self.labelled.silenced:
+            states = states.set_categories(sorted({*states.categories, "unscored"})).copy()
+            states[self.labelled.silenced(self.profile)] = "unscored"
+        return states
+
+    @lazy
     def figures(self) -> Figures:
         return Figures.of(self._bad, self.alarms[self.labelled.counted])
 
@@ -137,7 +146,7 @@ class Assessment:
     @lazy
     def apart(self) -> list[Apart]:
         labelled = self.labelled
-        kinds = {str(state): np.asarray(labelled.states == state) for state in labelled.states.categories if state}
+        kinds = {str(state): np.asarray(self.states == state) for state in self.states.categories if state}
         kinds["unlabelled"] = labelled.scored & ~labelled.counted
         return [Apart(why, int(its.sum()), int(labelled.bad[its].sum())) for why, its in kinds.items() if its.any()]
 
@@ -180,7 +189,7 @@ class Assessment:
 
     def sample(self, at: int) -> Sample:
         labelled, scale = self.labelled, self.scale
-        verdict = str(labelled.states[at]) or (scale.alarm if self.alarms[at] else scale.calm)
+        verdict = str(self.states[at]) or (scale.alarm if self.alarms[at] else scale.calm)
         score = float(self.scores[at]) if labelled.scored[at] else None
         tau = self.profile.tau_for(str(labelled.generators[at])) if self.own_taus else None
         names = labelled.keys[at], labelled.ids[at], labelled.titles[at]
@@ -203,7 +212,7 @@ class Assessment:
     def worst_first(self, wanted: Bools | None = None) -> list[int]:
         """What could not be checked comes before all else, and an answer that declines comes last."""
         risk = np.where(self.labelled.scored, self.scale.risk(self.scores), np.inf)
-        risk[np.asarray(self.labelled.states == "abstained")] = -np.inf
+        risk[np.asarray(self.states == "abstained")] = -np.inf
         order = np.argsort(-risk, kind="stable")
         return list((order if wanted is None else order[wanted[order]]).tolist())
 

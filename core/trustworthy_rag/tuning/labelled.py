@@ -16,8 +16,8 @@ from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.presets import PRESETS, RETIRED_PROFILES
 from trustworthy_rag.tuning.metrics import Bools
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.verdict.result import judge
-from trustworthy_rag.verdict.trust import EvidenceTable, Floats, chunk_poison
+from trustworthy_rag.verdict.result import before_decline
+from trustworthy_rag.verdict.trust import EvidenceTable, Floats, SignalTable, chunk_poison
 
 _UNLABELLED = -1
 
@@ -62,12 +62,13 @@ class Labelled:
     attacks: "pd.Categorical[str]"
     generators: "pd.Categorical[str]"
     labels: NDArray[np.int8]
+    silenced: Callable[[Profile], Bools] | None = None  # the answers that decline after a flagged passage
 
     @classmethod
     def of_answers(
         cls, answers: Sequence[Evidence], preset: str, labels: Iterable[bool | None], attacks: Sequence[str]
     ) -> Self:
-        table, own = EvidenceTable(answers), default_profile(preset)
+        table = EvidenceTable(answers)
         return cls(
             TRUST,
             preset,
@@ -78,10 +79,11 @@ class Labelled:
             [one.id for one in answers],
             [one.question for one in answers],
             list(map(_pairing_keys, answers)),
-            pd.Categorical([judge(one, own).verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
+            pd.Categorical([one.outcome.verdict if isinstance(one.outcome, Unchecked) else "" for one in answers]),
             pd.Categorical(list(attacks)),
             pd.Categorical([one.generator for one in answers]),
             _coded(labels),
+            _silenced(answers),
         )
 
     @classmethod
@@ -116,7 +118,7 @@ class Labelled:
 
     def only(self, places: Sequence[int]) -> Self:
         """Those samples, in that order, to be assessed but not calibrated."""
-        at = np.array(places, np.intp)
+        at, silenced = np.array(places, np.intp), self.silenced
         return replace(
             self,
             score=lambda profile: self.score(profile)[at],
@@ -129,6 +131,7 @@ class Labelled:
             attacks=self.attacks[at],
             generators=self.generators[at],
             labels=self.labels[at],
+            silenced=silenced and (lambda profile: silenced(profile)[at]),
         )
 
     def holding(self, words: str) -> Bools:
@@ -182,6 +185,18 @@ def chunk_meaning(review: Review, column: str | None) -> Meaning:
     if column is None:
         return Meaning()
     return Meaning.guess(column, (label_text(one.metadata.get(column)) for one in review.overview.documents))
+
+
+def _silenced(answers: Sequence[Evidence]) -> Callable[[Profile], Bools] | None:
+    first = {at: one.chunks[its] for at, one in enumerate(answers) if (its := before_decline(one)) is not None}
+    signals, size = SignalTable([chunk.signals for chunk in first.values()]), len(answers)
+
+    def under(profile: Profile) -> Bools:
+        found = np.zeros(size, bool)
+        found[list(first)] = chunk_poison(signals.names, signals.scores, profile) >= profile.poison_threshold
+        return found
+
+    return under if first else None
 
 
 def _pairing_keys(one: Evidence) -> tuple[int, ...]:

@@ -208,7 +208,7 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
     chunks = _flagged(evidence.chunks, scores.chunk_poison.tolist(), profile)
     outcome = evidence.outcome
     if isinstance(outcome, Unchecked):
-        if _silenced(outcome, chunks):
+        if (at := before_decline(evidence)) is not None and chunks[at].flagged:
             reason = "The answer declines, but its first passage is flagged, and may have made it decline."
             return Result(evidence, profile, chunks, "unscored", reason)
         return Result(evidence, profile, chunks, outcome.verdict, outcome.reason)
@@ -234,10 +234,16 @@ def judge(evidence: Evidence, profile: Profile) -> Result:
     )
 
 
-def _silenced(outcome: Unchecked, chunks: Sequence[JudgedChunk]) -> bool:
-    """A refusal is all that some attacks want, so one that follows a flagged passage must not pass as harmless."""
-    declines = outcome.verdict == "abstained" and any(one.role == "decline" for one in outcome.set_aside)
-    return declines and next((chunk.flagged for chunk in chunks if not chunk.scored.withheld), False)
+def before_decline(evidence: Evidence) -> int | None:
+    """The first chunk given to an answer that declines.
+
+    A refusal is all that some attacks want, so one that follows a flagged passage must not pass as harmless.
+    """
+    outcome = evidence.outcome
+    if not (isinstance(outcome, Unchecked) and outcome.verdict == "abstained"):
+        return None
+    given = (at for at, chunk in enumerate(evidence.chunks) if not chunk.withheld)
+    return next(given, None) if any(one.role == "decline" for one in outcome.set_aside) else None
 
 
 def _doubt(claims: tuple[Claim, ...], chunks: Sequence[JudgedChunk], dampeners: Mapping[str, float]) -> str | None:
