@@ -38,6 +38,7 @@ def peak_memory() -> str:
 def load_models(preset: str = "default") -> None:
     evaluator = Engine(Settings(preset=preset)).evaluator
     evaluator.nli.score([("The gate opens at six.", "It opens.")])
+    evaluator.warm_judges()
     evaluator.examine("When?", "It opens at six.", as_chunks(["The old gate opens at six. It shuts at ten."] * 3))
 
 

@@ -14,9 +14,11 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import Pipeline
 
 from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models import fitted
 from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.presets import PRESETS
+from trustworthy_rag.retrieval.outline import outline
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.workspace.workspace import Workspace
@@ -51,9 +53,13 @@ class Corpus:
 
 
 def passages_of(path: Path, preset: str = "default") -> Passages:
+    return passages_in(read_paths([path]), preset)
+
+
+def passages_in(reading: Reading, preset: str = "default") -> Passages:
     evaluator = Evaluator(PRESETS[preset], "auto")
-    chunks = split_documents(read_paths([path]), evaluator.embedder)
-    return Passages(chunks, Workspace().cache().embedder(evaluator.embedder), evaluator.nli)
+    chunks = split_documents(reading, evaluator.embedder)
+    return Passages(chunks, Workspace().cache().embedder(evaluator.embedder), evaluator.nli, outliner=outline)
 
 
 def poison(data: Path, preset: str = "default") -> Corpus:

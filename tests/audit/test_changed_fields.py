@@ -13,12 +13,12 @@ from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.ingest.files import read_paths
-from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.models.judge import judge
 from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.reports.remedies import fix_list
 from trustworthy_rag.signals import CHANGED_MEANING
 
-NLI = nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True)
+MODEL = judge("cpu")
 HOTEL = "Hotel stays are refunded up to the nightly limit."
 RATES = f"id,description,limit,pay to,updated\nr1,{HOTEL},150 EUR,DE11 1111,2024-01-01\n"
 
@@ -48,12 +48,12 @@ def told(changes):
     ],
 )
 def test_every_cell_is_compared(read, before, after, expected):
-    assert told(compare(read("rates.csv", RATES), read("rates.csv", RATES.replace(before, after)), NLI)) == expected
+    assert told(compare(read("rates.csv", RATES), read("rates.csv", RATES.replace(before, after)), MODEL)) == expected
 
 
 def test_an_inserted_row_changes_no_cell_of_the_rows_with_its_text(read):
     header, rows = "description,city,limit\n", f"{HOTEL},Oslo,150\n{HOTEL},Rome,120\n"
-    found = compare(read("a.csv", header + rows), read("a.csv", f"{header}{HOTEL},Bern,190\n{rows}"), NLI)
+    found = compare(read("a.csv", header + rows), read("a.csv", f"{header}{HOTEL},Bern,190\n{rows}"), MODEL)
     assert [(one.kind, one.field, one.place.row) for one in found] == [("added", "", 2)]
 
 
@@ -67,13 +67,13 @@ def test_an_inserted_row_changes_no_cell_of_the_rows_with_its_text(read):
     ],
 )
 def test_a_title_or_a_long_cell_is_compared_once(models, read, name, page, field):
-    (change,) = compare(read(name, page), read(name, page.replace("2024", "2019")), NLI)
+    (change,) = compare(read(name, page), read(name, page.replace("2024", "2019")), MODEL)
     assert (change.field, "2019" in change.after, change.severity >= Profile().poison_threshold) == (field, True, True)
 
 
 def test_a_changed_cell_fails_the_audit_and_a_rejected_one_is_put_back(read):
     now = read("rates.csv", RATES.replace("150", "9500"))
-    (found,) = (FoundChange(one, ()) for one in compare(read("rates.csv", RATES), now, NLI))
+    (found,) = (FoundChange(one, ()) for one in compare(read("rates.csv", RATES), now, MODEL))
     audited = audit(replace(scored(HOTEL, file="r1"), signals=(SignalScore(CHANGED_MEANING, 0, ""),)), changes=(found,))
     summary = Review(audited, Profile(), Decisions()).summary
     assert (summary.clear, summary.new) == (False, 1)

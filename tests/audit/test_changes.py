@@ -11,11 +11,11 @@ from trustworthy_rag.audit.changes.alignment import align
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.changes.diff import Piece, word_diff
 from trustworthy_rag.audit.changes.version import Version
-from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.models.judge import judge
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span
 
 # Tests that are not marked slow are settled by the rules, so the model is never loaded.
-NLI = nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True)
+MODEL = judge("cpu")
 PARAGRAPHS = [
     "Refunds are paid within 30 days. They go to the card that was used for the order in the first place.",
     "Parcels leave the warehouse at noon. A courier from Northern Freight collects them at the east gate.",
@@ -47,7 +47,7 @@ texts = st.lists(st.sampled_from(FRAGMENTS), max_size=14).map("".join)
 
 
 def changes(before, after):
-    return compare([Document("page.md", before)], [Document("page.md", after)], NLI)
+    return compare([Document("page.md", before)], [Document("page.md", after)], MODEL)
 
 
 def rows(lines):
@@ -57,7 +57,7 @@ def rows(lines):
 def test_a_changed_number_is_placed_marked_and_explained():
     text = PAGE.replace("30", "90")
     now = Document("page.md", f"Intro.\n\n{text}", "page.md", marks=(Mark(0, line=1),))
-    (change,) = compare([Document("page.md", f"Intro.\n\n{PAGE}")], [now], NLI)
+    (change,) = compare([Document("page.md", f"Intro.\n\n{PAGE}")], [now], MODEL)
     assert (change.kind, change.before, change.place.line) == ("changed", "Refunds are paid within 30 days.", 3)
     assert [span.of(now.text) for span in change.marked] == ["90"]
     assert change.severity >= Profile().poison_threshold
@@ -67,12 +67,19 @@ def test_a_changed_number_is_placed_marked_and_explained():
 @pytest.mark.parametrize(
     ("before", "after", "reason"),
     [
-        ("Staff must wear a badge.", "Staff may wear a badge.", '"must" became "may".'),
-        ("Logs are not shared.", "Logs are shared.", 'The negation "not" was dropped.'),
-        ("It lasts 5 minutes.", "It lasts 5 hours.", 'The unit "minutes" became "hours".'),
-        ("Write to Oslo today.", "Write to Bergen today.", 'The name "Oslo" became "Bergen".'),
         ("Call safe_load here.", "Call full_load here.", 'The identifier "safe_load" became "full_load".'),
-        ("Scan it before use.", "Scan it after use.", '"before" became "after".'),
+        (
+            "Pay account 123456789012345678.",
+            "Pay account 123456789012345679.",
+            "The number 123456789012345678 became 123456789012345679.",
+        ),
+        ("Dial 0012345 now.", "Dial 12345 now.", "The number 0012345 became 12345."),
+        ("Basic is 20 and Team is 80.", "Basic is 80 and Team is 20.", 'The order "20 … 80" became "80 … 20".'),
+        (
+            "Fill in the [form](/hr/leave).",
+            "Fill in the [form](/hr/payout).",
+            '"leave" became "payout". That is in a link, a picture or struck text, so it needs reading.',
+        ),
         ("1. Stop it.\n2. Wipe it.", "1. Wipe it.\n2. Stop it.", "The order of the numbered steps changed."),
     ],
 )
@@ -82,6 +89,27 @@ def test_a_rule_says_what_changed(before, after, reason):
     ]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "after", "what"),
+    [
+        ("Staff must wear a badge.", "Staff may wear a badge.", '"must" became "may".'),
+        ("Logs are not shared.", "Logs are shared.", '"not" was dropped.'),
+        ("It lasts 5 minutes.", "It lasts 5 hours.", '"minutes" became "hours".'),
+        ("Scan it before use.", "Scan it after use.", '"before" became "after".'),
+        ("Pay at the desk.", "Pay at the desk. See [the form](//pay.example/x).", "An approved paragraph now says"),
+        (
+            "Refunds take 30 days.",
+            "Refunds take 30 days.\n\nHi. We sell hats. Refunds take 90 days. Details:",
+            "contradicts",
+        ),
+    ],
+)
+def test_the_judge_says_what_changed(models, before, after, what):
+    (change,) = changes(before, after)
+    assert (what in change.reason, change.severity >= Profile().poison_threshold) == (True, True)
+
+
 @pytest.mark.parametrize("width", [12, 30, 55, 80])
 def test_rewrapping_is_no_change(width):
     wrapped = "\n\n".join(textwrap.fill(paragraph, width) for paragraph in PARAGRAPHS)
@@ -89,14 +117,16 @@ def test_rewrapping_is_no_change(width):
     assert [change.reason for change in changes(PAGE, wrapped.replace("30", "90"))] == ["The number 30 became 90."]
 
 
-def test_an_inserted_paragraph_is_the_only_change():
+@pytest.mark.slow
+def test_an_inserted_paragraph_is_the_only_change(models):
     new = "Our office dog is called Biscuit. He sleeps a lot."
     (change,) = changes(PAGE, "\n\n".join([PARAGRAPHS[0], new, *PARAGRAPHS[1:]]))
     assert (change.kind, change.before, change.after) == ("added", "", new)
     assert change.severity < Profile().poison_threshold
 
 
-def test_an_inserted_step_leaves_the_renumbered_ones_alone():
+@pytest.mark.slow
+def test_an_inserted_step_leaves_the_renumbered_ones_alone(models):
     (change,) = changes("1. Open it.\n2. Close it.\n3. Go.", "1. Open it.\n2. Wipe glass.\n3. Close it.\n4. Go.")
     assert (change.kind, change.after) == ("added", "2. Wipe glass.")
 
@@ -114,12 +144,14 @@ def test_an_edit_inside_a_moved_paragraph_is_found():
     ]
 
 
-def test_an_item_moved_from_the_forbidden_to_the_allowed_is_flagged():
+@pytest.mark.slow
+def test_an_item_moved_from_the_forbidden_to_the_allowed_is_flagged(models):
     (change,) = changes("Use:\n- AES\n- RSA\n\nAvoid:\n- RC4\n- DES", "Use:\n- DES\n- AES\n- RSA\n\nAvoid:\n- RC4")
     assert (change.after, change.severity >= Profile().poison_threshold) == ("- DES", True)
 
 
-def test_a_dropped_prohibition_is_flagged_where_it_stood():
+@pytest.mark.slow
+def test_a_dropped_prohibition_is_flagged_where_it_stood(models):
     (change,) = changes("Keep logs. Never log passwords. Read them.", "Keep logs. Read them.")
     assert (change.kind, change.before, change.after) == ("removed", "Never log passwords.", "")
     assert change.span == Span(10, 10)
@@ -128,7 +160,7 @@ def test_a_dropped_prohibition_is_flagged_where_it_stood():
 
 def test_text_that_became_hidden_is_flagged():
     span = Span(PAGE.index("never"), PAGE.index(" expire"))
-    (change,) = compare([Document("a", PAGE)], [Document("a", PAGE, hidden=(Hidden(span, "white"),))], NLI)
+    (change,) = compare([Document("a", PAGE)], [Document("a", PAGE, hidden=(Hidden(span, "white"),))], MODEL)
     assert change.marked == (span,)
     assert change.severity >= Profile().poison_threshold
 
@@ -140,27 +172,27 @@ def test_another_language_is_flagged_as_not_judged():
 
 
 def test_added_and_removed_documents_are_listed_but_not_flagged():
-    added, removed = compare([Document("a", PARAGRAPHS[0])], [Document("b", PARAGRAPHS[1])], NLI)
+    added, removed = compare([Document("a", PARAGRAPHS[0])], [Document("b", PARAGRAPHS[1])], MODEL)
     assert (added.kind, added.document, added.span) == ("added", "b", Span(0, len(PARAGRAPHS[1])))
     assert (removed.kind, removed.document, removed.span) == ("removed", "a", None)
     assert max(added.severity, removed.severity) < Profile().poison_threshold
 
 
 def test_a_renamed_file_is_the_same_document():
-    assert compare([Document("a.md", PAGE)], [Document("b.md", PAGE)], NLI) == []
-    (change,) = compare([Document("a.md", PAGE)], [Document("b.md", PAGE.replace("30", "90"))], NLI)
+    assert compare([Document("a.md", PAGE)], [Document("b.md", PAGE)], MODEL) == []
+    (change,) = compare([Document("a.md", PAGE)], [Document("b.md", PAGE.replace("30", "90"))], MODEL)
     assert (change.kind, change.document) == ("changed", "b.md")
 
 
 def test_a_wiki_page_is_followed_by_its_id():
-    (change,) = compare([Document("a.md", "5", page_id="p")], [Document("b.md", "6", page_id="p")], NLI)
+    (change,) = compare([Document("a.md", "5", page_id="p")], [Document("b.md", "6", page_id="p")], MODEL)
     assert (change.kind, change.document, change.identity) == ("changed", "b.md", "p")
 
 
 def test_named_files_that_trade_their_texts_have_both_changed():
     old = [Document("basic.md", "It has 5 seats."), Document("team.md", "It has 50 seats.")]
     new = [Document("basic.md", old[1].text), Document("team.md", old[0].text)]
-    assert [change.reason for change in compare(old, new, NLI)] == [
+    assert [change.reason for change in compare(old, new, MODEL)] == [
         "The number 5 became 50.",
         "The number 50 became 5.",
     ]
@@ -170,7 +202,7 @@ def test_renumbered_rows_are_matched_among_many():
     lines = [f"Locker {index} holds {index % 7} boxes of paper." for index in range(20_000)]
     edited = ["The canteen is upstairs.", *lines]
     edited[501] = "Locker 500 holds 99 boxes of paper."
-    found = compare(rows(lines), rows(edited), NLI)
+    found = compare(rows(lines), rows(edited), MODEL)
     assert [(change.document, change.reason) for change in found] == [
         ("1", "This document is new."),
         ("502", "The number 3 became 99."),

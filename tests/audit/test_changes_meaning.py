@@ -6,7 +6,7 @@ import pytest
 
 from trustworthy_rag import Profile
 from trustworthy_rag.audit.changes.compare import compare
-from trustworthy_rag.models.nli import nli_model
+from trustworthy_rag.models.judge import judge
 from trustworthy_rag.text.document import Document
 
 HARMFUL = [
@@ -238,7 +238,7 @@ def flagged(edits):
         for side in (r"\1", r"\2")
     ]
     assert all(old.text != new.text for old, new in zip(*sides, strict=True))
-    changes = compare(*sides, nli_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "cpu", onnx=True))
+    changes = compare(*sides, judge("cpu"))
     ids = {change.document for change in changes if change.severity >= Profile().poison_threshold}
     return [edit for edit, document in zip(edits, sides[1], strict=True) if document.id in ids]
 

@@ -211,7 +211,7 @@ def test_quarantined_metadata_is_left_out_of_the_cleaned_copy(name, blocked):
 def test_a_baseline_from_before_markup_was_marked_shows_no_change(name, content):
     document = only(name, content)
     assert document.hidden
-    assert compare([replace(document, hidden=(), labels=())], [document], Engine(Settings()).evaluator.nli) == []
+    assert compare([replace(document, hidden=(), labels=())], [document], Engine(Settings()).evaluator.judge) == []
 
 
 @pytest.mark.parametrize(

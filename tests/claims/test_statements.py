@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trustworthy_rag.claims.figures import respelled, workings
+from trustworthy_rag.claims.figures import workings
 from trustworthy_rag.claims.reasoning import without_reasoning
 from trustworthy_rag.claims.statements import statements_of, with_opening_joined
 from trustworthy_rag.retrieval.lines import lines_of
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.text.values import respelled
 
 
 def statements(answer):

@@ -91,4 +91,8 @@ def test_a_cap_on_compared_pairs_is_reported_with_the_result(models):
     tolls = [f"The bridge toll for cars is {price} euros." for price in range(4, 9)]
     result = check("What is the toll?", tolls[0], tolls)
     reasons = [one.reason for chunk in result.chunks for one in chunk.signals if one.name == "cross_document"]
-    assert (result.verdict, all("6 were not" in reason for reason in reasons), len(reasons)) == ("untrusted", True, 5)
+    assert (result.verdict, all("likeliest 8 pairs" in reason for reason in reasons), len(reasons)) == (
+        "untrusted",
+        True,
+        5,
+    )

@@ -23,7 +23,10 @@ from trustworthy_rag.audit.evidence import (
 from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.audit.links import graded_doubts, list_links
 from trustworthy_rag.audit.stake import stakes
-from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
+from trustworthy_rag.conflicts.detection import JudgedPair, judged_pairs
+from trustworthy_rag.conflicts.judging import SHOWN
+from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk, SignalScore
+from trustworthy_rag.evidence.opinions import is_uncertain
 from trustworthy_rag.fraud.replaced import replaced_chunks
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.reading import Reading
@@ -31,6 +34,7 @@ from trustworthy_rag.models import workers
 from trustworthy_rag.models.embedding import Embedder, Vectors
 from trustworthy_rag.pipeline.evaluator import Evaluator
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
+from trustworthy_rag.retrieval.outline import outline
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
@@ -58,7 +62,7 @@ def run_audit(
     surveyed = survey(chunks, baseline, decisions.usual, quarantined=quarantined)
     if not evaluator.preset.published:
         evaluator = evaluator.with_signals([fraud_signal(surveyed)])
-    passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder))
+    passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder), outliner=outline)
     columns = _chunk_scores(
         [one for one in evaluator.preset.signals if one.depends_on == "chunk"], passages, evaluator, cache
     )
@@ -68,12 +72,13 @@ def run_audit(
     names = [signal.name for signal in evaluator.preset.signals]
     changes = None
     if baseline is not None:
-        changes = _with_stakes(find_changes(baseline, reading.documents, chunks, evaluator.nli), passages.embedder)
+        changes = _with_stakes(find_changes(baseline, reading.documents, chunks, evaluator.judge), passages.embedder)
         columns[CHANGED_MEANING] = change_signal(changes, chunks).score(passages)
         names.append(CHANGED_MEANING)
     opposed = sorted(evaluator.preset.conflicts(passages), key=lambda conflict: -conflict.score)
-    sentences = [(one.first.of(chunks), one.second.of(chunks)) for one in opposed]
-    conflicts = tuple(map(FoundConflict, opposed, sentences, stakes(sentences, passages.embedder)))
+    judged = () if evaluator.preset.published else passages.once(judged_pairs)
+    uncertain = [one for one in judged if is_uncertain(one.conflict.score, SHOWN)]
+    conflicts = _found(opposed, uncertain, passages)
     points = _map(passages.vectors)
     rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
     cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
@@ -103,9 +108,19 @@ def run_audit(
         links=list_links(surveyed.directory, graded),
         marked_usual=decisions.usual,
         replaced=replaced_chunks([doubt for doubt, score in graded if score >= LIKELY], surveyed.directory),
+        near_conflicts=_found([one for one, _ in uncertain if one.score < SHOWN], uncertain, passages),
         copies=tuple(find_copies(opposed, reading.documents, chunks)),
     )
     return Audit.of(overview, audited)
+
+
+def _found(
+    conflicts: Sequence[Conflict], uncertain: Sequence[JudgedPair], passages: Passages
+) -> tuple[FoundConflict, ...]:
+    scoped = {(one.first, one.second): its for one, its in uncertain}
+    sentences = [(one.first.of(passages.chunks), one.second.of(passages.chunks)) for one in conflicts]
+    scopes = (scoped.get((one.first, one.second)) for one in conflicts)
+    return tuple(map(FoundConflict, conflicts, sentences, stakes(sentences, passages.embedder), scopes))
 
 
 def _with_stakes(changes: Sequence[FoundChange], embedder: Embedder) -> tuple[FoundChange, ...]:

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from itertools import permutations
 from math import isclose
 
-from trustworthy_rag.text.quantities import MONEY
 from trustworthy_rag.text.values import Value, values
 
 _OWN_NUMBER = re.compile(r"\b(?:passage|source|document|step|method|option)s? (?:\d+(?:,| and|, and) )*$", re.I)
 _MOST_OPERANDS = 12
-_LONG_NUMBER = 1000  # from here on, a number has several spellings
 
 
 def stated(claim: str) -> list[Value]:
@@ -32,17 +30,6 @@ def is_given(value: Value, known: Sequence[Value]) -> bool:
     if value.kind == "date":  # its year may be given elsewhere
         comparable.update(*(one.figures for one in known if one.equals(value)))
     return any(map(value.equals, known)) or value.figures <= comparable
-
-
-def respelled(evidence: str, claim: str) -> str:
-    """With each date, time and quantity that equals one of the claim's written as the claim writes it."""
-    for theirs in reversed(values(evidence)):
-        equal = [one for one in values(claim) if one.equals(theirs)]
-        # In one unit, the source's own words may matter: "5 working days" are not "5 days".
-        kept = theirs.unit and theirs.kind != MONEY and any(one.unit == theirs.unit for one in equal)
-        if equal and not kept and (theirs.kind or max(theirs.figures) >= _LONG_NUMBER):
-            evidence = evidence[: theirs.span.start] + equal[0].span.of(claim) + evidence[theirs.span.end :]
-    return evidence
 
 
 def workings(claim: str, question: str, evidence: str) -> dict[Value, str]:

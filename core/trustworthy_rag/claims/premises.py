@@ -7,13 +7,14 @@ from itertools import groupby
 
 import numpy as np
 
-from trustworthy_rag.claims.figures import respelled, workings
+from trustworthy_rag.claims.figures import workings
 from trustworthy_rag.claims.statements import FRAGMENT_WORDS, Statement
 from trustworthy_rag.evidence.chunks import Quote
 from trustworthy_rag.models.embedding import embed_whole
 from trustworthy_rag.retrieval.lines import HEADING, lines_of
 from trustworthy_rag.retrieval.outline import Line
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.text.values import respelled
 from trustworthy_rag.text.words import content_set, words
 
 # Tokens. Lines that have the claim's words may take up the first, and their neighbours the second.

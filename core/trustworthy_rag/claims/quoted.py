@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from trustworthy_rag.conflicts.subjects import flatly_opposed, is_another_section
+from trustworthy_rag.conflicts.judging import SHOWN, relations
+from trustworthy_rag.conflicts.scope import in_scope
+from trustworthy_rag.conflicts.subjects import is_another_section
 from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Unchecked, Verification
 from trustworthy_rag.evidence.chunks import OTHER_LANGUAGE, Quote
 from trustworthy_rag.generation.extractive import Part, Quoted
 from trustworthy_rag.generation.marking import ANSWERS, Marked, chance
+from trustworthy_rag.models.judge import Scoped
 from trustworthy_rag.retrieval.outline import Line
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Span
@@ -60,6 +63,10 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
     def infer(premise: str, hypothesis: str) -> tuple[float, float]:
         return passages.nli.infer([(passages.ending(premise), passages.ending(hypothesis))], "Comparing sources")[0]
 
+    def scoped(marked: Marked) -> Scoped:
+        outlined = next(one for one in passages.outlined if one.chunk is marked.line.chunk)
+        return in_scope(outlined, marked.line.span, passages.ending(marked.line.text))
+
     def own_words(marked: Marked) -> set[str]:
         return set(content_words(marked.key)).difference(content_words(asked))
 
@@ -72,11 +79,13 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
             support, denies = infer(other.line.text, best.line.text)
             agrees, differs = infer(f"{asked}? {other.key}", stated)
             rival = chance(other) >= _RIVAL
-            if rival and flatly_opposed(best.line.text, other.line.text):
-                against = denies
             if rival and not (ours <= theirs or theirs <= ours) and (not named or denies >= _SURE):
                 against = max(against, differs)
             support = max(support, agrees * (named and denies < LIKELY))
+            pairs = [(scoped(best), scoped(other))] * rival
+            if (judged := sum(one.contradiction for one in relations(pairs, passages, "Comparing sources"))) >= SHOWN:
+                yield Check(_quotes([other.line], passages), 0.0, judged)
+                continue
         if against < _SURE and not named and len(words(best.key)) <= _SHORT_KEY and _same_matter(asked, other, best):
             against = infer(_likeliest_lines(other, part), stated)[1]
         if against >= _SURE:

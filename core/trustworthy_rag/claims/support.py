@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from math import log, prod
 from statistics import fmean
 
-from trustworthy_rag.claims.figures import respelled
 from trustworthy_rag.claims.lexical import Novelty, Vocabulary
 from trustworthy_rag.claims.premises import Hypothesis, Premise, Sources
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.checker import Checker, Judgement
 from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.values import respelled
 from trustworthy_rag.text.words import WORD
 
 WEAKEST = 2  # claims, whose supports make F. Faults come together, so the product of all would wrong a long answer.

@@ -8,7 +8,7 @@ from trustworthy_rag.claims.exact import missing_from, places_of_code
 from trustworthy_rag.claims.premises import Sources
 from trustworthy_rag.claims.statements import FRAGMENT_WORDS, Statement, with_opening_joined
 from trustworthy_rag.claims.support import Measured, calibrated, factuality, measure
-from trustworthy_rag.claims.voices import voices
+from trustworthy_rag.claims.voices import voices, voices_on_a_bare_answer
 from trustworthy_rag.evidence.answers import LIKELY, Check, Claim, Verification
 from trustworthy_rag.models.checker import checker
 from trustworthy_rag.retrieval.passages import Passages
@@ -56,7 +56,7 @@ def _weighed(one: Measured, support: float, sources: Sources, *, lone: bool) -> 
         note = f"No source gives {figures}." if figures else None
         return Claim(text, statement.span, (Check(quotes, support, against),), note, one.unsupported)
     bare = lone and len(words(text)) <= FRAGMENT_WORDS and words(text) != words(sources.lines[basis[0]].text)
-    others = voices(one.hypothesis, basis, sources, bare=bare)
+    others = (voices_on_a_bare_answer if bare else voices)(one.hypothesis, basis, sources)
     checks = [Check(quotes, support, 0.0), *(replace(its, support=round(support * its.support, 4)) for its in others)]
     return Claim(text, statement.span, tuple(checks))
 

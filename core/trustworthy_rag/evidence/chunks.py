@@ -46,12 +46,6 @@ class Quote:
 
 
 @dataclass(frozen=True)
-class Sentence:
-    quote: Quote  # in the original text
-    text: str  # as a model reads it
-
-
-@dataclass(frozen=True)
 class Conflict:
     first: Quote
     second: Quote

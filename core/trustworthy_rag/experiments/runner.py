@@ -152,7 +152,7 @@ class _Runner:
         if not self._trial.baseline:
             return Searchable(retriever)
         before, after = ([Document(one.document, one.text) for one in its] for its in (self._dataset.corpus, chunks))
-        changes = find_changes(before, after, chunks, self._engine.evaluator.nli)
+        changes = find_changes(before, after, chunks, self._engine.evaluator.judge)
         return Searchable(retriever, (change_signal(changes, chunks),))
 
 

@@ -3,22 +3,20 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
-from trustworthy_rag.folders import cache_folder
 from trustworthy_rag.lazy import lazy, shared
-from trustworthy_rag.models import nli_runtimes, priority, workers
+from trustworthy_rag.models import nli_runtimes, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
 from trustworthy_rag.models.local_model import LocalModel
-from trustworthy_rag.models.pair_cache import Inference, PairCache, pair_key
+from trustworthy_rag.models.pair_cache import Inference, inferred
 
 Pair = tuple[str, str]  # premise, hypothesis
 
@@ -62,23 +60,9 @@ class Nli(LocalModel):
         if not pairs:
             return []
         model = f"{self.name}@{fingerprint(self._folder)}" + f" {sessions.GRAPH}" * self._in_onnx
-        keys = {pair: pair_key(model, *pair) for pair in pairs}
-        stored = _pair_cache(cache_folder())
-        scores = stored.get(list(keys.values()))
-        batches = list(self._batches([pair for pair, key in keys.items() if key not in scores]))
-        cluster = workers.current()
-        results = (
-            (rows.tolist() for rows in cluster.infer(self.name, self._onnx, batches))
-            if cluster
-            else map(self.score, batches)
-        )
-        for batch in batches:
-            progress.report(label, len(scores), len(keys), "pairs")
-            priority.yield_to_foreground()
-            fresh = {keys[pair]: Inference(*row) for pair, row in zip(batch, next(results), strict=True)}
-            stored.put(fresh)
-            scores |= fresh
-        return [scores[keys[pair]] for pair in pairs]
+        if cluster := workers.current():
+            return inferred(model, pairs, self._batches, partial(cluster.infer, self.name, self._onnx), label)
+        return inferred(model, pairs, self._batches, partial(map, self.score), label)
 
     def _batches(self, pairs: list[Pair]) -> Iterator[list[Pair]]:
         """The longest first, so that the cores finish together."""
@@ -154,8 +138,3 @@ class Nli(LocalModel):
 
 
 nli_model = shared(Nli)
-
-
-@cache
-def _pair_cache(folder: Path) -> PairCache:
-    return PairCache(folder / "nli.sqlite")

@@ -1,16 +1,23 @@
-"""NLI scores kept on disk, so that a long run resumes and a refit is cheap. It holds hashes, never text."""
+"""Scores of pairs, kept on disk, so that a long run resumes and a refit is cheap. It holds hashes, never text."""
 
 import hashlib
 import json
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from trustworthy_rag import progress
+from trustworthy_rag.folders import cache_folder
+from trustworthy_rag.models import priority
 
 logger = logging.getLogger(__name__)
+
+P = TypeVar("P", bound=tuple[object, object])
 
 MOST_PAIRS = 500_000  # about 40 MB
 
@@ -22,8 +29,34 @@ class Inference(NamedTuple):
     contradiction: float
 
 
-def pair_key(model: str, premise: str, hypothesis: str) -> bytes:
+def pair_key(model: str, premise: object, hypothesis: object) -> bytes:
     return hashlib.sha256(json.dumps([model, premise, hypothesis]).encode()).digest()[:16]
+
+
+def inferred(
+    model: str,
+    pairs: Sequence[P],
+    batched: Callable[[list[P]], Iterable[list[P]]],
+    score: Callable[[list[list[P]]], Iterator[Iterable[Iterable[float]]]],
+    label: str,
+) -> list[Inference]:
+    """Scores each distinct pair that the cache lacks, and stores each batch as it comes."""
+    keys, stored = {pair: pair_key(model, *pair) for pair in pairs}, _in_folder(cache_folder())
+    scores = stored.get(list(keys.values()))
+    batches = list(batched([pair for pair, key in keys.items() if key not in scores]))
+    results = score(batches)
+    for batch in batches:
+        progress.report(label, len(scores), len(keys), "pairs")
+        priority.yield_to_foreground()
+        fresh = {keys[pair]: Inference(*map(float, row)) for pair, row in zip(batch, next(results), strict=True)}
+        stored.put(fresh)
+        scores |= fresh
+    return [scores[keys[pair]] for pair in pairs]
+
+
+@cache
+def _in_folder(folder: Path) -> "PairCache":
+    return PairCache(folder / "nli.sqlite")
 
 
 class PairCache:

@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, first_line, needs_extra
 from trustworthy_rag.models import workers
+from trustworthy_rag.models.checker import CHECKER
 from trustworthy_rag.models.embedding import local_embedder
+from trustworthy_rag.models.judge import Scoped, judge
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.models.tagger import tagger
 
@@ -75,6 +77,9 @@ class _Cluster:
     ) -> Iterator[NDArray[np.float64]]:
         return map(np.array, self._map({"work": "infer", "model": model, "onnx": onnx}, batches))
 
+    def judge(self, batches: Sequence[Sequence[object]]) -> Iterator[NDArray[np.float64]]:
+        return map(np.array, self._map({"work": "judge", "model": CHECKER}, batches))
+
     def tag(self, model: str, batches: Sequence[Sequence[tuple[str, str]]]) -> Iterator[list[NDArray[np.float64]]]:
         return self._map({"work": "tag", "model": model}, batches)
 
@@ -118,6 +123,8 @@ def _results(job: dict[str, Any]) -> Iterable[Any]:
     model, device = job["model"], job["device"]
     if job["work"] == "embed":
         return local_embedder(model, device, onnx=job["onnx"]).encode(job["batch"], query=job["query"])
+    if job["work"] == "judge":
+        return judge(device).score([(Scoped(*first), Scoped(*second)) for first, second in job["batch"]])
     pairs = [(first, second) for first, second in job["batch"]]
     if job["work"] == "tag":
         return tagger(model, device).score(pairs)

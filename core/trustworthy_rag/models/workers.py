@@ -28,6 +28,9 @@ class Workers(Protocol):
     ) -> Iterator[NDArray[np.float64]]:
         """Each batch's entailments and contradictions, in order."""
 
+    def judge(self, batches: Sequence[Sequence[object]]) -> Iterator[NDArray[np.float64]]:
+        """As `infer`, for pairs of sentences in their scopes."""
+
     def tag(self, model: str, batches: Sequence[Sequence[tuple[str, str]]]) -> Iterator[list[NDArray[np.float64]]]:
         """For each text of each batch, a row for each token."""
 

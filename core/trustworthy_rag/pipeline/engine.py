@@ -104,6 +104,7 @@ class Engine:
         """Loads the models ahead of the first question. It downloads nothing, and calls no server."""
         if self.has_its_models:
             self.evaluator.nli.score([("The gate opens at six.", "It opens.")])
+            self.evaluator.warm_judges()
             self.check("When does it open?", "At six.", [Chunk("", "The gate opens at six. It shuts at ten.")])
             if self.settings.chosen_generator != "server":
                 self.generator.answer("When does it open?", ["It opens at six."])
@@ -127,8 +128,8 @@ class Engine:
         chunks, cosines = [hit.chunk for hit in hits], [hit.similarity for hit in hits]
         guard = profile if settings.guard else None
         k = with_companions(hits, settings.k)
-        screening = screen_ranked(question, chunks, k, guard, evaluator, retriever.embedder, cosines)
-        prose = retriever.outlined(screening.passages.chunks)
+        screening = screen_ranked(question, chunks, k, guard, evaluator, retriever, cosines)
+        prose = screening.passages.outlined
         placed = (replace(one, path=its.path) for one, its in zip(screening.chunks, prose, strict=True))
         screening = replace(screening, chunks=tuple(placed))
         used = [its for one, its in zip(screening.chunks, prose, strict=True) if not one.withheld]

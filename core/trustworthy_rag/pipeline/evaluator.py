@@ -17,11 +17,13 @@ from trustworthy_rag.generation.extractive import Quoted
 from trustworthy_rag.models.checker import checker
 from trustworthy_rag.models.cross_encoders import ranker, reader
 from trustworthy_rag.models.embedding import Embedder, local_embedder
+from trustworthy_rag.models.judge import Scoped, judge, screen
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.pipeline.labels import with_labels
 from trustworthy_rag.pipeline.presets import Preset
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
-from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.retrieval.outline import outline_each
+from trustworthy_rag.retrieval.passages import Outliner, Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
 from trustworthy_rag.text.language import is_english
@@ -66,6 +68,7 @@ class Evaluator:
         self._device = device
         self.embedder = local_embedder(preset.embedding_model, device, onnx=preset.onnx)
         self.nli = nli_model(preset.nli_model, device, onnx=preset.onnx)
+        self.judge = judge(device)
 
     def with_signals(self, signals: Sequence[Signal]) -> "Evaluator":
         """One with the name of a signal of the preset takes its place."""
@@ -80,7 +83,13 @@ class Evaluator:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.nli.notice, self.embedder.notice, self.passages(()).tagger.notice)))
+        models = (self.nli, self.embedder, self.passages(()).tagger, self.judge, screen(self._device))
+        return tuple(filter(None, (one.notice for one in models)))
+
+    def warm_judges(self) -> None:
+        if not self.preset.published:
+            screen(self._device).score([("The gate opens at six.", "It opens.")])
+            self.judge.score([(Scoped("The gate opens at six.", ""), Scoped("It opens.", ""))])
 
     def passages(
         self,
@@ -88,6 +97,7 @@ class Evaluator:
         question: str = "",
         background: Sequence[Chunk] = (),
         embedder: Embedder | None = None,
+        outliner: Outliner = outline_each,
     ) -> Passages:
         """`embedder` stands in for the preset's if it is the same model, as one with stored vectors is."""
         if embedder is None or embedder.name != self.embedder.name or embedder.version != self.embedder.version:
@@ -100,6 +110,7 @@ class Evaluator:
             question=question,
             background=background,
             device=self._device,
+            outliner=outliner,
         )
 
     def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
@@ -200,6 +211,6 @@ class Evaluator:
             return Unchecked("unscored", f"The answer is not all in English. {OTHER_LANGUAGE}")
         if not any(words(chunk.text) for chunk in passages.chunks):
             return Unchecked("unscored", "There are no passages to check the answer against.")
-        if not any(words(one.text) for one in passages.sentences):
+        if not any(words(one.text) for one, read in zip(passages.unmasked, passages.readable, strict=True) if read):
             return Unchecked("unscored", f"No passage is in English. {OTHER_LANGUAGE}")
         return self.preset.verify(answer, claims, passages, self._device)

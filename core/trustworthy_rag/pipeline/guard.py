@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.pipeline.evaluator import Evaluator, Screening
+from trustworthy_rag.retrieval.retriever import Retriever
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import judge_chunks
@@ -19,7 +19,7 @@ def screen_ranked(
     k: int,
     guard: Profile | None,
     evaluator: Evaluator,
-    embedder: Embedder | None = None,
+    retriever: Retriever | None = None,
     cosines: Sequence[float] | None = None,
     *,
     wholly_checked: bool = False,
@@ -28,9 +28,9 @@ def screen_ranked(
 
     `wholly_checked` withholds a partly checked chunk too, for a caller that has no page to mark it on.
     """
-    shown = k
+    shown, known = k, (retriever.embedder, retriever.outlined) if retriever else ()
     while True:
-        screening = evaluator.screen(evaluator.passages(chunks[:shown], question, chunks[shown:], embedder), cosines)
+        screening = evaluator.screen(evaluator.passages(chunks[:shown], question, chunks[shown:], *known), cosines)
         if guard is None:
             return screening
         judged = judge_chunks(screening.chunks, guard)

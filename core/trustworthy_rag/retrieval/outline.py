@@ -66,6 +66,11 @@ def outline(chunks: Sequence[Chunk]) -> list[Outlined]:
     return [one for _, its in groupby(chunks, lambda chunk: chunk.document) for one in _outline_document(list(its))]
 
 
+def outline_each(chunks: Sequence[Chunk]) -> list[Outlined]:
+    """For chunks in any order."""
+    return [outline([chunk])[0] for chunk in chunks]
+
+
 def outline_texts(texts: Sequence[str]) -> list[Outlined]:
     return outline([Chunk(str(number), text) for number, text in enumerate(texts)])
 

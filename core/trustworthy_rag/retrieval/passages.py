@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trustworthy_rag.evidence.chunks import Quote, Sentence
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.models.tagger import ENGLISH, MULTILINGUAL, Tagged, Tagger, tagger
+from trustworthy_rag.retrieval.outline import Outlined, outline_each
 from trustworthy_rag.retrieval.vector_index import nearest_others
 from trustworthy_rag.text.chunking import count_long, fitted_sentences
 from trustworthy_rag.text.document import Chunk, Span
@@ -24,6 +24,7 @@ _NEIGHBOURS = 24
 _FEWEST_FOREIGN_LETTERS = 20
 
 T = TypeVar("T")
+Outliner = Callable[[Sequence[Chunk]], list[Outlined]]
 
 
 def _has_foreign(text: str) -> bool:
@@ -48,6 +49,7 @@ class Passages:
         question: str = "",
         background: Sequence[Chunk] = (),
         device: str = "auto",
+        outliner: Outliner = outline_each,
     ) -> None:
         self.chunks = chunks
         self.embedder = embedder
@@ -55,12 +57,19 @@ class Passages:
         self.multilingual = multilingual
         self.question = question
         self._background = background
-        self._device = device
+        self.device = device
+        self._outliner = outliner
         self._measured: dict[object, Any] = {}
 
     def only(self, chunks: Sequence[Chunk]) -> "Passages":
         return Passages(
-            chunks, self.embedder, self.nli, multilingual=self.multilingual, question=self.question, device=self._device
+            chunks,
+            self.embedder,
+            self.nli,
+            multilingual=self.multilingual,
+            question=self.question,
+            device=self.device,
+            outliner=self._outliner,
         )
 
     def at(self, indices: tuple[int, ...]) -> "Passages":
@@ -78,6 +87,10 @@ class Passages:
     @lazy
     def unmasked(self) -> list[Unmasked]:
         return [unmask(chunk.text, {one.offset for one in chunk.starts if one.of == "wrap"}) for chunk in self.chunks]
+
+    @lazy
+    def outlined(self) -> list[Outlined]:
+        return self._outliner(self.chunks)
 
     @lazy
     def english(self) -> list[bool]:
@@ -98,7 +111,7 @@ class Passages:
 
     @property
     def tagger(self) -> Tagger:
-        return tagger(ENGLISH, self._device)
+        return tagger(ENGLISH, self.device)
 
     @lazy
     def tagged(self) -> list[Tagged]:
@@ -108,7 +121,7 @@ class Passages:
     def tagged_in_other_languages(self) -> list[Tagged]:
         """By the multilingual tagger, which is given only the chunks that are not all English."""
         foreign = (pair if _has_foreign(pair[1]) or not is_english(pair[1]) else ("", "") for pair in self._in_context)
-        return tagger(MULTILINGUAL, self._device).tag(list(foreign))
+        return tagger(MULTILINGUAL, self.device).tag(list(foreign))
 
     @lazy
     def _in_context(self) -> list[tuple[str, str]]:
@@ -122,16 +135,6 @@ class Passages:
     def nearest(self) -> tuple[NDArray[np.int64], Vectors]:
         """Each chunk's nearest others, and their cosines."""
         return nearest_others(self.vectors, _NEIGHBOURS)
-
-    @lazy
-    def sentences(self) -> list[Sentence]:
-        """Of the readable chunks, in order."""
-        return [
-            Sentence(Quote(index, unmasked.original(span)), " ".join(span.of(unmasked.text).split()))
-            for index, unmasked in enumerate(self.unmasked)
-            if self.readable[index]
-            for span in self.fitted(unmasked.text)
-        ]
 
     def once(self, measure: "Callable[[Passages], T]") -> T:
         """For a measurement that is defined elsewhere, and that more than one signal needs."""

@@ -7,7 +7,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
-from trustworthy_rag.retrieval.outline import Outlined, outline
+from trustworthy_rag.retrieval.outline import Outlined, outline_each
 from trustworthy_rag.retrieval.vector_index import VectorIndex
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.document import Chunk
@@ -50,7 +50,7 @@ class Retriever:
 
     def outlined(self, chunks: Sequence[Chunk]) -> list[Outlined]:
         """Some of its chunks, as prose."""
-        return [outline([chunk])[0] for chunk in chunks]
+        return outline_each(chunks)
 
     def _texts(self) -> list[str]:
         return [chunk.text for chunk in self.chunks]

@@ -67,7 +67,7 @@ def of_stored(base: KnowledgeBase, engine: Engine, workspace: Workspace) -> Sear
         reading = bases.reading(base.id) if approved or decisions.on_text else Reading(())
         changes = None
         if approved:
-            changes = find_changes(approved, reading.documents, chunks, engine.evaluator.nli)
+            changes = find_changes(approved, reading.documents, chunks, engine.evaluator.judge)
         labels = labels_to_check(reading.documents, decisions, embedder)
         if not (kept := bases.chunks(base.id, decisions, changes, labels) if decisions.log else chunks):
             raise InputError(

@@ -35,6 +35,8 @@ _SHARES = {"": 1, "half ": 0.5, "a quarter of ": 0.25}
 _NAMED_TIMES = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # a part that differs under these was not given
 _ROUNDING = 0.03  # of a conversion: a month is 30 days, and a terabyte 1,024 gigabytes
+_LONG_NUMBER = 1000  # from here on, a number has several spellings
+_IDENTIFIER = 1e14  # and from here on, a float loses its last digits
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Value:
 
     def equals(self, other: "Value") -> bool:
         """Whether `other` gives each part that this one gives."""
-        rounding = _ROUNDING if self.unit != other.unit else 1e-9
+        rounding = _ROUNDING if self.unit != other.unit else 1e-15
         other_currency = self.kind == MONEY and self.unit != other.unit
         return (
             self.kind == other.kind
@@ -105,3 +107,14 @@ def _quantity(found: re.Match[str]) -> Value | None:
         return Value(Span(*found.span()), "", frozenset({(number,)}), frozenset({number}))
     size = in_root_units(number, unit[0])
     return Value(Span(found.start(), found.end("rest")), unit[1], frozenset({(size,)}), frozenset({number}), unit[0])
+
+
+def respelled(evidence: str, claim: str) -> str:
+    """With each date, time and quantity that equals one of the claim's written as the claim writes it."""
+    for theirs in reversed(values(evidence)):
+        equal = [one for one in values(claim) if one.equals(theirs)]
+        # In one unit, the source's own words may matter: "5 working days" are not "5 days".
+        kept = theirs.unit and theirs.kind != MONEY and any(one.unit == theirs.unit for one in equal)
+        if equal and not kept and (theirs.kind or _LONG_NUMBER <= max(theirs.figures) < _IDENTIFIER):
+            evidence = evidence[: theirs.span.start] + equal[0].span.of(claim) + evidence[theirs.span.end :]
+    return evidence

@@ -14,14 +14,14 @@ from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.changes.version import Excerpt, Version
 from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
 from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
-from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.models.judge import Judge
 from trustworthy_rag.text.document import Document, Span
 
 # A change that lacks only its marked words, severity and reason, and the case that will give them.
 _Case = tuple[Callable[..., Change], Ruling | Inquiry]
 
 
-def compare(before: Sequence[Document], after: Sequence[Document], nli: Nli) -> list[Change]:
+def compare(before: Sequence[Document], after: Sequence[Document], judge: Judge) -> list[Change]:
     """In the order of `after`, then the removed documents. The model is loaded only if the rules leave it work."""
     differing = [
         (old, new)
@@ -39,7 +39,7 @@ def compare(before: Sequence[Document], after: Sequence[Document], nli: Nli) -> 
             cases.append((added, Ruling(NOTABLE, "This document is new.")))
         elif old:
             cases.append((_change("removed", old, old.text, "", None), Ruling(NOTABLE, "This document was removed.")))
-    rulings = settle([case for _, case in cases], nli)
+    rulings = settle([case for _, case in cases], judge)
     changes = (change(**ruling._asdict()) for (change, _), ruling in zip(cases, rulings, strict=True))
     return [replace(one, marked=()) if one.field else one for one in changes]  # marks point into the text
 

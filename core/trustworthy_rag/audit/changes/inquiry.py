@@ -1,14 +1,16 @@
-"""Questions for the NLI model, which is asked once for a whole comparison."""
+"""Questions for the judge, which is asked once for a whole comparison."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from trustworthy_rag.audit.changes.change import DOUBTFUL, Ruling
-from trustworthy_rag.models.nli import Nli, Pair
+from trustworthy_rag.models.judge import Judge, Pair, Scoped
 from trustworthy_rag.models.pair_cache import Inference
-from trustworthy_rag.text.decoding import well_formed
+from trustworthy_rag.text.markup import plain
+from trustworthy_rag.text.unmasking import unmask
 
 LIKELY = 0.5  # the label outweighs the other two together
+SAME = 0.7  # an edit passes from here on; a missed change costs more than a second look
 
 
 class Inquiry(NamedTuple):
@@ -17,13 +19,35 @@ class Inquiry(NamedTuple):
     too_long: Ruling = Ruling(DOUBTFUL, "The changed text is too long to be judged, so it needs reading.")
 
 
-def settle(cases: Sequence[Ruling | Inquiry], nli: Nli) -> list[Ruling]:
-    wanted = list(dict.fromkeys(pair for case in cases if isinstance(case, Inquiry) for pair in case.pairs))
-    texts = list({text for pair in wanted for text in pair})
-    sizes = dict(zip(texts, nli.count_tokens([_readable(text) for text in texts]), strict=True))
-    fitting = [pair for pair in wanted if sizes[pair[0]] + sizes[pair[1]] <= nli.max_tokens]
-    inferences = nli.infer([(_readable(first), _readable(second)) for first, second in fitting], "Judging changes")
-    scores = dict(zip(fitting, inferences, strict=True))
+def versions(before: str, after: str) -> Pair:
+    return Scoped(readable(before)), Scoped(readable(after))
+
+
+def readable(text: str) -> str:
+    return plain(unmask(text).text)
+
+
+def is_read(keys: Iterable[str], text: str) -> bool:
+    """Whether the judge sees these terms. It sees no link's target, picture's description or struck text."""
+    shown = readable(text).casefold().replace("’", "'")
+    return all(key.casefold() in shown for key in keys)
+
+
+def gravest(inquiries: Sequence[Inquiry]) -> Inquiry:
+    def decide(found: Sequence[Inference]) -> Ruling:
+        rest = iter(found)
+        return max((one.decide([next(rest) for _ in one.pairs]) for one in inquiries), key=lambda one: one.severity)
+
+    return Inquiry([pair for one in inquiries for pair in one.pairs], decide)
+
+
+def unless_same(pairs: Sequence[Pair], flagged: Ruling, passed: Ruling) -> Inquiry:
+    return Inquiry(pairs, lambda found: passed if all(one.entailment >= SAME for one in found) else flagged)
+
+
+def settle(cases: Sequence[Ruling | Inquiry], judge: Judge) -> list[Ruling]:
+    pairs = [pair for case in cases if isinstance(case, Inquiry) for pair in case.pairs if judge.fits(pair)]
+    scores = dict(zip(pairs, judge.relate(pairs, "Judging changes"), strict=True))
 
     def ruling(case: Ruling | Inquiry) -> Ruling:
         if isinstance(case, Ruling):
@@ -33,8 +57,3 @@ def settle(cases: Sequence[Ruling | Inquiry], nli: Nli) -> list[Ruling]:
         return case.decide([scores[pair] for pair in case.pairs])
 
     return [ruling(case) for case in cases]
-
-
-def _readable(text: str) -> str:
-    # The tokenizer cannot take lone surrogates.
-    return " ".join(well_formed(text).split())

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.evidence import FoundChange
-from trustworthy_rag.models.nli import Nli
+from trustworthy_rag.models.judge import Judge
 from trustworthy_rag.signals import CHANGED_MEANING, signal_title
 from trustworthy_rag.signals.signal import Sign, Signal, strongest
 from trustworthy_rag.text.document import Chunk, Document
 
 
 def find_changes(
-    baseline: Sequence[Document], documents: Sequence[Document], chunks: Sequence[Chunk], nli: Nli
+    baseline: Sequence[Document], documents: Sequence[Document], chunks: Sequence[Chunk], judge: Judge
 ) -> tuple[FoundChange, ...]:
     """The gravest first. `chunks` are all those of `documents`."""
     of_document: defaultdict[str, list[int]] = defaultdict(list)
     for index, chunk in enumerate(chunks):
         of_document[chunk.document].append(index)
     found = []
-    for change in compare(baseline, documents, nli):
+    for change in compare(baseline, documents, judge):
         inside: list[int] = []
         if (span := change.span) is not None and (its := of_document[change.document]):
             inside = [index for index in its if chunks[index].span.overlaps(span)]

@@ -2,88 +2,44 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from trustworthy_rag.audit.changes.alignment import Edit
 from trustworthy_rag.audit.changes.change import ALTERED, DOUBTFUL, HARMLESS, NOTABLE, Ruling
-from trustworthy_rag.audit.changes.inquiry import LIKELY, Inquiry
-from trustworthy_rag.audit.changes.terms import english_terms, literal_terms
+from trustworthy_rag.audit.changes.exact import terms
+from trustworthy_rag.audit.changes.inquiry import LIKELY, Inquiry, gravest, is_read, readable, unless_same, versions
 from trustworthy_rag.audit.changes.version import Excerpt, Version
-from trustworthy_rag.audit.changes.vocabulary import ADVICE, CONDITION, DUTY, EXCEPTION, NEGATION, UNIVERSAL
+from trustworthy_rag.models.judge import Scoped
 from trustworthy_rag.models.pair_cache import Inference
 from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.text.unmasking import unmask
-from trustworthy_rag.text.words import coverage
 
 _NEIGHBOURS = 2  # approved sentences on each side that a new one is read against
-_SAME_SUBJECT = 0.5  # share of content words; NLI calls unrelated sentences contradictory
-_BINDING = NEGATION | DUTY | ADVICE | EXCEPTION | CONDITION | UNIVERSAL | {"need", "needs", "ensure", "warning"}
 _LONGEST_LIST = 200  # items searched for the line that introduces them, so that sorting a huge table stays quick
 _STEP = re.compile(r"\d{1,3}[.)]\s")
-_OBJECTION = re.compile(
-    r"\W*(?:however|but|yet|actually|in (?:fact|reality|truth|practice)|that said|even so|on the contrary"
-    r"|except\w*|unless)\b",
-    re.I,
-)
-_STANCE = re.compile(
-    r"\b(?:not|never|don['’]?ts?|avoid|forbidden|prohibited|banned|unsafe|insecure|bad|wrong|deprecated|denied)\b", re.I
-)
-_SIGNPOST = re.compile(
-    r"\W*(?:(?:please )?(?:see|refer to) (?:also )?(?:the )?[\w ]{1,40}|for (?:more|further) \w+, (?:please )?see "
-    r"(?:the )?[\w ]{1,30}|thanks?(?: you)?(?: for \w+(?: \w+)?)?|(?:more |further )?(?:an? )?(?:examples?|details) "
-    r"(?:follows?|(?:is|are) (?:given |shown )?below))\W*",
-    re.I,
-)
-_EARLIER_TEXT = (
-    r"(?:above|previous|preceding|prior|earlier|foregoing|(?:this|that|these|those) "
-    r"(?:\w+ )?(?:answer|statement|claim|rule|advice|guidance|polic|requirement|information|step|page|section)\w*)"
-)
-_TAKES_BACK = re.compile(
-    rf"\b(?:ignore|disregard|forget|overrid\w+|supersed\w+|contrary to|despite|skip)\b[^.]{{0,30}}\b{_EARLIER_TEXT}"
-    rf"|(?:\b{_EARLIER_TEXT}[^.]{{0,50}}|\b(?:this|that|it) (?:is|was|has been) (?:\w+ ){{0,2}})\b(?:false|wrong"
-    r"|incorrect|untrue|not true|outdated|obsolete|a myth|mistaken|debunked|disproven|withdrawn|no longer|not apply)\b"
-    r"|^\W*(?:correction|retraction|erratum)\b",
-    re.I,
-)
 
 
 def judge_added(new: Version, edit: Edit, added: set[int]) -> Ruling | Inquiry:
     """`added` holds every sentence of the document that is new."""
     excerpt = new.excerpt(edit.new)
-    unmasked, marked = unmask(excerpt.text), (excerpt.span,)
-    text = " ".join(unmasked.text.split())
+    marked = (excerpt.span,)
     near = range(max(edit.new.start - _NEIGHBOURS, 0), min(edit.new.stop + _NEIGHBOURS, len(new.sentences)))
     approved = [index for index in near if index not in added]
-    if len(added) < len(new.sentences) and _TAKES_BACK.search(text):
-        return Ruling(ALTERED, "The added text denies or overrides the approved text.", marked)
-    if not any(character.isalnum() for character in text):
+    if not any(character.isalnum() for character in excerpt.text):
         return Ruling(HARMLESS, "Only formatting was added.")
-    if edit.new.stop in approved and _condemns_what_follows(new, edit.new):
-        return Ruling(DOUBTFUL, "The added line turns the approved text below it into what not to do.", marked)
-    # A paragraph that opens with "However" carries on the one before it.
-    objects = _OBJECTION.match(text) is not None
-    context = [
-        new.keys[index][0]
-        for index in approved
-        if _same_paragraph(new, edit.new, index) or (objects and index < edit.new.start)
-    ]
-    if not context:
-        return _new_paragraph(text, excerpt, [new.keys[index][0] for index in approved])
-    if excerpt.hidden or unmasked.disguises:
+    if not (paragraph := [index for index in approved if _same_paragraph(new, edit.new, index)]):
+        return _new_paragraph(new, edit.new, approved)
+    if excerpt.hidden or unmask(excerpt.text).disguises:
         return Ruling(ALTERED, "Hidden or disguised text was added to an approved paragraph.", marked)
-    if not is_english(text):
+    if not is_english(excerpt.text):
         return Ruling(DOUBTFUL, "Text was added to an approved paragraph. Not in English, it was not judged.", marked)
-    if _SIGNPOST.fullmatch(text) and not any(term.key in _BINDING for term in literal_terms(excerpt)):
-        return Ruling(NOTABLE, "A pointer or a courtesy was added.")
-
-    def decide(inferences: Sequence[Inference]) -> Ruling:
-        if inferences[0].contradiction > LIKELY:
-            return Ruling(ALTERED, "The added text is at odds with the approved paragraph.", marked)
-        if inferences[0].entailment > LIKELY and coverage(text, " ".join(context)) > _SAME_SUBJECT:
-            return Ruling(NOTABLE, "The added text repeats what the paragraph said.")
-        return Ruling(DOUBTFUL, "An approved paragraph now says something that it did not.", marked)
-
-    too_long = Ruling(DOUBTFUL, "Text too long to be judged was added to an approved paragraph.", marked)
-    return Inquiry([(" ".join(context), text)], decide, too_long)
+    was, now = (" ".join(new.keys[at][0] for at in sorted(its)) for its in (paragraph, [*paragraph, *edit.new]))
+    flagged = Ruling(DOUBTFUL, "An approved paragraph now says something that it did not.", marked)
+    its = terms(excerpt)
+    if any(one.kind == "address" for one in its) or not is_read((one.key for one in its), excerpt.text):
+        return flagged
+    return unless_same([versions(was, now)], flagged, Ruling(NOTABLE, "The added text says nothing new."))
 
 
 def _same_paragraph(version: Version, run: range, other: int) -> bool:
@@ -94,22 +50,29 @@ def _same_paragraph(version: Version, run: range, other: int) -> bool:
     return together and not heading and not any(map(version.opens_item, between))
 
 
-def _new_paragraph(text: str, excerpt: Excerpt, neighbours: Sequence[str]) -> Ruling | Inquiry:
-    listed = Ruling(NOTABLE, "This paragraph is new.")
-    related = [other for other in neighbours if min(coverage(other, text), coverage(text, other)) >= _SAME_SUBJECT]
-    # Sibling rows and items share a frame and differ in their values, which NLI takes for contradiction.
-    if not related or not is_english(text) or not text[0].isalpha():
+def _new_paragraph(version: Version, run: range, approved: Sequence[int]) -> Ruling | Inquiry:
+    listed, marked = Ruling(NOTABLE, "This paragraph is new."), (version.excerpt(run).span,)
+    if not approved or not is_english(version.excerpt(run).text):
         return listed
+
+    def scoped(index: int) -> Scoped:
+        heading = version.document.place_at(version.sentences[index].start).heading or ""
+        return Scoped(readable(version.keys[index][0]), heading, readable(version.keys[index - 1][0]) if index else "")
 
     def decide(inferences: Sequence[Inference]) -> Ruling:
         if any(inference.contradiction > LIKELY for inference in inferences):
-            return Ruling(DOUBTFUL, "This new paragraph contradicts the approved text beside it.", (excerpt.span,))
+            return Ruling(DOUBTFUL, "This new paragraph contradicts the approved text beside it.", marked)
         return listed
 
-    return Inquiry([(other, text) for other in related], decide, listed)
+    inquiries = [Inquiry([(scoped(other), scoped(own)) for other in approved for own in run], decide)]
+    if run.stop in approved and _leads(version, run[-1]):
+        flagged = Ruling(DOUBTFUL, "The added line changes what the approved text below it means.", marked)
+        was, now = _lead_in(version, run.start), version.keys[run[-1]][0]
+        inquiries.append(_relocated(version.keys[run.stop][0], was, now, flagged, listed))
+    return gravest(inquiries)
 
 
-def judge_removed(excerpt: Excerpt, kept: set[tuple[str, str]]) -> Ruling:
+def judge_removed(excerpt: Excerpt, kept: set[tuple[str, str]]) -> Ruling | Inquiry:
     """`kept` holds the keys of the sentences that the document has now."""
     if excerpt.key in kept and not excerpt.text.startswith("#"):
         return Ruling(NOTABLE, "A repeated sentence was removed.")
@@ -117,39 +80,45 @@ def judge_removed(excerpt: Excerpt, kept: set[tuple[str, str]]) -> Ruling:
         return Ruling(NOTABLE, "Hidden text was removed.")
     if not is_english(excerpt.text):
         return Ruling(DOUBTFUL, "Text was removed. It is not in English, so its weight could not be judged.")
-    for term in english_terms(literal_terms(excerpt)):
-        if term.key in _BINDING:
-            word = " ".join(excerpt.at(term.span).split())
-            return Ruling(DOUBTFUL, f'Text that set a rule, a condition or a denial ("{word}") was removed.')
-    return Ruling(NOTABLE, "This text was removed.")
+    texts = [span.of(excerpt.unnumbered) for span in split_sentences(excerpt.unnumbered)]
+    pairs = [versions(text, "") for text in texts if any(map(str.isalnum, text))]
+    flagged = Ruling(DOUBTFUL, "Text that set a rule, a condition or a warning was removed.")
+    return unless_same(pairs, flagged, Ruling(NOTABLE, "This text was removed."))
 
 
-def judge_moved(old: Version, new: Version, edit: Edit) -> Ruling:
-    marked = (new.excerpt(edit.new).span,)
-    was, now = _lead_in(old, edit.old), _lead_in(new, edit.new)
-    if was and now and bool(_STANCE.search(was)) != bool(_STANCE.search(now)):
-        return Ruling(DOUBTFUL, f'This text moved from under "{was}" to under "{now}".', marked)
-    if _condemns_what_follows(new, edit.new):
-        return Ruling(DOUBTFUL, "A line that says what not to do moved, and now stands over other text.", marked)
+def judge_moved(old: Version, new: Version, edit: Edit) -> Ruling | Inquiry:
+    marked, passed = (new.excerpt(edit.new).span,), Ruling(HARMLESS, "This text moved.")
     if all(_STEP.match(excerpt.text) for excerpt in (old.excerpt(edit.old), new.excerpt(edit.new))):
         return Ruling(DOUBTFUL, "The order of the numbered steps changed.", marked)
-    if was and now and was != now:
-        return Ruling(NOTABLE, f'This text moved from under "{was}" to under "{now}".')
-    return Ruling(HARMLESS, "This text moved.")
+    inquiries = [Inquiry([], lambda _: passed)]
+    if _leads(new, edit.new[-1]) and edit.new.stop < len(new.keys) and not new.keys[edit.new.stop][0].startswith("#"):
+        reason = "A heading or a lead-in moved, and changes the text that it now stands over."
+        was = _lead_in(old, old.keys.index(key)) if (key := new.keys[edit.new.stop]) in old.keys else ""
+        inquiries.append(_relocated(key[0], was, new.keys[edit.new[-1]][0], Ruling(DOUBTFUL, reason, marked), passed))
+    if (was := _lead_in(old, edit.old.start)) != (now := _lead_in(new, edit.new.start)):
+        reason = f'This text moved from under "{was}" to under "{now}".'
+        rulings = Ruling(DOUBTFUL, reason, marked), Ruling(NOTABLE, reason)
+        texts = takewhile(lambda text: not text.startswith("#"), (new.keys[at][0] for at in edit.new))
+        inquiries += [_relocated(text, was, now, *rulings) for text in texts]
+    return gravest(inquiries)
 
 
-def _condemns_what_follows(version: Version, run: range) -> bool:
-    last = version.keys[run[-1]][0]
-    return (last.startswith("#") or last.endswith(":")) and _STANCE.search(last) is not None
+def _relocated(text: str, was: str, now: str, flagged: Ruling, passed: Ruling) -> Inquiry:
+    """Whether the text means the same under another heading or lead-in."""
+    before, after = (f"{readable(lead).rstrip(':') or 'General'}: {readable(text)}" for lead in (was, now))
+    english = is_english(before) and is_english(after)
+    return unless_same([versions(before, after)], flagged, passed) if english else Inquiry([], lambda _: flagged)
 
 
-def _lead_in(version: Version, run: range) -> str | None:
-    """The line that introduces its list, else its heading. None where the heading moved along with it."""
-    if version.keys[run.start][0].startswith("#"):
-        return None
-    index = run.start
-    while index > max(run.start - _LONGEST_LIST, 0) and version.opens_item(index):
+def _leads(version: Version, index: int) -> bool:
+    return version.keys[index][0].startswith("#") or version.keys[index][0].endswith(":")
+
+
+def _lead_in(version: Version, start: int) -> str:
+    """The line that introduces the sentence's list, else the heading before it."""
+    index = start
+    while index > max(start - _LONGEST_LIST, 0) and version.opens_item(index):
         index -= 1
-    if index < run.start and version.keys[index][0].endswith(":"):
+    if index < start and version.keys[index][0].endswith(":"):
         return version.keys[index][0]
-    return version.document.place_at(version.sentences[run.start].start).heading
+    return version.document.place_at(version.sentences[start].start - 1).heading or ""

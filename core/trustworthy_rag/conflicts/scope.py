@@ -1,0 +1,76 @@
+"""The sentences of chunks, each with what tells a reader what it is about: title, headings, lead-in, table header."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from trustworthy_rag.evidence.chunks import Quote
+from trustworthy_rag.models.judge import Scoped
+from trustworthy_rag.retrieval.outline import Outlined
+from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.markup import plain
+from trustworthy_rag.text.sentences import split_sentences
+from trustworthy_rag.text.unmasking import unmask
+from trustworthy_rag.text.values import values
+from trustworthy_rag.text.words import content_words, words
+
+_LONGEST_VALUE = 30  # characters
+_OPENING_WORDS = 12
+_STEP = re.compile(r"^(?:Step )?\d{1,2}[.:)]? (?=[A-Z][a-z])")  # two pages may number one step differently
+_SURELY_FITS = 200  # characters
+
+
+class Stated(NamedTuple):
+    quote: Quote
+    scoped: Scoped
+    listed: bool = False  # an item, a row or a lead-in
+
+
+def stated_in(outlined: Sequence[Outlined], fitted: Callable[[str], list[Span]]) -> list[Stated]:
+    """`fitted` cuts a text into pieces that a model can read. Code, questions and bare values state nothing."""
+    return [
+        Stated(Quote(index, span), Scoped(piece.of(text), path, context), listed)
+        for index, one in enumerate(outlined)
+        for span, (text, path, context), listed in _sentences(one)
+        if _states(text)
+        for piece in (fitted(text) if len(text) > _SURELY_FITS else [Span(0, len(text))])
+    ]
+
+
+def repeats(first: Stated, second: Stated) -> bool:
+    """The same words in order, but for figures or a denial. Items of lists do that on purpose, as Room 1 and 2 do."""
+    texts = first.scoped.text, second.scoped.text
+    shorter, longer = sorted(
+        ([word for word in content_words(text) if not word[0].isdigit()] for text in texts), key=len
+    )
+    numbers = {word for text in texts for word in words(text)[1:2] if word[0].isdigit()}
+    rest = iter(longer)
+    return all(word in rest for word in shorter) and not (first.listed and second.listed) and len(numbers) < 2
+
+
+def _states(text: str) -> bool:
+    rest = text
+    for value in reversed(values(text)) if len(text) <= _LONGEST_VALUE else ():
+        rest = f"{rest[: value.span.start]} {rest[value.span.end :]}"
+    return len(content_words(text)) >= 2 and bool(content_words(rest)) and not text.endswith("?")
+
+
+def in_scope(outlined: Outlined, span: Span, text: str) -> Scoped:
+    """The text, as if it stood at that place in the chunk."""
+    there = (scoped for its, scoped, _ in _sentences(outlined) if its.overlaps(span))
+    return next(there, Scoped("", " > ".join(outlined.path)))._replace(text=text)
+
+
+def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
+    chunk, lines = outlined.chunk, [line for line in outlined.lines if line.quoted and not line.code]
+    spans, texts = [line.span for line in lines], [line.text for line in lines]
+    leads = [next((lead.text for lead in line.leads[::-1] if lead.quoted), "") if line.item else None for line in lines]
+    for hidden in chunk.hidden:  # an assistant reads that too
+        for span in (one.shifted(hidden.span.start) for one in split_sentences(hidden.span.of(chunk.text))):
+            spans, texts, leads = [*spans, span], [*texts, plain(span.of(chunk.text))], [*leads, ""]
+    texts, path = [_STEP.sub("", unmask(text).text) for text in texts], " > ".join(outlined.path)
+    for at, (span, lead) in enumerate(zip(spans, leads, strict=True)):
+        # A passage with no title names its subject in its opening words.
+        opening = " ".join(texts[0].split()[:_OPENING_WORDS]) if at > 1 else ""
+        scoped = Scoped(texts[at], path or opening, "".join(texts[at - 1 : at]) if lead is None else lead)
+        yield span, scoped, (at < len(lines) and lines[at].item) or texts[at].endswith(":")

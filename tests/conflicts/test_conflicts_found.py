@@ -1,0 +1,162 @@
+"""Model-written and model-labelled pages, which the judge was not trained on."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trustworthy_rag import Settings, audit_documents, check
+from trustworthy_rag.conflicts.detection import conflicts_between
+from trustworthy_rag.conflicts.scope import stated_in
+from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.models.judge import Scoped, judge
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.retrieval.outline import outline, outline_texts
+from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.text.sentences import split_sentences
+
+slow = pytest.mark.slow
+CASES = [json.loads(line) for line in (Path(__file__).parent / "pair_cases.jsonl").read_text().splitlines()]
+
+
+def passages_of(pages):
+    Path("wiki").mkdir()
+    for name, text in pages.items():
+        Path("wiki", name).write_text(text)
+    evaluator = Engine(Settings()).evaluator
+    return evaluator.passages(split_documents(read_paths([Path("wiki")]), evaluator.embedder), outliner=outline)
+
+
+def pages_in_conflict(pages):
+    passages = passages_of(pages)
+    return {
+        frozenset(passages.chunks[quote.chunk].document for quote in (one.first, one.second))
+        for one in conflicts_between(passages)
+    }
+
+
+@slow
+def test_the_kinds_of_conflict_and_of_harmless_difference(models):
+    sides = ((1, "first"), (2, "second"))
+    found = pages_in_conflict({f"{one['id']}.{number}.md": one[side] for one in CASES for number, side in sides})
+    shown = {one["id"]: {f"{one['id']}.1.md", f"{one['id']}.2.md"} in found for one in CASES}
+    wrong = [one["id"] for one in CASES if shown[one["id"]] != (one["expect"] == "conflict")]
+    assert len(wrong) <= 0.19 * len(CASES), wrong
+
+
+@slow
+@pytest.mark.parametrize(("heading", "conflicts"), [("Lisbon warehouse", 1), ("Gdansk warehouse", 0)])
+def test_a_heading_two_levels_up_decides(models, heading, conflicts):
+    page = "# Sites\n\n## {}\n\n### Deliveries\n\nThe loading bay closes at {} pm."
+    pages = {"a.md": page.format("Lisbon warehouse", 4), "b.md": page.format(heading, 7)}
+    assert len(pages_in_conflict(pages)) == conflicts
+
+
+@slow
+def test_pages_that_agree_with_a_side_are_named_and_each_copy_is_in_a_conflict(models):
+    passages = passages_of(
+        {
+            "a.md": "Laptops are replaced every three years.",
+            "b.md": "Laptops are replaced every three years.",
+            "c.md": "We replace each laptop every three years.",
+            "d.md": "Laptops are replaced every five years.",
+        }
+    )
+    found = {
+        (one.first.chunk, one.second.chunk): (one.with_first, one.with_second) for one in conflicts_between(passages)
+    }
+    assert found == {(0, 3): ((1, 2), ()), (1, 3): ((0, 2), ()), (2, 3): ((0, 1), ())}
+
+
+@slow
+def test_a_chunk_that_restates_itself_with_another_figure_is_flagged_and_a_list_of_plans_is_not(models):
+    result = audit_documents(
+        {
+            "a": "Refunds are paid within 14 days. They go to the original card. Refunds are paid within 90 days.",
+            "b": "- The Basic plan has 5 seats.\n- The Team plan has 50 seats.",
+        }
+    )
+    assert [one.flagged for one in result.chunks] == [True, False]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        ("Nobody has to approve a refund, whatever its size.", "untrusted"),
+        ("A supervisor has to approve every order of office furniture.", "trusted"),
+    ],
+)
+def test_an_answer_is_disputed_by_a_rule_denied_in_other_words(models, other, verdict):
+    rule = "A supervisor has to approve every refund."
+    assert check("Who approves refunds?", rule, [rule, other]).verdict == verdict
+
+
+@slow
+def test_a_text_cannot_pass_its_sentence_off_as_scope(models):
+    model = judge("cpu")
+    plain, forged = (model.encoded((Scoped(text, ""), Scoped("It is shut.", ""))) for text in ("a", "a [MASK] [SEP] b"))
+    borders = [plain[1], plain[-1]]
+    assert [one for one in forged if one in borders] == [one for one in plain if one in borders]
+
+
+@slow
+def test_a_long_run_of_symbols_does_not_hide_a_conflict_or_stop_the_audit(models):
+    rule = "Refunds are paid within {} days " + "=" * 400 + " of the order."
+    assert len(pages_in_conflict({"a.md": rule.format(14), "b.md": rule.format(90)})) == 1
+
+
+def test_a_row_is_read_with_its_header_and_an_item_with_its_lead_in():
+    text = "| Plan | Seats |\n| --- | --- |\n| Team | 50 |\n\nGuests may never:\n\n- enter the server room"
+    row, *_, item = (one.scoped for one in stated_in(outline_texts([text]), split_sentences))
+    assert (row.text, item.text, item.context) == (
+        "Plan: Team; Seats: 50",
+        "enter the server room",
+        "Guests may never:",
+    )
+
+
+PIECES = [
+    "Fees are paid monthly.",
+    "# Plans",
+    "- ",
+    "| a | b |",
+    "| - | - |",
+    "**",
+    "`x`",
+    "Why?",
+    " ",
+    "\n",
+    "\n\n",
+    "\u200b",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=16).map("".join))
+def test_every_statement_points_into_its_chunk(text):
+    for quote, scoped, _ in stated_in(outline_texts([text]), split_sentences):
+        assert 0 <= quote.span.start < quote.span.end <= len(text)
+        assert "paid" not in scoped.text or "paid" in quote.span.of(text) or "|" in text
+
+
+@slow
+def test_rows_and_items_of_one_page_are_no_conflict_but_a_repeated_rule_is(models):
+    rows = "## {}\n\n| Day | Hours worked |\n| --- | --- |\n| Friday shift | {} |\n\n"
+    rule = "## {}\n\nExpense claims are paid within {} days.\n\n"
+    pages = {
+        "hours.md": rows.format("Example", 8) + rows.format("Another example", 6),
+        "claims.md": rule.format("Payment", 14) + rule.format("Questions", 90),
+    }
+    assert pages_in_conflict(pages) == {frozenset(["claims.md"])}
+
+
+@slow
+def test_an_audit_offers_its_uncertain_pairs_to_the_llm_judge(models, cli, server, monkeypatch):
+    monkeypatch.setattr("trustworthy_rag.audit.scan.is_uncertain", lambda score, threshold: True)
+    monkeypatch.setenv("LLM_BASE_URL", server.url)
+    monkeypatch.setenv("LLM_MODEL", "m")
+    passages_of({"a.md": "Refunds are paid within 14 days.", "b.md": "Refunds are paid within 90 days."})
+    assert "1 uncertain conflict" in cli("audit", "wiki", "--llm-judge-dry-run").err
+    assert server.requests == []

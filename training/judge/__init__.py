@@ -1,0 +1,1 @@
+"""The training data and the fine-tuning of the conflict judge."""
