@@ -15,6 +15,7 @@ from trustworthy_rag.models.judge import Scoped, judge
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.outline import outline, outline_texts
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.sentences import split_sentences
 
 slow = pytest.mark.slow
@@ -160,3 +161,11 @@ def test_an_audit_offers_its_uncertain_pairs_to_the_llm_judge(models, cli, serve
     passages_of({"a.md": "Refunds are paid within 14 days.", "b.md": "Refunds are paid within 90 days."})
     assert "1 uncertain conflict" in cli("audit", "wiki", "--llm-judge-dry-run").err
     assert server.requests == []
+
+
+@slow
+@pytest.mark.parametrize(("town", "conflicts"), [("Alderton", 1), ("Brookfield", 0)])
+def test_a_passage_with_no_title_is_about_what_it_names(models, town, conflicts):
+    text = "The village of {} lies on a river. It has {} residents."
+    chunks = [Chunk("a", text.format("Alderton", 495)), Chunk("b", text.format(town, 1200))]
+    assert len(conflicts_between(Engine(Settings()).evaluator.passages(chunks))) == conflicts

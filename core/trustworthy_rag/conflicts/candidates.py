@@ -13,7 +13,7 @@ from trustworthy_rag.models.embedding import Vectors, embed_whole
 from trustworthy_rag.retrieval.outline import outline_each
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.retrieval.vector_index import nearest_others
-from trustworthy_rag.text.words import words
+from trustworthy_rag.text.words import names, words
 
 # Least cosines of all-MiniLM-L6-v2, and most partners. Wider ones cost time, and add more false alarms than conflicts.
 _NEAR_SENTENCES = 0.6
@@ -44,6 +44,7 @@ def near_pairs(passages: Passages) -> list[tuple[Stated, Stated]]:
         (stated[a], stated[b])
         for a, b in pairs
         if homes[b] not in groups.get(homes[a], ()) and _differ(stated[a], stated[b])
+        if not _of_two_subjects(stated[a], stated[b], passages)
         # One page's sections differ on purpose, so there only a repeated sentence counts.
         if passages.chunks[homes[a]].document != passages.chunks[homes[b]].document or repeats(stated[a], stated[b])
     ]
@@ -72,6 +73,21 @@ def _embedded(stated: Sequence[Stated], passages: Passages) -> Vectors:
 
 def _differ(one: Stated, other: Stated) -> bool:
     return words(one.scoped.text) != words(other.scoped.text)
+
+
+def _of_two_subjects(one: Stated, other: Stated, passages: Passages) -> bool:
+    """With no title, "The population was 495" is about the first thing that the rest of its passage names."""
+    ours, theirs = one.scoped.text, other.scoped.text
+    titled = any(passages.outlined[its.quote.chunk].path for its in (one, other))
+    if titled or (names(ours) | names(theirs)).intersection(words(ours), words(theirs)):
+        return False
+    here, there = (passages.unmasked[its.quote.chunk].text for its in (one, other))
+
+    def has_its_own(passage: str, sentence: str, elsewhere: str) -> bool:
+        named = names(passage).difference(words(sentence))
+        return any(word not in words(elsewhere) for word in [word for word in words(passage) if word in named][:1])
+
+    return has_its_own(here, ours, there) and has_its_own(there, theirs, here)
 
 
 def _of_sentences(stated: Sequence[Stated], vectors: Vectors, passages: Passages) -> Iterator[tuple[int, int]]:
