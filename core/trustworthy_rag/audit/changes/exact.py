@@ -24,6 +24,7 @@ _TERM = re.compile(
 )
 _IDENTIFIER = re.compile(r"\d|_|\w\w\.\w|^[-/]|^[a-z]+[A-Z]")
 _NO_QUANTITY = re.compile(r"\.|(?<![\d,])0\d|\d{12}")  # 1.10 is not 1.1, nor 007 7; a float rounds an account number
+_PREFIX = re.compile(r"^(?:un|de|re|non|pre|sub)")  # the dictionary lacks many such words
 _CODE_LAYOUT = re.compile(r"""[\s"'`‘’“”]""")
 _LONGEST_QUOTE = 80  # characters
 
@@ -115,9 +116,13 @@ def _literal(before: Excerpt, after: Excerpt) -> Ruling | None:
         return describe("order", before, [old for old, _ in moved], after, [new for _, new in moved])
     # A model takes "reqeusts" for a typo, and so would a reader. A typo is mended into a known word, not out of one.
     english = lost and is_english(before.text) and is_english(after.text)
-    if english and (unknown := [one.span for one in gained if one.key.isalpha() and not in_dictionary(one.key)]):
+    if english and (unknown := [one.span for one in gained if one.key.isalpha() and not _is_a_word(one.key)]):
         return describe("name", before, [one.span for one in lost], after, unknown)
     return None
+
+
+def _is_a_word(key: str) -> bool:
+    return in_dictionary(key) or in_dictionary(_PREFIX.sub("", key))
 
 
 def _own_terms(excerpt: Excerpt, other: Excerpt) -> list[Term]:
