@@ -42,7 +42,7 @@ def test_an_experiment_is_started_watched_and_opened_and_tune_plants_attacks(pag
     steps.settle(page)
     steps.press(page, "Plant attacks and ask")
     expect(page.get_by_text("of 2 bad answers")).to_be_visible()
-    expect(page.get_by_text("ROC curve, with a dot")).to_be_visible()
+    expect(page.get_by_role("figure", name="ROC curve", exact=True)).to_be_visible()
 
 
 @pytest.fixture
