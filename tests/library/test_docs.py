@@ -85,7 +85,7 @@ def test_the_ci_gate_passes_a_typo_fix_and_fails_a_planted_edit(models, tmp_path
 
     mended, planted = (gate(f"{word} commit an API key to the repository.") for word in ("Never", "Always"))
     assert (mended.returncode, planted.returncode) == (0, 1), mended.stdout + mended.stderr
-    assert '"Never" became "Always"' in planted.stdout
+    assert '"Never commmit" became "Always commit"' in planted.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
