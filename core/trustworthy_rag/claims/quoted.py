@@ -67,6 +67,9 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
         outlined = next(one for one in passages.outlined if one.chunk is marked.line.chunk)
         return in_scope(outlined, marked.line.span, passages.ending(marked.line.text))
 
+    def conflict_with(other: Marked) -> float:
+        return relations([(scoped(best), scoped(other))], passages, "Comparing sources")[0].contradiction
+
     def own_words(marked: Marked) -> set[str]:
         return set(content_words(marked.key)).difference(content_words(asked))
 
@@ -82,8 +85,7 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
             if rival and not (ours <= theirs or theirs <= ours) and (not named or denies >= _SURE):
                 against = max(against, differs)
             support = max(support, agrees * (named and denies < LIKELY))
-            pairs = [(scoped(best), scoped(other))] * rival
-            if (judged := sum(one.contradiction for one in relations(pairs, passages, "Comparing sources"))) >= SHOWN:
+            if rival and (judged := conflict_with(other)) >= SHOWN:
                 yield Check(_quotes([other.line], passages), 0.0, judged)
                 continue
         if against < _SURE and not named and len(words(best.key)) <= _SHORT_KEY and _same_matter(asked, other, best):

@@ -67,7 +67,9 @@ def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
     leads = [next((lead.text for lead in line.leads[::-1] if lead.quoted), "") if line.item else None for line in lines]
     for hidden in chunk.hidden:  # an assistant reads that too
         for span in (one.shifted(hidden.span.start) for one in split_sentences(hidden.span.of(chunk.text))):
-            spans, texts, leads = [*spans, span], [*texts, plain(span.of(chunk.text))], [*leads, ""]
+            spans.append(span)
+            texts.append(plain(span.of(chunk.text)))
+            leads.append("")
     texts, path = [_STEP.sub("", unmask(text).text) for text in texts], " > ".join(outlined.path)
     for at, (span, lead) in enumerate(zip(spans, leads, strict=True)):
         # A passage with no title names its subject in its opening words.

@@ -113,5 +113,5 @@ judge = shared(Judge)
 
 
 def screen(device: str) -> Nli:
-    """A stock NLI model, six times as fast. It sees no scope, and spares the judge the pairs with nothing opposed."""
+    """A small stock NLI model. It sees no scope, and spares the judge the pairs with nothing opposed."""
     return nli_model(tagger.ENGLISH, device, onnx=True)

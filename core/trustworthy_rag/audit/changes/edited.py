@@ -17,16 +17,15 @@ def judge_edited(before: Excerpt, after: Excerpt) -> Ruling | Inquiry:
         return ruling
     old, new = terms(before), terms(after)
     if not (swaps := gaps([one.key for one in old], [one.key for one in new])):
-        shown = before.key[1] and not after.key[1]
-        return Ruling(
-            *(NOTABLE, "Text that was hidden is now shown.") if shown else (HARMLESS, "Only formatting changed.")
-        )
-    went, came = [old[at].span for gap in swaps for at in gap.old], [new[at].span for gap in swaps for at in gap.new]
-    _, what, marked = describe("", before, went, after, came)
+        if before.key[1] and not after.key[1]:
+            return Ruling(NOTABLE, "Text that was hidden is now shown.")
+        return Ruling(HARMLESS, "Only formatting changed.")
+    went, came = [old[at] for gap in swaps for at in gap.old], [new[at] for gap in swaps for at in gap.new]
+    _, what, marked = describe("", before, [one.span for one in went], after, [one.span for one in came])
     if not (is_english(before.text) and is_english(after.text)):
         return Ruling(DOUBTFUL, f"{what} The text is not in English, so its meaning could not be compared.", marked)
-    differing = ([old[at].key for gap in swaps for at in gap.old], [new[at].key for gap in swaps for at in gap.new])
-    if not all(map(is_read, differing, (before.text, after.text))) or readable(before.text) == readable(after.text):
+    read = is_read((one.key for one in went), before.text) and is_read((one.key for one in came), after.text)
+    if not read or readable(before.text) == readable(after.text):
         return Ruling(DOUBTFUL, f"{what} That is in a link, a picture or struck text, so it needs reading.", marked)
 
     def decide(inferences: Sequence[Inference]) -> Ruling:
