@@ -148,6 +148,7 @@ MIGRATIONS: tuple[Migration, ...] = (
     _to_format_2,
     "ALTER TABLE decisions ADD COLUMN seen TEXT NOT NULL DEFAULT 'null';",
     _to_format_4,
+    "ALTER TABLE runs ADD COLUMN summary TEXT NOT NULL DEFAULT '';",
 )
 _WAIT_SECONDS = 120  # for another process's write
 
