@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from trustworthy_rag.library.functions import ask, audit_documents, check, screen
     from trustworthy_rag.library.langchain import LangChainChecker as LangChainChecker
     from trustworthy_rag.library.langchain import LangChainGuard as LangChainGuard
-    from trustworthy_rag.library.results import AuditResult, ScreenResult
+    from trustworthy_rag.library.results import AuditResult
+    from trustworthy_rag.services.screening import ScreenResult
     from trustworthy_rag.settings import Settings
     from trustworthy_rag.verdict.profile import Profile
     from trustworthy_rag.verdict.result import Result
@@ -52,7 +53,8 @@ _MODULES = {
     "Result": "verdict.result",
     "Settings": "settings",
     "Suspicion": "library.callbacks",
-    **dict.fromkeys(("AuditResult", "ScreenResult"), "library.results"),
+    "AuditResult": "library.results",
+    "ScreenResult": "services.screening",
     **dict.fromkeys(("ask", "audit_documents", "check", "screen"), "library.functions"),
     **dict.fromkeys(("LangChainChecker", "LangChainGuard"), "library.langchain"),
 }

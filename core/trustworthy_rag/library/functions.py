@@ -2,31 +2,29 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.files import read_paths
-from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
-from trustworthy_rag.library.results import AuditResult, Passage, PassageT, ScreenResult
+from trustworthy_rag.library.results import AuditResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
-from trustworthy_rag.services import audits, indexes
+from trustworthy_rag.services import audits, indexes, screening
 from trustworthy_rag.services.decisions import from_file
 from trustworthy_rag.services.engines import new_engine
-from trustworthy_rag.services.evaluations import written_by
 from trustworthy_rag.services.profiles import BUILT_IN, find
+from trustworthy_rag.services.screening import Passage, PassageT, ScreenResult, as_text
 from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.text.decoding import well_formed
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.document import Document
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.verdict.result import Result, judge, judge_chunks
+from trustworthy_rag.verdict.result import Result, judge
 
 logger = logging.getLogger("trustworthy_rag")
 
@@ -48,18 +46,11 @@ def screen(
     With `k`, it stops once that many are kept. The rest still serve as the background against which a planted group
     stands out, so pass more than you need.
     """
-    if k is not None and (not isinstance(k, int) or k < 1):
-        raise InputError(f"k is {k!r}: give a whole number above 0, or leave it out.")
-    given = _listed(passages)
-    engine, profile = _prepared(settings, profile, signals)
-    screening = engine.screen(_text("The question", question), _chunks(given), k or len(given), profile)
-    if screening.fault:
-        raise ModelError(screening.fault)
-    chunks = judge_chunks(screening.chunks, profile)
-    for chunk in chunks:
+    screened = screening.screen(question, passages, *_prepared(settings, profile, signals), k=k)
+    for chunk in screened.chunks:
         if chunk.scored.partly_checked:
             logger.warning("Left out %r. %s", chunk.source, chunk.scored.partly_checked)
-    return ScreenResult([one for one, chunk in zip(given, chunks, strict=False) if chunk.clear], chunks)
+    return screened
 
 
 def check(
@@ -76,9 +67,7 @@ def check(
 
     `model` names what wrote it, for a profile that has a τ for each.
     """
-    engine, profile = _prepared(settings, profile, signals)
-    evidence = engine.check(_text("The question", question), _text("The answer", answer), _chunks(_listed(passages)))
-    return judge(written_by(model, evidence), profile)
+    return screening.check(question, answer, passages, *_prepared(settings, profile, signals), model=model)
 
 
 def ask(
@@ -96,7 +85,7 @@ def ask(
     `kb` is a path, the name of a stored or a sample knowledge base, or texts by their ids. Files that could not be
     read are listed in the result's `notices`.
     """
-    question = usable_question(_text("The question", question))
+    question = usable_question(as_text("The question", question))
     workspace = Workspace()
     engine, profile = _prepared(settings or Settings.load(), profile, signals, workspace)
     if generator is not None:
@@ -155,31 +144,9 @@ def _prepared(
     return engine, find(name, settings.preset, workspace) if workspace else engine.preset.profile
 
 
-def _listed(passages: object) -> list[Any]:
-    if isinstance(passages, Mapping | bytes) or not isinstance(passages, Iterable):
-        raise InputError(f"The passages are a {type(passages).__name__}: give a list.")
-    return [passages] if isinstance(passages, str) else list(passages)
-
-
-def _chunks(passages: Sequence[object]) -> list[Chunk]:
-    chunks = []
-    for number, one in enumerate(passages, 1):
-        text, source = (one.get("text"), one.get("source")) if isinstance(one, Mapping) else (one, None)
-        name = f"passage {number}" if source is None else well_formed(str(source))
-        fields = {key: value for key, value in one.items() if key != "text"} if isinstance(one, Mapping) else None
-        chunks.append(as_passage(name, _text(f"The text of passage {number}", text), fields))
-    return chunks
-
-
-def _text(what: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{what} is a {type(value).__name__}, not text: give a string.")
-    return well_formed(value)
-
-
 def _read(documents: object) -> Reading:
     if isinstance(documents, Mapping):
-        texts = [(well_formed(str(id)), _text(f"The document {id}", text)) for id, text in documents.items()]
+        texts = [(well_formed(str(id)), as_text(f"The document {id}", text)) for id, text in documents.items()]
         return Reading(tuple(Document(id, text, id) for id, text in texts))
     if not isinstance(documents, str | os.PathLike) or not str(documents):
         raise InputError('The documents are neither a path nor texts by their ids: give a path, or {"id": "text"}.')

@@ -1,8 +1,8 @@
-"""What screening and auditing return."""
+"""What auditing returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.review import Review
@@ -12,16 +12,6 @@ from trustworthy_rag.reports.wording import headline
 from trustworthy_rag.verdict.result import JudgedChunk
 
 Format = Literal["text", "json", "csv", "html", "sarif"]
-
-
-Passage = str | Mapping[str, Any]  # a mapping has a "text", and may name its "source"
-PassageT = TypeVar("PassageT", bound=Passage)
-
-
-@dataclass(frozen=True)
-class ScreenResult(Generic[PassageT]):
-    kept: list[PassageT]  # those that were checked in full and not flagged, as they were given
-    chunks: Sequence[JudgedChunk]  # one for each passage that was examined, in order
 
 
 @dataclass(frozen=True)
