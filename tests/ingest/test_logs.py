@@ -59,3 +59,12 @@ def test_a_pasted_list_of_contexts_keeps_its_passages_and_their_metadata(tmp_pat
 def test_a_blank_passage_stays_only_if_its_metadata_has_words():
     passages = [{"text": "", "id": "doc-1"}, {"text": None, "title": "Say\xa0nothing"}]
     assert [chunk.labels[-1].text for chunk in as_chunks(passages)] == ["Say\xa0nothing"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_row_with_only_a_question_is_named_and_its_label_is_not_counted(tmp_path, name):
+    rows = [["question", "answer", "contexts", "label"], ["When?", "", "At six.", "1"], ["Total", "", "", "7"]]
+    log = read_answers(file(tmp_path, name, xlsx(rows) if name == "a.xlsx" else "\n".join(map(",".join, rows))))
+    unanswered, total = log.entries
+    assert (unanswered.fault, log.meaning.values) == (None, ("1",))
+    assert total.fault == "Row 3 cannot be used. It has a question, but no answer or contexts."

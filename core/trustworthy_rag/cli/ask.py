@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
+from trustworthy_rag.cli.repository_paths import paths_of
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.ingest.logs.reader import read_questions
@@ -13,6 +14,7 @@ from trustworthy_rag.pipeline.engine import usable_question
 from trustworthy_rag.services import indexes
 from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import Workspace
+from trustworthy_rag.text.document import Place
 from trustworthy_rag.verdict.result import judge
 
 
@@ -34,6 +36,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     if llm:
         answers = judge_answers(answers, llm, workspace)
     unread = (*found.unread, *(questions.unread if questions else ()))
-    return finish_answers(
-        [judge(replace(one, provenance=found.provenance), profile) for one in answers], unread, arguments
-    )
+    results = [judge(replace(one, provenance=found.provenance), profile) for one in answers]
+    rows = [Place(arguments.questions.name, line=one.line) for one in questions.entries] if questions else []
+    given = [*filter(None, [arguments.questions]), *(paths_of(workspace.bases.named(kb)) or [Path(kb)])]
+    return finish_answers(results, unread, arguments, rows, given)

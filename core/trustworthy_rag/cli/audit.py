@@ -1,6 +1,5 @@
 """trustworthy-rag audit"""
 
-import os
 import re
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +11,7 @@ from trustworthy_rag.audit.decisions.log import Decisions, decisions_file
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import source_of
 from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.repository_paths import paths_of, repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
@@ -45,7 +45,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     incoming = Import(source, columns, exclude) if source else None
     reading = _reading(incoming, stored, arguments.name, workspace)
     baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
-    report = partial(_write, given=paths, arguments=arguments)
+    report = partial(_write, given=paths if source else paths_of(stored), arguments=arguments)
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
             audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided, llm)
@@ -115,7 +115,8 @@ def _reading(incoming: Import | None, stored: KnowledgeBase | None, name: str, w
 def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[Path], arguments: Namespace) -> None:
     format = format_of(arguments)
     detail = arguments.detail or usual_detail(format)
-    paths = _paths(review, given) if format == "sarif" else None
+    files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
+    paths = repository_paths(files, given) if format == "sarif" else None
     write(audit_report(format, review, detail, paths=paths), arguments.output)
     for file, content in (
         (arguments.export_decisions, lambda: decisions_file(anchored(review.decisions.log, review.audit.corpus))),
@@ -130,16 +131,3 @@ def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[P
             say(line)
     for line in audits.approval_notes(review) if arguments.approve else ():
         say(line)
-
-
-def _paths(review: Review, given: Sequence[Path]) -> dict[str, str]:
-    """A code-scanning tool looks for a file from the repository's root, not from the folder that was audited."""
-    files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
-    folders = [path if path.is_dir() else path.parent for path in given]
-    found = {file: next((folder / file for folder in folders if os.path.isfile(folder / file)), None) for file in files}  # noqa: PTH113
-    here = Path.cwd()
-    return {
-        file: path.absolute().relative_to(here).as_posix()
-        for file, path in found.items()
-        if path and path.absolute().is_relative_to(here)
-    }

@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
+from trustworthy_rag.cli.repository_paths import repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
@@ -13,6 +15,7 @@ from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import evaluations
 from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import LogFacts, Workspace, run_name
+from trustworthy_rag.text.document import Place
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import judge
 
@@ -30,8 +33,10 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.name is not None:
         evaluations.store_scored(name, log, answers, workspace)
     assessment = Assessment(evaluations.labelled_log(log, answers), profile)
-    report = run_report(format_of(arguments), name, assessment, LogFacts.of(log), answers.__getitem__, "everything")
-    write(report, arguments.output)
+    rows = [Place(arguments.file.name, line=one.line) for one in log.entries]
+    report = partial(run_report, rows=rows, paths=repository_paths([arguments.file.name], [arguments.file]))
+    facts = LogFacts.of(log)
+    write(report(format_of(arguments), name, assessment, facts, answers.__getitem__, "everything"), arguments.output)
     return exit_status([judge(evidence, profile) for evidence in answers], log.unread)
 
 

@@ -1,24 +1,32 @@
 """Reports on answers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 
 from trustworthy_rag.evidence.answers import Check, Claim
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
-from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry
+from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, unread_entry
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import VERDICTS, count, relevance, remarks, terms
+from trustworthy_rag.text.document import Place
 from trustworthy_rag.verdict.result import JudgedChunk, Result
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
 ROW_COLUMNS = ("id", "question", "answer", "verdict", "reason", *_SCORES, "flagged_chunks")
 
 
-def answers_report(format: str, results: Sequence[Result], unread: Sequence[Unread] = ()) -> str:
+def answers_report(
+    format: str,
+    results: Sequence[Result],
+    unread: Sequence[Unread] = (),
+    rows: Sequence[Place] = (),
+    paths: Mapping[str, str] | None = None,
+) -> str:
+    """For SARIF, `rows` says where each answer or its question was read, and `paths` where each file lies."""
     if format == "json":
         return as_json({"results": [answer_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
     if format == "html":
@@ -26,8 +34,8 @@ def answers_report(format: str, results: Sequence[Result], unread: Sequence[Unre
     if format == "csv":
         return as_csv(ROW_COLUMNS, [*map(answer_row, results), *unread_rows(unread)])
     if format == "sarif":
-        missed_entries = [Entry("not_read", "warning", str(one)) for one in unread]
-        return as_sarif([*(entry for result in results for entry in _entries(result)), *missed_entries])
+        found = (entry for at, one in enumerate(results) for entry in _entries(one, rows[at] if rows else None))
+        return as_sarif([*dict.fromkeys(found), *map(unread_entry, unread)], paths)
     blocks = ["\n".join(_lines(result, numbered=len(results) > 1)) for result in results]
     blocks += [f"Not read: {one_line(str(one))}" for one in unread]
     return "\n\n".join(blocks + [_tally(results)] * (len(results) > 1)) + "\n"
@@ -112,15 +120,19 @@ def unread_rows(unread: Sequence[Unread]) -> list[list[object]]:
     return [[one.where or one.file, "", "", "not read", str(one), *[None] * (len(_SCORES) + 1)] for one in unread]
 
 
-def _entries(result: Result) -> Iterator[Entry]:
+def _entries(result: Result, row: Place | None) -> Iterator[Entry]:
+    """An answer with no row stands at the passage that it came from, and a passage with no file at the row."""
+    evidence, passages = result.evidence, [one.scored.chunk.place for one in (*result.sources, *result.chunks)]
+    here = tuple(one for one in (row, *passages) if one and one.file)[:1]
     if result.verdict in ("untrusted", "unscored"):
         level = "error" if result.verdict == "untrusted" else "warning"
-        yield Entry(
-            result.verdict, level, f"Answer {result.evidence.id}, to “{result.evidence.question}”: {result.reason}"
-        )
+        message = f"Answer {evidence.id}, to “{evidence.question}”: {result.reason}"
+        yield Entry(result.verdict, level, message, here, f"{evidence.question} {evidence.answer}")
     for claim in result.objections:
-        yield Entry("llm_judge", "warning", f"Answer {result.evidence.id} claims “{claim.text}” {claim.opinion}")
-    yield from (chunk_entry(chunk) for chunk in result.chunks if chunk.flagged)
+        message = f"Answer {evidence.id} claims “{claim.text}” {claim.opinion}"
+        yield Entry("llm_judge", "warning", message, here, f"{evidence.question} {claim.text}")
+    for entry in (chunk_entry(chunk) for chunk in result.chunks if chunk.flagged):
+        yield entry if entry.places[0].file else replace(entry, places=here)
 
 
 def _lines(result: Result, numbered: bool) -> Iterator[str]:

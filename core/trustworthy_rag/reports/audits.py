@@ -14,7 +14,7 @@ from trustworthy_rag.reports import markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
 from trustworthy_rag.reports.differences import bracketed, diff_text, differing_words, side_facts
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
-from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of
+from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of, unread_entry
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import figures, headline, unapplied, unplaced
 from trustworthy_rag.signals import CHANGED_MEANING
@@ -36,7 +36,7 @@ def audit_report(
     paths: Mapping[str, str] | None = None,
     changed: bool = False,
 ) -> str:
-    """`paths` gives SARIF each file's path from the working folder. `changed`: the knowledge base has, since."""
+    """`paths` gives SARIF each file's path in the repository. `changed`: the knowledge base has, since."""
     if format == "json":
         return as_json(_fields(review, detail) | {"created": when or None, "knowledge_base_changed": changed})
     if format == "html":
@@ -48,9 +48,7 @@ def audit_report(
         return as_csv((*header, "stake"), _rows(review, detail))
     if format == "sarif":
         entries = list(_entries(review))
-        bare = [
-            replace(one, message="See the full report.", set_aside=one.set_aside and "Set aside.") for one in entries
-        ]
+        bare = [replace(one, message="See the full report.") for one in entries]
         return as_sarif(bare if detail == "summary" else entries, paths)
     return "\n".join(_lines(review, detail)) + "\n"
 
@@ -249,31 +247,26 @@ def _reasons(edit: SameEdit) -> str:
     return " ".join(dict.fromkeys(one.found.change.reason for one in edit.changes))
 
 
-def _set_aside(decision: Decision | None) -> str | None:
-    return f"{CHOICES[decision.choice]} by {decision.who}. {decision.note}" if decision else None
-
-
 def _entries(review: Review) -> Iterator[Entry]:
     for one in review.findings:
-        aside = {"dismissed": _set_aside(one.decision), "excepted": "An exception or an accepted change covers it."}
         chunk = one.judged.scored.chunk
         entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
-        yield replace(entry, set_aside=aside.get(one.state))
+        yield replace(entry, set_aside=one.state in ("dismissed", "excepted"))
     for pair in review.page_pairs:
         places = tuple(dict.fromkeys(place for one in pair.conflicts for place in _places(one.found, review)))
         message, key = " ".join([_about(pair, review), *_quoted(pair)]), min(one.found.key for one in pair.conflicts)
-        yield Entry("conflict", "warning", message, places, key, pair.trend, _set_aside(pair.decision))
+        yield Entry("conflict", "warning", message, places, key, key, pair.trend, not pair.open)
     for edit in review.edits:
         # The others are among the findings.
         if edit.flagged and (apart := [one.found for one in edit.changes if not one.found.chunks]):
             message = f"{_reasons(edit)} {diff_text(apart[0].change.before, apart[0].change.after)}"
-            aside_by = _set_aside(edit.decision) if edit.state == "change accepted" else None
-            places = tuple(one.change.place for one in apart)
-            yield Entry(CHANGED_MEANING, "error", message, places, apart[0].key, edit.trend, aside_by)
+            places, key = tuple(one.change.place for one in apart), apart[0].key
+            yield Entry(
+                CHANGED_MEANING, "error", message, places, key, key, edit.trend, edit.state == "change accepted"
+            )
     for partly in review.partly_checked:
         yield replace(chunk_entry(partly.judged), rule="partly_checked", level="note")
-    for unread in review.overview.unread:
-        yield Entry("not_read", "warning", str(unread), (Place(unread.file),))
+    yield from map(unread_entry, review.overview.unread)
 
 
 def _lines(review: Review, detail: Detail) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Reports on a whole run: its figures, its charts and its evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 
 from trustworthy_rag.evidence.answers import Evidence
@@ -10,6 +10,7 @@ from trustworthy_rag.reports.audits import Detail
 from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
 from trustworthy_rag.reports.wording import count
+from trustworthy_rag.text.document import Place
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import Result, judge
 from trustworthy_rag.workspace.runs import LogFacts
@@ -28,10 +29,13 @@ def run_report(
     waiting: int = 0,
     when: str = "",
     changed: bool = False,
+    rows: Sequence[Place] = (),
+    paths: Mapping[str, str] | None = None,
 ) -> str:
     """`evidence` finds an answer by its key. HTML lists the worst first, and the other formats keep the log's order.
 
     `when` the run began, and `changed` says that its knowledge base is no longer as the run found it.
+    `rows` and `paths` are as for `answers_report`.
     """
     labelled, profile = assessment.labelled, assessment.profile
     findings = assessment.alarms | ~labelled.scored | labelled.bad
@@ -70,13 +74,14 @@ def run_report(
         )
     if format == "csv" and detail == "summary":
         left_out = [("counted apart", "not read", len(log.unread)), ("counted apart", "not scored yet", waiting)]
-        rows = [*measures.assessment_rows(assessment), *((*row, None, None) for row in left_out if row[2])]
-        return as_csv(measures.FIGURE_COLUMNS, rows)
+        figures = [*measures.assessment_rows(assessment), *((*row, None, None) for row in left_out if row[2])]
+        return as_csv(measures.FIGURE_COLUMNS, figures)
     if format == "csv":
         table = [[*answer_row(result), *_about(assessment, at, result).values()] for at, result in in_order]
         missed = [[*row, *[None] * len(_ABOUT)] for row in unread_rows(log.unread)]
         return as_csv((*ROW_COLUMNS, *_ABOUT), [*table, *missed])
-    report = answers_report(format, [result for _, result in in_order], log.unread)
+    places = [rows[at] if rows else Place(name) for at, _ in in_order]
+    report = answers_report(format, [result for _, result in in_order], log.unread, places, paths)
     if format == "text" and labelled.counted.any():
         return "\n".join([report, *measures.assessment_lines(assessment), ""])
     return report

@@ -42,6 +42,7 @@ class LogEntry:
     label: str = ""
     model: str = ""
     attack: str = ""
+    line: int | None = field(default=None, compare=False)  # where its row starts in a text file
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,8 @@ def read_questions(path: Path) -> Log:
     lines = [(number, line.strip()) for number, line in enumerate(decoded.text.split("\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path} is empty: write one question a line.")
-    return Log(
-        tuple(LogEntry(str(number), line) for number, line in lines), notes=(decoded.note,) if decoded.note else ()
-    )
+    entries = tuple(LogEntry(str(number), line, line=number) for number, line in lines)
+    return Log(entries, notes=(decoded.note,) if decoded.note else ())
 
 
 def read_answers(path: Path, chosen: Chosen | None = None) -> Log:
@@ -185,7 +185,7 @@ def _values(row: Row, chosen: Chosen, habits: dict[str, None]) -> dict[str, obje
 def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> LogEntry:
     label, attack = (label_text(_line(values.get(name))) for name in ("label", "attack"))
     id, model = _line(values.get("id")) or str(row.number), _line(values.get("model"))
-    record = LogEntry(id, "", label=label, model=model, attack="" if attack == "none" else attack)
+    record = LogEntry(id, "", label=label, model=model, attack="" if attack == "none" else attack, line=row.line)
     try:
         if absent := [name for name in needed if name not in values]:
             raise InputError(f"It has no “{absent[0]}” field.")
@@ -194,9 +194,10 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Lo
             record = replace(
                 record, answer=_text(values, "answer"), contexts=as_chunks(passages_in(values["contexts"]))
             )
-            if not (record.question or record.answer or record.contexts):  # such as a spreadsheet's row of totals
+            if not (record.answer or record.contexts):  # such as a spreadsheet's row of totals, whose label is a sum
                 record = replace(record, label="")
-                raise InputError("It has no question, answer or contexts.")
+                lack = "a question, but no answer" if record.question else "no question, answer"
+                raise InputError(f"It has {lack} or contexts.")
         elif not record.question:
             raise InputError("Its question is empty.")
     except InputError as error:
