@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard.components import samples, stored_runs
 from dashboard.reports.views import show_comparison, show_deletion, show_report
 from dashboard.shell import display, sliders
+from trustworthy_rag.services.stored import PRUNED
 
 views = {"Report": show_report, "Compare": show_comparison, "Delete": show_deletion}
 
@@ -21,5 +22,9 @@ run = stored_runs.run_choice(runs)
 with st.sidebar:
     (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
 stored_runs.about(run)
+if run.pruned and view != "Delete":
+    display.notice("plain", PRUNED)
+    st.stop()
 views[view](run)
-samples.show_opened(run)
+if not run.pruned:
+    samples.show_opened(run)

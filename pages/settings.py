@@ -9,7 +9,7 @@ from dashboard.settings.server_form import server_fields
 from dashboard.shell import display, session
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.services.engines import clear_cache
-from trustworthy_rag.settings import MOST_K
+from trustworthy_rag.settings import FEWEST_AUDITS, MOST_AUDITS, MOST_K
 
 GENERATORS = {
     "extractive": ("Quotes", "The sentences that answer, with their page and heading. It needs no server."),
@@ -45,6 +45,13 @@ with writing:
         with display.errors_shown():
             chosen |= server_fields("llm", saved, chosen)
             usable = bool(chosen["llm_base_url"] and chosen["llm_model"])
+    st.header("History")
+    if shared:
+        st.caption(f"The latest {saved.keep_audits:,} audits of each knowledge base stay whole.")
+    else:
+        label, key = "Audits of each knowledge base that stay whole", fields.key("keep_audits", saved.keep_audits)
+        chosen["keep_audits"] = st.number_input(label, FEWEST_AUDITS, MOST_AUDITS, key=key)
+    st.caption("At the next audit, older ones lose all but their summary, for good. Decisions and baselines stay.")
 
 with retrieving:
     st.header("Checks")

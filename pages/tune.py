@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard.components import stored_runs
+from dashboard.components.pruned import whole_runs
 from dashboard.shell import display, session
 from dashboard.tune import curves, planting
 from dashboard.tune.calibration import show_calibration
@@ -22,6 +23,7 @@ planting.watch_planting()
 top = st.container(horizontal=True, vertical_alignment="bottom")
 subject = top.segmented_control("On", ["Answers", "Chunks"], required=True, key="tuned")
 runs = [run for run in stored_runs.all_runs() if run.size and (run.kind == "audit") == (subject == "Chunks")]
+runs = whole_runs(runs)
 if not runs:
     first_step = "Audit a knowledge base" if subject == "Chunks" else "Evaluate a labelled log"
     display.notice("plain", f"There is nothing to tune on yet. {first_step}, or try the sample.")

@@ -63,6 +63,7 @@ def test_a_key_is_never_saved():
         ("llm_base_url: localhost:11434", "starts with http"),
         ("k: [secret", "not valid YAML"),
         ("- k", "does not hold settings"),
+        ("keep_audits: 1", "a whole number from 2"),
     ],
 )
 def test_a_bad_config_names_the_cause_and_quotes_no_key(text, told):

@@ -25,6 +25,7 @@ GENERATORS = ("auto", "extractive", "local", "server")
 MOST_K = 50
 MOST_TOKENS = 1_000_000
 MOST_SECONDS = 3600
+FEWEST_AUDITS, MOST_AUDITS = 2, 1_000_000  # the one before the latest tells what is new
 FARMI_MODEL = "llama3.3:70b"
 DASHBOARD_FLAGS = "TRUSTWORTHY_RAG_DASHBOARD_FLAGS"  # the variable in which the command hands its flags to the pages
 
@@ -55,6 +56,7 @@ class Settings:
     llm_max_tokens: int = 2048
     embedding_model: str | None = None  # the preset's, unless set
     embedding_base_url: str | None = None
+    keep_audits: int = 5  # of each knowledge base, the latest that stay whole
     llm_key: Key | str | None = field(default=None, repr=False)  # a string is bound to the URL given with it
     embedding_key: Key | str | None = field(default=None, repr=False)
 
@@ -71,6 +73,11 @@ class Settings:
             if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value <= most:
                 whole = "a whole" if kind is int else "a"
                 raise InputError(f"The setting {name} is {value}: give {whole} number above 0, and at most {most:,}.")
+        if type(self.keep_audits) is not int or not FEWEST_AUDITS <= self.keep_audits <= MOST_AUDITS:
+            raise InputError(
+                f"The setting keep_audits is {self.keep_audits}: give a whole number from {FEWEST_AUDITS} to "
+                f"{MOST_AUDITS:,}."
+            )
         if not isinstance(self.guard, bool):
             raise InputError(f"The setting guard is {self.guard}: give true or false.")
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard.components import samples, stored_runs
 from dashboard.components.assessment import labelled_chunks, show_compared, show_overview
+from dashboard.components.pruned import whole_runs
 from dashboard.shell import display, session
 from dashboard.shell.display import download
 from trustworthy_rag.audit.review import Review
@@ -69,7 +70,7 @@ def _export(run: Run, assessment: Assessment) -> None:
 
 
 def show_comparison(run: Run) -> None:
-    alike = [one for one in stored_runs.all_runs() if (one.kind == "audit") == (run.kind == "audit")]
+    alike = whole_runs([one for one in stored_runs.all_runs() if (one.kind == "audit") == (run.kind == "audit")])
     if not (others := {one.id: one for one in alike if one.id != run.id}):
         display.notice("plain", f"There is no other {'audit' if run.kind == 'audit' else 'run of answers'} yet.")
         return

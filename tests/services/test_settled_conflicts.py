@@ -11,6 +11,7 @@ from trustworthy_rag.audit.evidence import FoundConflict
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.evidence.chunks import Conflict, Quote
 from trustworthy_rag.services import decisions
+from trustworthy_rag.services.retention import prune
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -59,6 +60,18 @@ def test_it_covers_the_two_pages_but_never_closes_a_conflict_with_text_still_ser
     assert left_open(PAGES, SPAN, CARDS, GATE, other_page) == [*still_open, other_page]
     decisions.undo(1, made[0].batch, Workspace())
     assert left_open(PAGES, SPAN, CARDS) == [SPAN, CARDS]
+
+
+def test_the_audit_that_it_was_taken_on_stays_whole_until_it_is_undone(monkeypatch):
+    made, workspace = decided(None, TOLL), Workspace()
+    monkeypatch.setattr("trustworthy_rag.workspace.runs.now", lambda: "2999-01-01T00:00:00+00:00")
+    for _ in range(3):
+        left_open(PAGES, TOLL)
+        prune(1, 2, workspace)
+    assert ([run.id for run in workspace.runs.audits(1)], left_open(PAGES, SPAN, CARDS)) == ([4, 3, 1], [])
+    decisions.undo(1, made[0].batch, workspace)
+    prune(1, 2, workspace)
+    assert [run.id for run in workspace.runs.audits(1)] == [5, 4]
 
 
 def test_it_does_not_cover_text_that_came_later():

@@ -87,7 +87,7 @@ def test_many_writers_at_once_lose_nothing():
     with ThreadPoolExecutor(6) as pool:
         ids = list(pool.map(filled, "abcabc"))
     assert ids[:3] == ids[3:]
-    assert [(base.name, base.revision, base.chunks) for base in Workspace().bases.all()] == [(n, 2, 2) for n in "abc"]
+    assert [(base.name, base.revision, base.chunks) for base in Workspace().bases.all()] == [(n, 1, 2) for n in "abc"]
 
 
 def ended(base):

@@ -17,6 +17,7 @@ from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.reports.cleaning import cleaned_documents
 from trustworthy_rag.services import audits
+from trustworthy_rag.services.retention import prune
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span
 from trustworthy_rag.text.sentences import split_sentences, trimmed
@@ -96,6 +97,14 @@ def test_its_last_audit_reads_as_it_did(file):
         "parking.md": "open",
     }
     assert review.unplaced == []
+
+
+def test_its_audits_are_never_pruned(file):
+    workspace = Workspace()
+    earlier = [run.id for run in workspace.runs.audits(BASE)]
+    later = [workspace.runs.add_audit(BASE, 0, workspace.runs.audit(earlier[0])) for _ in range(3)]
+    prune(BASE, 2, workspace)
+    assert (len(earlier), [run.id for run in workspace.runs.audits(BASE)]) == (4, [later[2], later[1], *earlier])
 
 
 @pytest.mark.parametrize("cut", CUTS)

@@ -21,6 +21,7 @@ from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services.decisions import carry_over
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
 from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_objections
+from trustworthy_rag.services.retention import prune
 from trustworthy_rag.services.updates import behind_unread
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.verdict.profile import Profile
@@ -85,6 +86,7 @@ def audit_stored(
     tell(audit)
     progress.report("Storing the audit")
     workspace.runs.add_audit(base, stored.revision, audit)
+    prune(base, engine.settings.keep_audits, workspace)
     return audit
 
 

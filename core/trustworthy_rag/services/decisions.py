@@ -7,11 +7,12 @@ from pathlib import Path
 from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.audit.decisions.alike import Alike as Alike
 from trustworthy_rag.audit.decisions.alike import find_alike
-from trustworthy_rag.audit.decisions.log import Decision, read_decisions, signed
+from trustworthy_rag.audit.decisions.log import Decision, Decisions, read_decisions, signed
 from trustworthy_rag.audit.decisions.settled import carried
 from trustworthy_rag.audit.evidence import Audit
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.ingest.limits import read_file
+from trustworthy_rag.workspace.runs import AuditRun
 from trustworthy_rag.workspace.workspace import Workspace
 
 
@@ -46,15 +47,19 @@ def dismiss_alike(
 def carry_over(base: int, audit: Audit, workspace: Workspace) -> None:
     """Extends the decisions on conflicts to an audit that is not stored yet. What the last one left open stays open."""
     runs, decisions = workspace.runs.audits(base), workspace.bases.decisions(base)
-    times = {one.when[:19] for one in decisions.log if one.choice in ("one_side", "both_hold") and not one.undone}
-    decided_on = {next((run.id for run in runs if run.created[:19] <= when), 0) for when in times} - {0}
-    if not decided_on:
+    if not (decided_on := conflicts_decided_on(runs, decisions)):
         return
     known = decisions.subjects | {one.key for one in workspace.runs.overview(runs[0].id).conflicts}
     for run in sorted(decided_on, reverse=True):
         if new := [one for one in audit.overview.conflicts if one.key not in known]:
             workspace.bases.decide(base, copies := list(carried(decisions, workspace.runs.audit(run), audit, new)))
             known.update(one.subject for one in copies)
+
+
+def conflicts_decided_on(runs: Sequence[AuditRun], decisions: Decisions) -> set[int]:
+    """The audits that were the latest when a conflict was decided. `runs` has the latest first."""
+    times = {one.when[:19] for one in decisions.log if one.choice in ("one_side", "both_hold") and not one.undone}
+    return {next((run.id for run in runs if run.created[:19] <= when), 0) for when in times} - {0}
 
 
 def undo(base: int, batch: str, workspace: Workspace) -> None:

@@ -1,7 +1,10 @@
 """Importing documents into a knowledge base, and deleting them or it."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
@@ -9,9 +12,12 @@ from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Source, StoredSource
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.retrieval.retriever import refuse_empty, split_documents
 from trustworthy_rag.services.updates import Choices, Update
+from trustworthy_rag.text import chunking, document, sentences
+from trustworthy_rag.text.document import Chunk, Document
 from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -49,17 +55,26 @@ def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> 
     if len(update.reading.documents) > len(incoming.reading.documents):  # some are from an earlier reading
         earlier = bases.get(base).origin
         origin = replace(origin, columns={**earlier.columns, **incoming.columns}, with_metadata=earlier.with_metadata)
-    chunks = split_documents(update.reading, engine.evaluator.embedder)
-    progress.report("Storing the documents")  # a cancelled update stops here at the latest
-    bases.decide(base, update.carried(bases.decisions(base).log))
-    bases.fill(base, update.reading, chunks, replace(origin, exclude=incoming.exclude.patterns))
+    embedder = engine.evaluator.embedder
+
+    def split(documents: Sequence[Document]) -> list[Chunk]:
+        filled = tuple(one for one in documents if one.text.strip())
+        chunks = split_documents(Reading(filled), embedder) if filled else []
+        progress.report("Storing the documents")  # a cancelled update stops here at the latest
+        if carried := update.carried(bases.decisions(base).log):
+            bases.decide(base, carried)
+        return chunks
+
+    bases.update(base, update.reading, replace(origin, exclude=incoming.exclude.patterns), split, _chunker(embedder))
+
+
+def _chunker(embedder: Embedder) -> str | None:
+    """It differs once the tokenizer does, or the code that cuts. None if the tokenizer is not known."""
+    code = b"".join(Path(str(module.__file__)).read_bytes() for module in (chunking, sentences, document))
+    tools = f"{embedder.version} {embedder.max_tokens} {version('sentencex')}"
+    return embedder.version and hashlib.sha256(tools.encode() + code).hexdigest()[:16]
 
 
 def remove(base: int, document: str, workspace: Workspace) -> None:
     """Its decisions stay, in case it comes back, and so does its approved version."""
-    bases = workspace.bases
-    reading = bases.reading(base)
-    if not (kept := tuple(one for one in reading.documents if one.id != document)):
-        raise InputError("That is its only document: delete the knowledge base instead.")
-    chunks = [chunk for chunk in bases.chunks(base) if chunk.document != document]
-    bases.fill(base, replace(reading, documents=kept), chunks, bases.get(base).origin)
+    workspace.bases.remove(base, document)

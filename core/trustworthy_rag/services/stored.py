@@ -8,9 +8,11 @@ from trustworthy_rag.workspace.answers import Answer
 from trustworthy_rag.workspace.jobs import Cancelled, Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
 from trustworthy_rag.workspace.runs import Asked, AuditRun, LogFacts, Run, run_name
+from trustworthy_rag.workspace.stored_audits import PRUNED
 from trustworthy_rag.workspace.workspace import Workspace
 
 __all__ = [
+    "PRUNED",
     "Answer",
     "Asked",
     "AuditRun",

@@ -60,7 +60,11 @@ class Update:
         pages = {one.page_id for one in incoming.documents if one.page_id}
         absent = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
         kept = absent if merge else behind_unread(absent, incoming)
-        documents = [*kept, *(replace(one, page_id=one.page_id or known.get(one.id)) for one in incoming.documents)]
+        lost = {one.id for one in incoming.documents if not one.page_id and known.get(one.id)}
+        documents = [
+            *kept,
+            *(replace(one, page_id=known[one.id]) if one.id in lost else one for one in incoming.documents),
+        ]
         touched, left = _files(incoming), {one.file for one in kept}
         unread = [*(one for one in stored.unread if merge and one.file not in touched), *incoming.unread]
         tables = [one for one in stored.tables if one.key in left or one.key.rpartition("#")[0] in left]
@@ -73,7 +77,7 @@ class Update:
     def differences(self) -> Differences:
         pairs = match_documents(self._stored.documents, self.reading.documents)
         both = [(old, new) for old, new in pairs if old and new]
-        changed = [new for old, new in both if _content(old) != _content(new)]
+        changed = [new for old, new in both if old != new and _content(old) != _content(new)]
         added, removed = [new for old, new in pairs if new and not old], [old for old, new in pairs if old and not new]
         return Differences(added, changed, removed, len(both) - len(changed))
 

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.workspace.decision_log import add_anchors
+from trustworthy_rag.workspace.format_5 import to_format_5
 
 Migration = str | Callable[[sqlite3.Connection], None]
 
@@ -148,7 +149,7 @@ MIGRATIONS: tuple[Migration, ...] = (
     _to_format_2,
     "ALTER TABLE decisions ADD COLUMN seen TEXT NOT NULL DEFAULT 'null';",
     _to_format_4,
-    "ALTER TABLE runs ADD COLUMN summary TEXT NOT NULL DEFAULT '';",
+    to_format_5,
 )
 _WAIT_SECONDS = 120  # for another process's write
 

@@ -4,13 +4,14 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import starmap
 
 from trustworthy_rag.audit.corpus import Corpus
 from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decision
 from trustworthy_rag.audit.evidence import corpus_chunk
 from trustworthy_rag.text.document import Chunk
-from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace import contents, serialization
 
 _AS_JSON = ("anchors", "seen")
 
@@ -42,12 +43,11 @@ def write_log(db: sqlite3.Connection, base: int, log: Sequence[Decision], stored
     )
 
 
-def anchor_log(db: sqlite3.Connection, base: int, *, search: bool = True) -> None:
-    """To the stored chunks."""
-    log = read_log(db, base)
-    if any(one.is_on_text for one in log):
-        rows = db.execute("SELECT identity, json(body) FROM chunks WHERE base = ? ORDER BY position", (base,))
-        write_log(db, base, anchored(log, _corpus(rows), search=search), log)
+def anchor_log(db: sqlite3.Connection, base: int) -> None:
+    """To the stored chunks. It reads only the documents that hold a decision's text, or that one is about."""
+    if log := [one for one in read_log(db, base) if one.is_on_text]:
+        ids = contents.holding(db, base, {one.subject for one in log}, {one.about for one in log if not one.quote})
+        write_log(db, base, anchored(log, Corpus(starmap(corpus_chunk, contents.with_identities(db, ids)))), log)
 
 
 def add_anchors(db: sqlite3.Connection) -> None:
@@ -55,7 +55,9 @@ def add_anchors(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE decisions ADD COLUMN quote TEXT NOT NULL DEFAULT ''")
     db.execute("ALTER TABLE decisions ADD COLUMN anchors TEXT NOT NULL DEFAULT '[]'")
     for (base,) in db.execute("SELECT DISTINCT base FROM decisions").fetchall():
-        anchor_log(db, base, search=False)
+        rows = db.execute("SELECT identity, json(body) FROM chunks WHERE base = ? ORDER BY position", (base,))
+        log = read_log(db, base)
+        write_log(db, base, anchored(log, _corpus(rows), search=False), log)
         for (run,) in db.execute("SELECT id FROM runs WHERE base = ? AND kind = 'audit'", (base,)).fetchall()[::-1]:
             if not (left := [one for one in read_log(db, base) if one.is_on_text and not one.quote]):
                 break

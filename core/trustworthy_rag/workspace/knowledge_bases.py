@@ -1,21 +1,23 @@
 """Stored knowledge bases: their documents, chunks, baselines and decisions."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from trustworthy_rag.audit.decisions.log import Decision, Decisions, merged
 from trustworthy_rag.audit.decisions.served import served
-from trustworthy_rag.audit.evidence import FoundChange, digest
+from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.ingest.sources.source import StoredSource
 from trustworthy_rag.text.document import Chunk, Document
-from trustworthy_rag.workspace import serialization
+from trustworthy_rag.workspace import contents, serialization
+from trustworthy_rag.workspace.contents import Contents
 from trustworthy_rag.workspace.database import Database, now
 from trustworthy_rag.workspace.decision_log import anchor_log, read_log, write_log
 
 LONGEST_NAME = 80
+_DELETED = "The knowledge base was deleted in the meantime: create it again."
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Origin:
     tables: tuple[Table, ...] = ()
     with_metadata: bool = False  # format 1 kept neither labels nor the targets of links
     exclude: tuple[str, ...] = ()  # patterns of the files that an update leaves out too
+
+    @property
+    def audited(self) -> tuple[object, ...]:
+        """What of it an audit or an answer shows."""
+        return self.unread, self.notes, self.tables, self.with_metadata
 
 
 @dataclass(frozen=True)
@@ -48,20 +55,15 @@ class KnowledgeBases:
         self._database = database
 
     def all(self) -> list[KnowledgeBase]:
-        rows = self._database.rows(
-            "SELECT id, name, revision, updated, approved, origin,"
-            " (SELECT count(*) FROM documents d WHERE d.base = b.id AND d.approved = 0),"
-            " (SELECT count(*) FROM chunks WHERE base = b.id) FROM knowledge_bases b ORDER BY name"
-        )
-        return [KnowledgeBase(*row[:5], serialization.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
+        return self._select("1 ORDER BY name")
 
     def named(self, name: str) -> KnowledgeBase | None:
         return next((base for base in self.all() if base.name.casefold() == _tidy(name).casefold()), None)
 
     def get(self, id: int) -> KnowledgeBase:
-        if found := next((base for base in self.all() if base.id == id), None):
-            return found
-        raise InputError("The knowledge base was deleted in the meantime: create it again.")
+        if found := self._select("id = ?", id):
+            return found[0]
+        raise InputError(_DELETED)
 
     def open(self, name: str) -> KnowledgeBase:
         """The one of that name, made empty if there is none."""
@@ -76,22 +78,49 @@ class KnowledgeBases:
         self._database.change("DELETE FROM knowledge_bases WHERE id = ?", id)
 
     def fill(self, id: int, reading: Reading, chunks: Sequence[Chunk], origin: Origin) -> None:
-        """Replaces its contents in one transaction."""
-        identities = {document.id: document.scope for document in reading.documents}
-        rows = [
-            (id, position, identities[chunk.document], digest(chunk.text), serialization.dump(chunk))
-            for position, chunk in enumerate(chunks)
-        ]
+        """As `update`, with the chunks of all its documents."""
+        self.update(id, reading, origin, lambda _: chunks, None)
+
+    def update(
+        self,
+        id: int,
+        reading: Reading,
+        origin: Origin,
+        split: Callable[[Sequence[Document]], Sequence[Chunk]],
+        chunker: str | None,
+    ) -> None:
+        """Replaces its contents in one transaction, and writes only what differs. If nothing does, the revision stays.
+
+        `split` is given the documents that `chunker` has not cut yet.
+        """
         origin = replace(origin, unread=reading.unread, notes=reading.notes, tables=reading.tables)
+        documents = [(contents.hash_of(one), one) for one in reading.documents]
+        with self._database.reading() as db:
+            ready = contents.cut_by(db, id, chunker)
+        uncut = {hash: one for hash, one in documents if hash not in ready}
+        chunks = contents.by_document(split(list(uncut.values())))
         with self._database.writing() as db:
-            anchor_log(db, id)  # a copy that came after its decision is held by nothing but these chunks' borders
-            _put_documents(db, id, reading.documents, approved=False)
-            db.execute("DELETE FROM chunks WHERE base = ?", (id,))
-            db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", rows)
-            db.execute(
-                "UPDATE knowledge_bases SET revision = revision + 1, updated = ?, origin = ? WHERE id = ?",
-                (now(), serialization.dump(origin), id),
-            )
+            if contents.cut_by(db, id, chunker) >= ready:
+                _replace(db, id, documents, {hash: chunks[one.id] for hash, one in uncut.items()}, chunker, origin)
+                return
+        self.update(id, reading, origin, split, chunker)  # another writer came between
+
+    def remove(self, id: int, document: str) -> None:
+        """All the others stay as they were cut."""
+        with self._database.writing() as db:
+            anchor_log(db, id)
+            gone = contents.holding(db, id, (), {document})
+            if not (kept := [one for one in contents.listed(db, id, approved=False) if one not in gone]):
+                raise InputError("That is its only document: delete the knowledge base instead.")
+            if contents.put_order(db, id, kept, approved=False):
+                _revise(db, id, len(kept))
+
+    def contents(self, id: int, earlier: Contents | None = None) -> Contents:
+        """What has not changed since `earlier` is not read again, and is the same object."""
+        with self._database.reading() as db:
+            if not (found := db.execute("SELECT revision FROM knowledge_bases WHERE id = ?", (id,)).fetchone()):
+                raise InputError(_DELETED)
+            return contents.read_contents(db, id, found[0], earlier)
 
     def reading(self, id: int) -> Reading:
         origin = self.get(id).origin
@@ -106,13 +135,14 @@ class KnowledgeBases:
     ) -> list[Chunk]:
         """All of them, or what is `served` under decisions."""
         with self._database.reading() as db:
-            rows = db.execute("SELECT identity, body FROM chunks WHERE base = ? ORDER BY position", (id,)).fetchall()
-        chunks = [serialization.load(Chunk, body) for _, body in rows]
-        return served(chunks, [identity for identity, _ in rows], under, changes, labels) if under else chunks
+            rows = list(contents.with_identities(db, contents.listed(db, id, approved=False)))
+        chunks = [chunk for chunk, _ in rows]
+        return served(chunks, [identity for _, identity in rows], under, changes, labels) if under else chunks
 
     def approve(self, id: int, documents: Sequence[Document], decisions: Sequence[Decision] = ()) -> None:
+        hashed = [(contents.hash_of(one), one) for one in documents]
         with self._database.writing() as db:
-            _put_documents(db, id, documents, approved=True)
+            contents.put_order(db, id, contents.put_documents(db, id, hashed), approved=True)
             write_log(db, id, decisions, ())
             db.execute("UPDATE knowledge_bases SET revision = revision + 1, approved = ? WHERE id = ?", (now(), id))
 
@@ -135,16 +165,40 @@ class KnowledgeBases:
         self._database.change("UPDATE decisions SET undone = 1 WHERE base = ? AND batch = ?", id, batch)
 
     def _documents(self, id: int, *, approved: bool) -> tuple[Document, ...]:
-        query = "SELECT body FROM documents WHERE base = ? AND approved = ? ORDER BY position"
         with self._database.reading() as db:
-            return tuple(serialization.load(Document, body) for (body,) in db.execute(query, (id, approved)))
+            return tuple(contents.read_document(db, one) for one in contents.listed(db, id, approved=approved))
+
+    def _select(self, condition: str, *values: object) -> list[KnowledgeBase]:
+        columns = "id, name, revision, updated, approved, origin, documents, chunks"
+        rows = self._database.rows(f"SELECT {columns} FROM knowledge_bases WHERE {condition}", *values)
+        return [KnowledgeBase(*row[:5], serialization.load(Origin, row[5]), *row[6:]) for row in rows]  # type: ignore[call-arg]
 
 
 def _tidy(name: str) -> str:
     return " ".join(name.split())
 
 
-def _put_documents(db: sqlite3.Connection, id: int, documents: Sequence[Document], *, approved: bool) -> None:
-    db.execute("DELETE FROM documents WHERE base = ? AND approved = ?", (id, approved))
-    rows = ((id, approved, position, serialization.dump(document)) for position, document in enumerate(documents))
-    db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?)", rows)
+def _replace(
+    db: sqlite3.Connection,
+    id: int,
+    documents: Sequence[tuple[bytes, Document]],
+    chunks: Mapping[bytes, Sequence[Chunk]],
+    chunker: str | None,
+    origin: Origin,
+) -> None:
+    """`chunks` are those that were cut anew, by their document's hash."""
+    if not (found := db.execute("SELECT origin FROM knowledge_bases WHERE id = ?", (id,)).fetchone()):
+        raise InputError(_DELETED)
+    anchor_log(db, id)  # a copy that came after its decision is held by nothing but the present chunks' borders
+    earlier, ids = serialization.load(Origin, found[0]), contents.put_documents(db, id, documents)
+    rows = ((row, chunks[hash]) for row, (hash, _) in zip(ids, documents, strict=True) if hash in chunks)
+    recut = [contents.put_chunks(db, row, its, chunker) for row, its in rows]
+    if origin != earlier:
+        db.execute("UPDATE knowledge_bases SET origin = ? WHERE id = ?", (serialization.dump(origin), id))
+    if contents.put_order(db, id, ids, approved=False) or any(recut) or origin.audited != earlier.audited:
+        _revise(db, id, len(ids))
+
+
+def _revise(db: sqlite3.Connection, id: int, documents: int) -> None:
+    contents.count(db, id, documents)
+    db.execute("UPDATE knowledge_bases SET revision = revision + 1, updated = ? WHERE id = ?", (now(), id))

@@ -1,6 +1,7 @@
 """Stored runs: audits, the questions asked, and evaluations of other systems' answers."""
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from trustworthy_rag.audit.evidence import Audit, Overview
@@ -11,8 +12,9 @@ from trustworthy_rag.ingest.logs.reader import Log
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.answers import insert_answer
-from trustworthy_rag.workspace.chunk_columns import column_parts, load_audit
+from trustworthy_rag.workspace.audit_parts import put_chunks, put_overview
 from trustworthy_rag.workspace.database import Database, insert, now
+from trustworthy_rag.workspace.stored_audits import load_audit, load_overview
 
 _LONGEST_NAME = 255  # any file's name fits
 _PASTED = "Pasted answers"
@@ -44,6 +46,7 @@ class Run:
     size: int  # its answers, or an audit's chunks
     waiting: int  # rows of its log that are not scored yet
     log: LogFacts
+    pruned: bool = False  # an audit of which only the summary is kept
 
 
 @dataclass(frozen=True)
@@ -77,19 +80,26 @@ class Runs:
 
     def all(self) -> list[Run]:
         """The latest first. The experiments, which are many, come after the rest, and then the samples."""
-        rows = self._database.rows(
-            "SELECT id, kind, name, base, revision, preset, sample, created,"
-            " (SELECT count(*) FROM answers WHERE run = r.id)"
-            " + (SELECT count(*) FROM audited_chunks WHERE run = r.id),"
-            " (SELECT count(*) FROM waiting_rows WHERE run = r.id), iif(kind = 'audit', '{}', body)"
-            " FROM runs r ORDER BY sample, kind = 'experiment', id DESC"
-        )
-        return [Run(*row[:6], bool(row[6]), *row[7:10], serialization.load(LogFacts, row[10])) for row in rows]  # type: ignore[call-arg]
+        return self._select("1 ORDER BY sample, kind = 'experiment', id DESC")
 
     def get(self, id: int) -> Run:
-        if found := next((run for run in self.all() if run.id == id), None):
-            return found
+        if found := self._select("id = ?", id):
+            return found[0]
         raise InputError("The run was deleted in the meantime: choose another.")
+
+    def _select(self, condition: str, *values: object) -> list[Run]:
+        rows = self._database.rows(
+            "SELECT id, kind, name, base, revision, preset, sample, created,"
+            " (SELECT count(*) FROM answers WHERE run = r.id) + chunks,"
+            " (SELECT count(*) FROM waiting_rows WHERE run = r.id), body,"
+            " kind = 'audit' AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)"
+            f" FROM runs r WHERE {condition}",
+            *values,
+        )
+        return [
+            Run(*row[:6], bool(row[6]), *row[7:10], serialization.load(LogFacts, row[10]), bool(row[11]))  # type: ignore[call-arg]
+            for row in rows
+        ]
 
     def delete(self, id: int) -> None:
         self._database.change("DELETE FROM runs WHERE id = ?", id)
@@ -115,37 +125,51 @@ class Runs:
         return bool(wanted)
 
     def add_audit(self, base: int | None, revision: int, audit: Audit, *, sample: bool = False) -> int:
-        overview, parts, chunks = audit.overview, column_parts(audit), list(map(serialization.dump, audit.chunks))
+        """It is written in steps, and listed once it is whole. Two must not be added to a knowledge base at once."""
         with self._database.writing() as db:
-            run = insert_run(
-                db,
-                "audit",
-                overview.name,
-                overview.preset,
-                base=base,
-                revision=revision,
-                sample=sample,
-                body=serialization.dump(overview),
-            )
-            db.executemany("INSERT INTO audited_chunks VALUES (?, ?, ?)", ((run, *row) for row in enumerate(chunks)))
-            db.executemany("INSERT INTO audited_columns VALUES (?, ?, ?, ?)", ((run, *part) for part in parts))
+            id = insert(db, "audits", base=base)
+        try:
+            size, overview = put_chunks(self._database.writing, id, audit.chunks), audit.overview
+            with self._database.writing() as db:
+                put_overview(db, id, overview)
+                run = insert_run(
+                    db,
+                    "audit",
+                    overview.name,
+                    overview.preset,
+                    base=base,
+                    revision=revision,
+                    sample=sample,
+                    chunks=size,
+                )
+                db.execute("UPDATE audits SET run = ? WHERE id = ?", (run, id))
+        finally:  # this one if it failed, and any that was killed
+            self._database.change("DELETE FROM audits WHERE run IS NULL AND (id = ? OR base = ?)", id, base)
         return run
 
     def audits(self, base: int) -> list[AuditRun]:
-        """The latest first."""
-        query = "SELECT id, revision, created FROM runs WHERE kind = 'audit' AND base = ? ORDER BY id DESC"
+        """Those that are whole, the latest first."""
+        query = (
+            "SELECT run, revision, created FROM audits a JOIN runs ON run = runs.id WHERE a.base = ? ORDER BY run DESC"
+        )
         return [AuditRun(*row) for row in self._database.rows(query, base)]
+
+    def prune(self, runs: Collection[int]) -> None:
+        """Leaves each audit its row and its summary. One that an earlier release stored stays whole."""
+        with self._database.writing() as db:
+            db.executemany("DELETE FROM audits WHERE run = ? AND NOT lasting", ((run,) for run in runs))
 
     def audit(self, run: int) -> Audit:
         return load_audit(self._database, run)
 
     def overview(self, run: int) -> Overview:
-        if rows := self._database.rows("SELECT body FROM runs WHERE id = ?", run):
-            return serialization.load(Overview, rows[0][0])
-        raise InputError("The audit was deleted in the meantime: run it again.")
+        with self._database.reading() as db:
+            return load_overview(db, run)
 
     def revise_overview(self, run: int, overview: Overview) -> None:
-        self._database.change("UPDATE runs SET body = ? WHERE id = ?", serialization.dump(overview), run)
+        with self._database.writing() as db:
+            for (id,) in db.execute("SELECT id FROM audits WHERE run = ?", (run,)).fetchall():
+                put_overview(db, id, overview)
 
     def add_question(self, source: str, base: int | None, evidence: Evidence) -> str:
         """Returns the stored answer's id. The questions put to one knowledge base under one preset make one run."""

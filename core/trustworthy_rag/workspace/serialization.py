@@ -16,7 +16,17 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def dump(value: object) -> str:
-    return _adapter(type(value)).dump_json(value).decode()
+    return dump_bytes(value).decode()
+
+
+def dump_bytes(value: object, without: Mapping[str, Any] | None = None) -> bytes:
+    return _adapter(type(value)).dump_json(value, exclude=without)
+
+
+def fields(value: object) -> dict[str, Any]:
+    """As plain data, which `build` takes."""
+    plain: dict[str, Any] = _adapter(type(value)).dump_python(value, mode="json")
+    return plain
 
 
 def load(kind: type[T], body: str | bytes) -> T:
