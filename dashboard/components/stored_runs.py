@@ -24,7 +24,7 @@ def all_runs() -> list[Run]:
 def answer_runs() -> list[Run]:
     """Logs come first: the questions of the Ask page are listed there too."""
     runs = [run for run in all_runs() if run.kind != "audit"]
-    return sorted(runs, key=lambda run: run.sample or run.kind not in ("evaluation", "pasted"))
+    return sorted(runs, key=lambda run: run.sample or run.kind not in ("evaluation", "pasted", "served"))
 
 
 def name_of(run: Run) -> str:

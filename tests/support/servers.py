@@ -49,6 +49,14 @@ def dashboard(log, *flags, port=None, command=COMMAND):
 
 
 @contextmanager
+def service(log, *flags, env=None):
+    """`trustworthy-rag serve`, on the test's workspace. Yields its URL once the models are loaded."""
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    with serving([*COMMAND, "serve", "--port", str(port), *flags], f"{url}/readyz", log, env):
+        yield url
+
+
+@contextmanager
 def small_llm(log):
     """`transformers serve` with SmolLM2. Yields its URL and the model's name."""
     model = snapshot_download(

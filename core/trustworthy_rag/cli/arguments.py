@@ -58,7 +58,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     ask.add_argument("--embedding-model", default=SUPPRESS, metavar="NAME", help="the model that retrieves")
 
     check = command("check", "score answers from any RAG system")
-    check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts")
+    check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts; - for stdin")
     check.add_argument("--name", help="store the run under this name, for the dashboard and for calibrate")
     check.add_argument("--ray", metavar="ADDRESS", help=_RAY)
     _add_log(check)
@@ -78,8 +78,12 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     charts = commands.add_parser("charts", help=summary, description=summary, allow_abbrev=False)
     _add_settings(charts)
     charts.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="made if it is not there")
+
+    summary = "screen passages and check answers over HTTP, for an assistant in any language"
+    _add_serve(commands.add_parser("serve", help=summary, description=summary, allow_abbrev=False))
     arguments = parser.parse_args(argv)
-    if arguments.command and (arguments.no_browser or {arguments.host, arguments.port, arguments.path_prefix} - {None}):
+    address = () if arguments.command == "serve" else (arguments.host, arguments.port)
+    if arguments.command and (arguments.no_browser or {*address, arguments.path_prefix} - {None}):
         parser.error("--host, --port, --path-prefix and --no-browser are for the dashboard, which takes no command")
     return arguments
 
@@ -90,6 +94,14 @@ def _add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--profile", default=SUPPRESS, metavar="NAME|FILE", help="weights and thresholds")
     parser.add_argument("--device", default=SUPPRESS, metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
     parser.add_argument("--config", default=SUPPRESS, metavar="FILE", help="default: config.yaml in the workspace")
+
+
+def _add_serve(serve: ArgumentParser) -> None:
+    _add_settings(serve)
+    add = serve.add_argument
+    add("--host", default=SUPPRESS, help="default: 127.0.0.1; any other address needs TRUSTWORTHY_RAG_TOKEN")
+    add("--port", type=int, default=SUPPRESS, help="default: 8000")
+    add("--record", action="store_true", help="store what is checked, text and all, for Evaluate and Tune")
 
 
 def _add_log(parser: ArgumentParser) -> None:

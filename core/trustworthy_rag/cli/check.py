@@ -1,15 +1,19 @@
 """trustworthy-rag check"""
 
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
 from trustworthy_rag.cli.repository_paths import repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.logs.reader import Log, read_answers
+from trustworthy_rag.ingest.files import read_rows
+from trustworthy_rag.ingest.limits import MAX_FILE_BYTES
+from trustworthy_rag.ingest.logs.reader import Chosen, Log, log_from_rows, read_answers
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.reports.runs import run_report
 from trustworthy_rag.services import evaluations
@@ -19,10 +23,13 @@ from trustworthy_rag.text.document import Place
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import judge
 
+_STDIN = Path("-")
+
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
     refuse_unwritable([arguments.output], [arguments.file])
-    name = arguments.file.name if arguments.name is None else run_name(arguments.name)
+    source = "stdin" if arguments.file == _STDIN else arguments.file.name
+    name = source if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
     engine, profile = engine_and_profile(arguments, workspace)
     llm = llm_judge(arguments, engine.settings)
@@ -48,7 +55,7 @@ def read_log(arguments: Namespace) -> Log:
         if not equals:
             raise InputError(f"--column {pair} names no field: write FIELD=COLUMN, such as question=prompt.")
         chosen[name.strip().lower()] = column.strip() or None
-    log = read_answers(arguments.file, chosen)
+    log = _piped(chosen) if arguments.file == _STDIN else read_answers(arguments.file, chosen)
     if arguments.bad_label:
         log = replace(log, meaning=log.meaning.with_bad(arguments.bad_label))
     for note in log.notes:
@@ -56,3 +63,12 @@ def read_log(arguments: Namespace) -> Log:
     if log.meaning.values:
         say(f"{log.meaning} To change that, use --bad-label.")
     return log
+
+
+def _piped(chosen: Chosen) -> Log:
+    """With no file name to go by, the first character tells the format."""
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
+    if not (start := data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:4]):  # after any byte-order mark
+        raise InputError("Nothing came on stdin: pipe in rows as JSONL, JSON, CSV or XLSX, or give a file.")
+    suffix = "jsonl" if start[0] in b"{[" else "xlsx" if start == b"PK\3\4" else "csv"
+    return log_from_rows("stdin", read_rows(f"stdin.{suffix}", data), chosen)

@@ -12,7 +12,6 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from importlib.util import find_spec
-from ipaddress import ip_address
 
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.terminal import say
@@ -76,7 +75,7 @@ def _server(arguments: Namespace, sign_in: sharing.SignIn | None, own_names: lis
 
 
 def _refuse_unusable(host: str, sign_in: sharing.SignIn | None) -> None:
-    if _is_loopback(host):
+    if sharing.is_loopback(host):
         return
     if not sign_in:
         raise InputError(
@@ -88,13 +87,6 @@ def _refuse_unusable(host: str, sign_in: sharing.SignIn | None) -> None:
     except (OSError, TypeError) as error:
         raise InputError(f"This computer has no address {host}: give one of its own, or 0.0.0.0 for all.") from error
     say("The dashboard speaks plain HTTP: outside a network that you trust, put a TLS proxy in front of it.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _set_up_oidc(oidc: sharing.Oidc) -> None:

@@ -4,6 +4,7 @@ import hmac
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from trustworthy_rag.errors import InputError
@@ -47,6 +48,13 @@ class Oidc:
 
 
 SignIn = Password | Oidc
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 @cache

@@ -36,7 +36,7 @@ class LogFacts:
 @dataclass(frozen=True)
 class Run:
     id: int
-    kind: str  # audit, questions, pasted, evaluation or experiment
+    kind: str  # audit, questions, pasted, served, evaluation or experiment
     name: str
     base: int | None
     revision: int
@@ -178,6 +178,9 @@ class Runs:
     def add_pasted(self, evidence: Evidence) -> tuple[int, int]:
         """Returns the ids of the run and of the stored answer."""
         return self._append("pasted", _PASTED, None, evidence)
+
+    def add_served(self, name: str, base: int | None, evidence: Evidence) -> None:
+        self._append("served", name, base, evidence)
 
     def _append(self, kind: str, name: str, base: int | None, evidence: Evidence) -> tuple[int, int]:
         """An answer that repeats the run's last one, as after a double click, is stored once."""

@@ -1,0 +1,1 @@
+"""The HTTP service: parses a request, calls a service, and presents the result."""
