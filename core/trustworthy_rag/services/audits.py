@@ -18,7 +18,9 @@ from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.pipeline.llm_judge import LlmJudge
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.retrieval.retriever import split_documents
+from trustworthy_rag.services import profiles
 from trustworthy_rag.services.decisions import carry_over
+from trustworthy_rag.services.history import summary_of
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
 from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_objections
 from trustworthy_rag.services.retention import prune
@@ -64,7 +66,7 @@ def audit_stored(
 
     A stored finding is no longer new, so the audit is stored only once `tell` has returned.
     """
-    bases = workspace.bases
+    bases, profile = workspace.bases, profiles.find(engine.settings.profile, engine.preset.name, workspace)
     if incoming:
         store(base, incoming, engine, workspace)
     if decisions:
@@ -85,7 +87,8 @@ def audit_stored(
     carry_over(base, audit, workspace)
     tell(audit)
     progress.report("Storing the audit")
-    workspace.runs.add_audit(base, stored.revision, audit)
+    summary = summary_of(base, audit, profile, workspace)
+    workspace.summaries.put(workspace.runs.add_audit(base, stored.revision, audit), summary)
     prune(base, engine.settings.keep_audits, workspace)
     return audit
 

@@ -10,6 +10,7 @@ from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
 from trustworthy_rag.workspace.profiles import Profiles
 from trustworthy_rag.workspace.runs import Runs
+from trustworthy_rag.workspace.summaries import Summaries
 from trustworthy_rag.workspace.trials import Trials
 
 _FILE = "workspace.sqlite"
@@ -20,6 +21,7 @@ class Workspace:
         self.database = Database((folder or home()) / _FILE)
         self.bases = KnowledgeBases(self.database)
         self.runs = Runs(self.database)
+        self.summaries = Summaries(self.database)
         self.profiles = Profiles(self.database)
         self.answers = Answers(self.database)
         self.jobs = Jobs(self.database, "base")
