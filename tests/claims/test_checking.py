@@ -154,3 +154,8 @@ def test_the_unsupported_words_are_marked_in_every_report(cli, tmp_path):
     html = cli("check", log, "--format", "html").out
     assert "coffee</mark>" in html
     assert "pleasantry, not checked" in html
+
+
+def test_control_characters_in_the_question_do_not_shift_the_words_of_the_answer():
+    (claim,) = check("\x03\x9f\x01\x02\x04\x05When does the desk open?", "Noon", DESK).claims
+    assert (claim.status != "supported", [span.of(claim.text) for span in claim.unsupported]) == (True, ["Noon"])
