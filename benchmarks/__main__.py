@@ -6,14 +6,14 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import answers, asking, audits, cluster, large_store, start, tabs, tune_latency
+from benchmarks import answers, asking, audits, cluster, large_store, service, start, tabs, tune_latency
 
 parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of labelled sets")
 parser.add_argument("--answers", type=int, metavar="N", help="time the paper's preset on only the first N answers")
 parser.add_argument("--ray", metavar="ADDRESS", help="for the cluster benchmark (default: start a local one)")
 parser.add_argument(
-    "--only", metavar="NAME", help="answers, ask, poison, docs, scaling, store, start, tabs, tune or cluster"
+    "--only", metavar="NAME", help="answers, ask, poison, docs, scaling, service, store, start, tabs, tune or cluster"
 )
 given = parser.parse_args()
 poison, docs = given.data / "poison" / "corpus.jsonl", given.data / "clean-docs"
@@ -25,6 +25,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "poison": lambda: audits.against_embedding(poison),
     "docs": lambda: audits.against_embedding(docs),
     "scaling": lambda: audits.scaling(poison, docs),
+    "service": lambda: service.run(given.data / "bases" / "runbooks"),
     "store": large_store.run,
     "start": start.run,
     "tabs": lambda: tabs.run(poison),

@@ -1,6 +1,10 @@
 """The three routes, with the real models."""
 
 import json
+import os
+import re
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -35,6 +39,24 @@ def test_what_is_kept_comes_back_as_it_was_given(serve):
     assert (first["kept"], len(first["chunks"])) == ([GATE], 2)
     assert post(client, "screen", question=QUESTION, passages=[]) == {"schema_version": 1, "kept": [], "chunks": []}
     assert 'trustworthy_rag_passages_total{outcome="withheld"} 3.0' in client.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("language", "program", "command", "printed"),
+    [
+        ("sh", "curl", ["sh"], f'"kept":["{GATE}"]'),
+        ("js", "node", ["node", "--input-type=module"], "id: 7"),
+    ],
+)
+def test_the_documented_examples_run(serve, team, language, program, command, printed):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    page = (Path(__file__).parents[2] / "docs" / "service.md").read_text(encoding="utf-8")
+    example = re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1]
+    assert "http://127.0.0.1:8000/" in example
+    example = example.replace(":8000/", f":{serve().base_url.port}/")
+    run = subprocess.run(command, input=example, capture_output=True, text=True, env={"PATH": os.environ["PATH"]})
+    assert (run.returncode, printed in run.stdout) == (0, True), run.stdout + run.stderr
 
 
 def test_check_and_ask_give_what_the_commands_give(serve, cli, team):

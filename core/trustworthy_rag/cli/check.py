@@ -40,8 +40,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     if arguments.name is not None:
         evaluations.store_scored(name, log, answers, workspace)
     assessment = Assessment(evaluations.labelled_log(log, answers), profile)
-    rows = [Place(arguments.file.name, line=one.line) for one in log.entries]
-    report = partial(run_report, rows=rows, paths=repository_paths([arguments.file.name], [arguments.file]))
+    rows = [Place(source, line=one.line) for one in log.entries]
+    report = partial(run_report, rows=rows, paths=repository_paths([source], [arguments.file]))
     facts = LogFacts.of(log)
     write(report(format_of(arguments), name, assessment, facts, answers.__getitem__, "everything"), arguments.output)
     return exit_status([judge(evidence, profile) for evidence in answers], log.unread)
