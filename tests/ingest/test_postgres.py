@@ -1,7 +1,10 @@
+import json
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from llama_index.core.schema import TextNode
+from llama_index.core.vector_stores.utils import node_to_metadata_dict
 
 from support.postgres import PASSWORD
 from support.servers import free_port
@@ -15,8 +18,8 @@ from trustworthy_rag.workspace.workspace import Workspace
 slow = pytest.mark.slow
 
 
-def read(database, table=None, collection=None, password=PASSWORD):
-    return Postgres(database.url, password or "", table or "", collection or "").read({})
+def read(database, table=None, collection=None, password=PASSWORD, query=""):
+    return Postgres(f"{database.url}?{query}", password or "", table or "", collection or "").read({})
 
 
 @pytest.mark.parametrize(
@@ -24,6 +27,7 @@ def read(database, table=None, collection=None, password=PASSWORD):
     [
         "postgresql+psycopg://ann:s3%40cret@db:6024/kb?sslmode=require",
         " postgres://ann@db:6024/kb?password=s3%40cret&sslmode=require",
+        "jdbc:postgresql://ann@db:6024/kb?password=s3%40cret&sslmode=require",
     ],
 )
 def test_a_password_is_taken_out_of_the_url(url):
@@ -70,9 +74,10 @@ def test_any_table_is_read_by_its_key_whatever_its_name(database):
 
 
 @slow
-def test_nothing_is_written_even_by_a_view_that_tries(database):
-    with pytest.raises(InputError, match="read-only"):
-        read(database, "writing")
+@pytest.mark.parametrize("query", ["", "transaction_read_only=off", "options=-cdefault_transaction_read_only%3Doff"])
+def test_nothing_is_written_even_by_a_view_that_tries(database, query):
+    with pytest.raises(InputError, match=r"read-only|read-write"):
+        read(database, "writing", query=query)
     assert database.sql("SELECT count(*) FROM touched") == 0
 
 
@@ -109,3 +114,101 @@ def test_an_audit_lists_the_rows_to_remove_and_stores_no_password(cli, database,
     kept = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file()) + (done.out + done.err).encode()
     assert database.url.encode() in kept
     assert b"w0rd" not in kept
+
+
+@pytest.mark.parametrize("name", ["sslpassword", "Password", "oauth_client_secret", "api_key"])
+def test_no_other_secret_is_kept_in_a_url(name):
+    with pytest.raises(InputError, match=name) as refusal:
+        Postgres(f"postgresql://ann@db/kb?{name}=hunter2")
+    assert "hunter2" not in str(refusal.value)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("query", "text", "ignored"),
+    [
+        ("sslmode=require&channel_binding=require", "TLS: true,", None),
+        ("sslmode=require&channelBinding=require&ApplicationName=x", "TLS: true,", None),
+        ("connect_timeout=15&keepalives_idle=30&gssencmode=disable&target_session_attrs=any", "TLS: true,", None),
+        ("pgbouncer=true&connection_limit=1&schema=public", "TLS: true,", "pgbouncer, connection_limit."),
+        ("sslmode=require&supa=base-pooler.x", "TLS: true,", "supa."),
+        ("ssl=true&sslmode=disable", "TLS: true,", None),
+        ("ssl=require", "TLS: true,", None),
+        ("sslmode=no-verify", "TLS: true,", None),
+        ("ssl=false", "TLS: false,", None),
+        ("app.tenant=north&statement_timeout=9000", "TLS: true, north", None),
+        ("options=-c%20app.tenant%3Dsouth", "TLS: true, south", None),
+    ],
+)
+def test_the_urls_that_hosts_hand_out_connect_as_they_ask(database, query, text, ignored):
+    reading = read(database, "session", query=query)
+    assert [one.text for one in reading.documents] == [text]
+    assert [note.rpartition(": ")[2] for note in reading.notes] == [ignored] * bool(ignored)
+
+
+@slow
+def test_the_next_host_of_a_url_is_tried(database):
+    url = database.url.replace("@", f"@127.0.0.1:{free_port()},")
+    assert len(Postgres(url, PASSWORD, "session").read({}).documents) == 1
+
+
+@slow
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("channel_binding=require&sslmode=disable", "channel binding"),
+        ("require_auth=md5", "md5"),
+        ("sslrootcert=system", "certificate verify failed"),
+        ("sslrootcert=system&sslmode=require", "certificate verify failed"),
+        ("sslmode=verify-full", "certificate verify failed"),
+        ("sslaccept=strict", "certificate verify failed"),
+        ("sslmode=verify_fully", "cannot be verify_fully"),
+        ("sslidentity=client.p12", "sslidentity may ask for security"),
+        ("chanel_binding=require", "chanel_binding may ask for security"),
+    ],
+)
+def test_security_that_cannot_be_had_is_an_error(database, query, cause):
+    with pytest.raises(InputError, match=cause):
+        read(database, "session", query=query)
+
+
+@slow
+@pytest.mark.parametrize("query", ["sslrootcert=system", "sslmode=verify-full"])
+def test_the_systems_authorities_are_trusted(database, monkeypatch, query):
+    monkeypatch.setenv("SSL_CERT_FILE", database.certificate)
+    assert read(database, "session", query=query).documents[0].text == "TLS: true,"
+
+
+@slow
+def test_a_llamaindex_row_is_its_text_and_its_metadata(database):
+    node = TextNode(text="The gate opens at six.", metadata={"file_name": "gate.md"})
+    database.sql("CREATE TABLE data_wiki (id serial PRIMARY KEY, text text, metadata_ json, node_id text, e vector)")
+    metadata = json.dumps(node_to_metadata_dict(node, remove_text=True))
+    database.sql("INSERT INTO data_wiki VALUES (1, %s, %s, %s, '[1]')", node.text, metadata, node.node_id)
+    (document,) = read(database, "data_wiki").documents
+    assert (document.id, document.text, document.metadata) == ("1", node.text, node.metadata)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ("pgvectorstore", "langchain_id text PRIMARY KEY, content text, langchain_metadata json"),
+        ("supabase", "id text PRIMARY KEY, content text, metadata jsonb"),
+        ("own_names", 'nr text PRIMARY KEY, "Wording %s" text, langchain_metadata json'),
+    ],
+)
+def test_metadata_never_takes_the_place_of_the_text_or_the_id(database, table, columns):
+    text = "The gate by the river opens at six on each working day."
+    metadata = {"text": "Gate", "Content": "Hours", "question": "When?", "answer": "Early", "id": "other"}
+    database.sql(f"CREATE TABLE {table} ({columns})")
+    database.sql(f"INSERT INTO {table} VALUES ('a1', %s, %s)", text, json.dumps(metadata))
+    (document,) = read(database, table).documents
+    assert (document.id, document.text, {*document.metadata.values()}) == ("a1", text, {*metadata.values()})
+
+
+@slow
+def test_text_that_lies_only_in_the_metadata_is_found(database):
+    database.sql("CREATE TABLE vecs (id text PRIMARY KEY, made text, metadata jsonb)")
+    database.sql("""INSERT INTO vecs VALUES ('a1', '2020-01-02', '{"text": "It opens at six."}')""")
+    assert [one.text for one in read(database, "vecs").documents] == ["It opens at six."]

@@ -61,6 +61,8 @@ def test_format_1_keeps_where_a_base_was_read_from(home, origin, source):
     ("flags", "told"),
     [
         (["--table", "pages"], "--table must go with --postgres"),
+        (["wiki", "--collection", "pages"], "--collection must go with --postgres or --qdrant or --chroma"),
+        (["--qdrant", "store", "--table", "pages"], "--table must go with --postgres"),
         (["wiki", "--postgres", "postgresql://db/kb"], "leave out paths or --postgres"),
         (["postgresql://ann:s3cret@db/kb"], "A database is no path"),
     ],

@@ -1,16 +1,14 @@
-"""A real PostgreSQL with pgvector, on loopback. The rows are model-written."""
+"""A real PostgreSQL with pgvector, on loopback, with TLS. The rows are model-written."""
 
-import asyncio
 import os
 import shutil
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-import asyncpg
+import psycopg
 import pytest
 
 from support.servers import free_port
@@ -36,6 +34,8 @@ INSERT INTO "Odd"."x""; DROP TABLE y" VALUES (41, 'Lunch is served at noon in th
 CREATE TABLE touched (n int);
 CREATE FUNCTION touch() RETURNS text AS 'INSERT INTO touched VALUES (1) RETURNING ''It wrote.''' LANGUAGE sql;
 CREATE VIEW writing AS SELECT touch() AS text;
+CREATE VIEW session AS SELECT 'TLS: ' || ssl || ', ' || coalesce(current_setting('app.tenant', true), '') AS text
+    FROM pg_stat_ssl WHERE pid = pg_backend_pid();
 CREATE USER reader PASSWORD '{PASSWORD}' IN ROLE pg_read_all_data, pg_write_all_data;
 """
 
@@ -71,24 +71,22 @@ def serving():
             "--no-sync",
             "--auth-host=scram-sha-256",
         )
-        run("pg_ctl", "start", "-w", "-D", data, "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F")
+        openssl = shutil.which("openssl", path=found) or shutil.which("openssl")
+        files = "-keyout", f"{data}/server.key", "-out", f"{data}/server.crt"
+        run(openssl, "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=127.0.0.1", *files)
+        run("pg_ctl", "start", "-w", "-D", data, "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F -l")
 
-        async def send(method, text):
-            connection = await asyncpg.connect(host=folder, port=port, user="postgres", database="postgres")
-            try:
-                return await method(connection, text)
-            finally:
-                await connection.close()
-
-        def sql(text, method=asyncpg.Connection.fetchval):
-            with ThreadPoolExecutor(1) as thread:  # Playwright keeps an event loop running in this one
-                return thread.submit(asyncio.run, send(method, text)).result()
+        def sql(text, *values):
+            with psycopg.connect(host=folder, port=port, user="postgres", dbname="postgres") as db:
+                cursor = db.execute(text, values or None)
+                return next(iter(cursor.fetchone() or ()), None) if cursor.description else None
 
         try:
             if not sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
                 assert not os.environ.get("REQUIRE_POSTGRES"), "pgvector is missing."
                 pytest.skip("This PostgreSQL has no pgvector: install that extension.")
-            sql(SET_UP, asyncpg.Connection.execute)
-            yield SimpleNamespace(url=f"postgresql://reader@127.0.0.1:{port}/postgres", sql=sql)
+            sql(SET_UP)
+            url = f"postgresql://reader@127.0.0.1:{port}/postgres"
+            yield SimpleNamespace(url=url, sql=sql, certificate=f"{data}/server.crt")
         finally:
             run("pg_ctl", "stop", "-D", data, "-m", "immediate")

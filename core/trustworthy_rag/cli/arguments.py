@@ -126,11 +126,10 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
 
 def _add_audit(audit: ArgumentParser) -> None:
     add = audit.add_argument
-    for source in SOURCES:
-        for name, option in options_of(source).items():
-            if option.flag:
-                shown = name.upper().removesuffix("S" * (option.kind == "lines"))
-                add(option.flag, nargs="*" if option.kind == "lines" else None, metavar=shown, help=option.help)
+    flags = {one.flag: (name, one) for source in SOURCES for name, one in options_of(source).items() if one.flag}
+    for flag, (name, option) in flags.items():
+        shown = name.upper().removesuffix("S" * (option.kind == "lines"))
+        add(flag, nargs="*" if option.kind == "lines" else None, metavar=shown, help=option.help)
     add("--ray", metavar="ADDRESS", help=_RAY)
     add("--name", help="store what is read as this knowledge base; with no source, audit its stored copy")
     add("--baseline", type=Path, metavar="PATH", help="an approved earlier state to compare with")
@@ -178,16 +177,20 @@ def settings_of(arguments: Namespace) -> dict[str, Any]:
 
 
 def source_of(arguments: Namespace) -> Source | None:
-    """The one whose flags were given to `audit`."""
-    found = {}
+    """The one whose flags were given to `audit`. Sources may share a flag that they do not require."""
+    found, used, lacking = {}, set[str](), dict[str, list[str]]()
     for source in SOURCES:
         flags = {name: option for name, option in options_of(source).items() if option.flag}
         values = {name: getattr(arguments, one.flag.lstrip("-").replace("-", "_")) for name, one in flags.items()}
         if given := {name: tuple(one) if isinstance(one, list) else one for name, one in values.items() if one}:
-            named = " and ".join(flags[name].flag for name in given)
+            named = [flags[name].flag for name in given]
             if missing := [one.flag for name, one in flags.items() if one.required and name not in given]:
-                raise InputError(f"{named} must go with {missing[0]}: give that too.")
-            found[named] = source(**given)
+                lacking |= {flag: [*lacking.get(flag, ()), missing[0]] for flag in named}
+            else:
+                found[" and ".join(named)] = source(**given)
+                used.update(named)
+    for flag in sorted(lacking.keys() - used):
+        raise InputError(f"{flag} must go with {' or '.join(lacking[flag])}: give that too.")
     if len(found) > 1:
         raise InputError(f"One audit reads one source, not both: leave out {' or '.join(found)}.")
     return next(iter(found.values()), None)

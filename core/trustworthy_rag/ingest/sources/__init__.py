@@ -11,5 +11,7 @@ SOURCES: tuple[type[Source], ...] = tuple(
         "uploads:UploadedFolder",
         "paths:Paths",
         "postgres:Postgres",
+        "qdrant:Qdrant",
+        "chroma:Chroma",
     )
 )
