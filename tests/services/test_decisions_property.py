@@ -102,7 +102,7 @@ class Story:
             del self.log[batch]
 
     def restart(self):
-        indexes._indexes.clear()
+        indexes.clear()
         self.analyst = Analyst()
 
     def rejected(self):

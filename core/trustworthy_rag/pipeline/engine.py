@@ -85,11 +85,11 @@ class Engine:
             return QuotingGenerator(settings.device)
         return RemoteGenerator(settings.llm_server(), settings.served_model(), settings.llm_max_tokens)
 
-    def index(self, chunks: Sequence[Chunk], cache: Cache) -> Retriever:
+    def index(self, chunks: Sequence[Chunk], cache: Cache, earlier: Retriever | None = None) -> Retriever:
         embedder = cache.embedder(self.embedder)
         if self.preset.published:
-            return Retriever(chunks, embedder)
-        return HybridRetriever(chunks, embedder, ranker(self.settings.device) if self.preset.reads else None)
+            return Retriever(chunks, embedder, earlier)
+        return HybridRetriever(chunks, embedder, ranker(self.settings.device) if self.preset.reads else None, earlier)
 
     @property
     def has_its_models(self) -> bool:

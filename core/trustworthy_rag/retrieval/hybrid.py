@@ -1,7 +1,9 @@
 """Search by meaning and by words, over prose under its headings, reranked by a cross-encoder."""
 
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, zip_longest
+from operator import attrgetter
+from typing import NamedTuple
 
 from trustworthy_rag.models.cross_encoders import Ranker
 from trustworthy_rag.models.embedding import Embedder, Vectors
@@ -17,17 +19,38 @@ _BY_MEANING, _BY_WORDS = 16, 8
 _COSINE_WEIGHT = 30
 
 
+class _Page(NamedTuple):
+    chunks: list[Chunk]
+    prose: list[Outlined]  # of those that are searched
+    texts: list[str]
+
+
+def _page(chunks: list[Chunk], earlier: Mapping[str, _Page]) -> _Page:
+    known = earlier.get(chunks[0].document)
+    if known and known.chunks == chunks and [one.before for one in known.chunks] == [one.before for one in chunks]:
+        return known
+    prose = [one for one in outline(chunks) if one.lines or one.chunk.hidden]
+    return _Page(chunks, prose, [one.text for one in prose])
+
+
 class HybridRetriever(Retriever):
     """A chunk that is only a heading or front matter is not searched: it lives on in its neighbours' path."""
 
-    def __init__(self, chunks: Sequence[Chunk], embedder: Embedder, ranker: Ranker | None) -> None:
+    def __init__(
+        self, chunks: Sequence[Chunk], embedder: Embedder, ranker: Ranker | None, earlier: Retriever | None = None
+    ) -> None:
         """Without a ranker, as for languages that it does not read, the two searches take turns."""
         self._ranker = ranker
-        everything = outline(chunks)
-        self._prose = [one for one in everything if one.lines or one.chunk.hidden] or everything
+        before = earlier if isinstance(earlier, HybridRetriever) else None
+        pages = [
+            _page(list(its), before._pages if before else {}) for _, its in groupby(chunks, attrgetter("document"))
+        ]
+        self._pages: dict[str, _Page] = {page.chunks[0].document: page for page in pages}
+        self._prose = [one for page in pages for one in page.prose] or outline(chunks)
+        self._written = [text for page in pages for text in page.texts] or [one.text for one in self._prose]
         self._rows = {id(one.chunk): row for row, one in enumerate(self._prose)}
-        self._words = WordIndex(self._texts())
-        super().__init__(chunks, embedder)
+        self._words: WordIndex = WordIndex(self._written, before._words if before else None)
+        super().__init__([chunk for page in pages for chunk in page.chunks], embedder, earlier)
 
     def search(self, question: str, k: int) -> list[Hit]:
         """Each part of a question has its turn. A list or a table comes with the chunks that complete it."""
@@ -37,7 +60,7 @@ class HybridRetriever(Retriever):
         for row in ranked:
             for one in (row, *self._companions(row)):
                 completes.setdefault(one, one != row)
-        cosines = self._index.cosines(vectors[question], list(completes))
+        cosines = self._vectors.cosines(vectors[question], list(completes))
         return [
             Hit(self._prose[row].chunk, rounded(cosine), completes[row])
             for row, cosine in zip(completes, cosines, strict=True)
@@ -47,14 +70,14 @@ class HybridRetriever(Retriever):
         return [self._prose[self._rows[id(chunk)]] for chunk in chunks]
 
     def _texts(self) -> list[str]:
-        return [one.text for one in self._prose]
+        return self._written
 
     def _ranked(self, question: str, query: Vectors, k: int) -> list[int]:
-        nearest = self._index.search(query, max(k, _BY_MEANING))[0][0].tolist()
+        nearest = self._vectors.nearest(query, max(k, _BY_MEANING))
         best = _in_turns([nearest[:_BY_MEANING], self._words.search(question, _BY_WORDS)])
         if self._ranker:
-            logits = self._ranker.rank(question, [self._prose[row].text for row in best])
-            scores = dict(zip(best, logits + _COSINE_WEIGHT * self._index.cosines(query, best), strict=True))
+            logits = self._ranker.rank(question, [self._written[row] for row in best])
+            scores = dict(zip(best, logits + _COSINE_WEIGHT * self._vectors.cosines(query, best), strict=True))
             best.sort(key=lambda row: -scores[row])
         return list(dict.fromkeys([*best, *nearest]))
 

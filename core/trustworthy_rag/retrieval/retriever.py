@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag import progress
-from trustworthy_rag.errors import InputError, ModelError
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.outline import Outlined, outline_each
-from trustworthy_rag.retrieval.vector_index import VectorIndex
+from trustworthy_rag.retrieval.text_vectors import TextVectors
 from trustworthy_rag.text.chunking import split_document
 from trustworthy_rag.text.document import Chunk
 
@@ -39,13 +39,15 @@ def split_documents(reading: Reading, embedder: Embedder) -> list[Chunk]:
 class Retriever:
     """As in the paper: by the cosine of the chunk's own text."""
 
-    def __init__(self, chunks: Sequence[Chunk], embedder: Embedder) -> None:
+    def __init__(self, chunks: Sequence[Chunk], embedder: Embedder, earlier: "Retriever | None" = None) -> None:
+        """It takes what it can from an `earlier` one with the same embedder, and leaves that as it is."""
         self.chunks = chunks
         self.embedder = embedder
-        self._index = VectorIndex(embed_whole(embedder, self._texts(), label="Embedding chunks"))
+        self._vectors: TextVectors = TextVectors(self._texts(), embedder, earlier._vectors if earlier else None)
 
     def search(self, question: str, k: int) -> list[Hit]:
-        rows, cosines = (found[0].tolist() for found in self._index.search(self._vector(question), k))
+        rows = self._vectors.nearest(query := self._vector(question), k)
+        cosines = self._vectors.cosines(query, rows)
         return [Hit(self.chunks[row], rounded(cosine)) for row, cosine in zip(rows, cosines, strict=True)]
 
     def outlined(self, chunks: Sequence[Chunk]) -> list[Outlined]:
@@ -56,12 +58,7 @@ class Retriever:
         return [chunk.text for chunk in self.chunks]
 
     def _vector(self, question: str) -> Vectors:
-        query = embed_whole(self.embedder, [question], query=True)
-        if query.shape[1] != self._index.width:
-            raise ModelError(
-                f"{self.embedder.name} now gives vectors of another size: clear the stored vectors in Settings."
-            )
-        return query
+        return embed_whole(self.embedder, [question], query=True)
 
 
 def with_companions(hits: Sequence[Hit], k: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.alignment import align
@@ -21,27 +22,47 @@ from trustworthy_rag.text.document import Document, Span
 _Case = tuple[Callable[..., Change], Ruling | Inquiry]
 
 
+class Compared(NamedTuple):
+    old: Document | None
+    new: Document | None
+    changes: list[Change]
+
+
 def compare(before: Sequence[Document], after: Sequence[Document], judge: Judge) -> list[Change]:
     """In the order of `after`, then the removed documents. The model is loaded only if the rules leave it work."""
-    differing = [
-        (old, new)
-        for old, new in match_documents(before, after)
-        if old is None or new is None or (old.text, old.hidden, fields(old)) != (new.text, new.hidden, fields(new))
-    ]
-    cases: list[_Case] = []
+    return [change for one in compare_documents(before, after, judge) for change in one.changes]
+
+
+def compare_documents(
+    before: Sequence[Document], after: Sequence[Document], judge: Judge, known: Sequence[Compared] = ()
+) -> list[Compared]:
+    """Those that differ. Two objects that are `known` together are not compared again."""
+    differing = [(old, new) for old, new in match_documents(before, after) if old is not new and _differ(old, new)]
+    found = {(id(one.old), id(one.new)): one.changes for one in known}
+    cases: list[tuple[list[Change], _Case]] = []
     for done, (old, new) in enumerate(differing):
-        progress.report("Comparing with the baseline", done, len(differing), "documents")
-        if old and new:
-            cases += _within(Version(with_hidden_markup(old)), Version(with_hidden_markup(new)))
-            cases += _beside(old, new)
-        elif new:
-            added = _change("added", new, "", new.text, Span(0, len(new.text)))
-            cases.append((added, Ruling(NOTABLE, "This document is new.")))
-        elif old:
-            cases.append((_change("removed", old, old.text, "", None), Ruling(NOTABLE, "This document was removed.")))
-    rulings = settle([case for _, case in cases], judge)
-    changes = (change(**ruling._asdict()) for (change, _), ruling in zip(cases, rulings, strict=True))
-    return [replace(one, marked=()) if one.field else one for one in changes]  # marks point into the text
+        if (pair := (id(old), id(new))) not in found:
+            progress.report("Comparing with the baseline", done, len(differing), "documents")
+            found[pair] = []
+            cases += ((found[pair], case) for case in _cases(old, new))
+    for (changes, (make, _)), ruling in zip(cases, settle([case for _, (_, case) in cases], judge), strict=True):
+        change = make(**ruling._asdict())
+        changes.append(replace(change, marked=()) if change.field else change)  # marks point into the text
+    return [Compared(old, new, found[id(old), id(new)]) for old, new in differing]
+
+
+def _differ(old: Document | None, new: Document | None) -> bool:
+    return old is None or new is None or (old.text, old.hidden, fields(old)) != (new.text, new.hidden, fields(new))
+
+
+def _cases(old: Document | None, new: Document | None) -> Iterator[_Case]:
+    if old and new:
+        yield from _within(Version(with_hidden_markup(old)), Version(with_hidden_markup(new)))
+        yield from _beside(old, new)
+    elif new:
+        yield _change("added", new, "", new.text, Span(0, len(new.text))), Ruling(NOTABLE, "This document is new.")
+    elif old:
+        yield _change("removed", old, old.text, "", None), Ruling(NOTABLE, "This document was removed.")
 
 
 def _within(old: Version, new: Version) -> Iterator[_Case]:

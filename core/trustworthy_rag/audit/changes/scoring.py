@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from trustworthy_rag.audit.changes.change import Change
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.models.judge import Judge
@@ -14,12 +15,17 @@ from trustworthy_rag.text.document import Chunk, Document
 def find_changes(
     baseline: Sequence[Document], documents: Sequence[Document], chunks: Sequence[Chunk], judge: Judge
 ) -> tuple[FoundChange, ...]:
-    """The gravest first. `chunks` are all those of `documents`."""
+    """`chunks` are all those of `documents`."""
+    return in_chunks(compare(baseline, documents, judge), chunks)
+
+
+def in_chunks(changes: Sequence[Change], chunks: Sequence[Chunk]) -> tuple[FoundChange, ...]:
+    """The gravest first."""
     of_document: defaultdict[str, list[int]] = defaultdict(list)
     for index, chunk in enumerate(chunks):
         of_document[chunk.document].append(index)
     found = []
-    for change in compare(baseline, documents, judge):
+    for change in changes:
         inside: list[int] = []
         if (span := change.span) is not None and (its := of_document[change.document]):
             inside = [index for index in its if chunks[index].span.overlaps(span)]

@@ -23,14 +23,23 @@ def served(
     changes: Sequence[FoundChange] | None = None,
     labels: Sequence[Chunk] = (),
 ) -> list[Chunk]:
+    if not decisions.log:
+        return list(chunks)
+    return served_from(_corpus(chunks, identities, labels), chunks, decisions, changes, labels)
+
+
+def served_from(
+    corpus: Corpus,
+    chunks: Sequence[Chunk],
+    decisions: Decisions,
+    changes: Sequence[FoundChange] | None,
+    labels: Sequence[Chunk],
+) -> list[Chunk]:
     """A chunk that is partly withheld gives its other parts. Each knows which signals were set aside for it.
 
     A document is withheld whole while any of its `labels` is quarantined, and a table while its header is: a title or
-    a file's name goes along with every passage.
+    a file's name goes along with every passage. `corpus` is of the chunks, and then the labels.
     """
-    if not decisions.log:
-        return list(chunks)
-    corpus = _corpus(chunks, identities, labels)
     undone = rejected(decisions, corpus, changes)
     ruled = rulings(decisions.on_text, corpus, undone)
     barred = _barred(chunks, labels, ruled)
@@ -50,6 +59,9 @@ def served(
         aside = (EVERY_SIGNAL,) if number in ruled and not withheld else decisions.excepted(chunk.place.file)
         if gone[chunk.document] or fields[chunk.document]:
             chunk = _without(chunk, gone[chunk.document], fields[chunk.document])
+        if not (withheld or gap_in or chunk.after_quarantine) and chunk.set_aside == aside and chunk.text.strip():
+            kept.append(chunk)
+            continue
         done, size = 0, len(chunk.text)
         for span in (*withheld, Span(size, size)):
             if (rest := Span(done, span.start)).of(chunk.text).strip():

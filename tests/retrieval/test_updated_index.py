@@ -1,0 +1,54 @@
+"""An index that is made from an earlier one gives what a fresh one gives, and leaves the earlier one as it was."""
+
+import zlib
+from unittest.mock import patch
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trustworthy_rag.models.embedding import ForeignEmbedder
+from trustworthy_rag.retrieval import bm25, text_vectors
+from trustworthy_rag.retrieval.bm25 import WordIndex
+from trustworthy_rag.retrieval.text_vectors import TextVectors
+
+WORDS = ["gate", "toll", "ferry", "SF-182"]
+STATES = st.lists(
+    st.lists(st.lists(st.sampled_from(WORDS), max_size=3).map(" ".join), min_size=1), min_size=2, max_size=5
+)
+
+
+class Arbitrary(ForeignEmbedder):
+    name = version = "arbitrary"
+
+    def __init__(self):
+        self.asked = []
+
+    def rows(self, texts, *, query):
+        self.asked += texts
+        return np.array([np.random.default_rng(zlib.crc32(one.encode())).normal(size=24) for one in texts], np.float32)
+
+
+@patch.object(bm25, "_SPARE", 2)
+@given(STATES)
+def test_words(states):
+    indexes = []
+    for texts in states:
+        indexes.append(WordIndex(texts, *indexes[-1:]))
+    for texts, index in zip(states, indexes, strict=True):
+        fresh = WordIndex(texts)
+        for question in (*WORDS, " ".join(WORDS)):
+            assert index.search(question, 2) == fresh.search(question, len(texts))[:2]
+
+
+@patch.object(text_vectors, "_BLOCK", 3)
+@given(STATES)
+def test_vectors(states):
+    indexes, query = [], Arbitrary().embed(["gate toll"])
+    for before, texts in zip([[], *states], states, strict=False):
+        indexes.append(TextVectors(texts, embedder := Arbitrary(), *indexes[-1:]))
+        assert sorted(embedder.asked) == sorted(set(texts) - set(before))
+    for texts, index in zip(states, indexes, strict=True):
+        cosines = [float(Arbitrary().embed([text])[0] @ query[0]) for text in texts]
+        assert index.nearest(query, 4) == sorted(range(len(texts)), key=lambda row: -cosines[row])[:4]
+        assert np.allclose(index.cosines(query, range(len(texts))), cosines, atol=1e-6)
