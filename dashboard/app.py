@@ -17,6 +17,7 @@ from trustworthy_rag.errors import TrustworthyRagError  # noqa: E402
 from trustworthy_rag.services.stored import Workspace  # noqa: E402
 
 PAGES = {
+    "overview": ("Overview", "space_dashboard"),
     "audit": ("Audit", "policy"),
     "evaluate": ("Evaluate", "fact_check"),
     "tune": ("Tune", "tune"),
@@ -48,7 +49,8 @@ try:
         try:
             page.run()
         finally:
-            tasks.warm_up()
+            if page.url_path != "overview":  # which may be all that a reader opens, and needs no model
+                tasks.warm_up()
 except TrustworthyRagError as error:
     display.notice("bad", str(error))
 except Exception as error:

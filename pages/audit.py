@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.audit import alike, decisions, differences, export, findings, links, opinions
 from dashboard.audit.triage import last_decision, open_triage
 from dashboard.components.reading import show_unread
-from dashboard.components.stored_bases import base_choice, base_status, sample_offer
+from dashboard.components.stored_bases import base_choice, base_status, first_base_offer
 from dashboard.shell import display, session
 from trustworthy_rag.reports.wording import moment, unapplied
 from trustworthy_rag.services import audits
@@ -14,10 +14,7 @@ st.title("Audit")
 bases = session.workspace().bases.all()
 if not bases:
     st.write("An audit reads every page of a knowledge base, and lists what looks planted and what disagrees.")
-    with st.container(horizontal=True):
-        if st.button("Add your own documents", type="primary", icon=":material/upload:"):
-            st.switch_page("../pages/knowledge_bases.py")
-        sample_offer()
+    first_base_offer()
     st.stop()
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
@@ -58,6 +55,7 @@ views = {
     "Decisions": decisions.show_decisions,
     "Export": export.show_export,
 }
-view = st.segmented_control("View", views, default="Findings", required=True, key="view", label_visibility="collapsed")
-views[view](triage)
+st.session_state.setdefault("view", "Findings")  # the Overview page chooses another
+view = st.segmented_control("View", views, required=True, key="view", label_visibility="collapsed")
+views[view or "Findings"](triage)
 findings.show_open_chunk(triage)

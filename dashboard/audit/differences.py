@@ -7,7 +7,7 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.audit.triage import Triage, signer
+from dashboard.audit.triage import Triage, clear_choices, signer
 from dashboard.shell import display, session
 from trustworthy_rag.audit.edits import on_edit
 from trustworthy_rag.audit.page_pairs import PagePair, on_pages
@@ -52,12 +52,31 @@ def _listed(
     triage: Triage, noun: str, showing: Callable[[Review, str], list[T]]
 ) -> Iterator[tuple[int, T, DeltaGenerator]]:
     """A page of the findings that show the wanted text, each with its place in the list and its card."""
+    if (opened := _opened(triage, noun)) is not None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            display.show("line", f"The {noun} that you opened on the Overview page")
+            st.button(f"Show every {noun}", on_click=clear_choices)
+        yield opened, showing(triage.review, "")[opened], st.container(border=True, key=f"{noun}-card-{opened}")
+        return
     words = st.text_input("Text", placeholder="Any words that it shows", key=f"filter-{triage.base.id}-{noun}").strip()
     found = showing(triage.review, words)
     display.show("line", f"{count(len(found), noun)}, the open ones with most at stake first")
     listing = st.container()
     for index in range(len(found))[display.paged(len(found), _A_PAGE, f"{noun}s-{triage.run.id}-{words}")]:
         yield index, found[index], listing.container(border=True, key=f"{noun}-card-{index}")
+
+
+def _opened(triage: Triage, noun: str) -> int | None:
+    """Its place in the whole list."""
+    run, kind, key = st.session_state.get("open_finding", (None, None, None))
+    if (run, kind) != (triage.run.id, noun):
+        return None
+    review = triage.review
+    if noun == "conflict":
+        keys = [[one.found.key for one in pair.conflicts] for pair in review.page_pairs]
+    else:
+        keys = [[one.found.key for one in edit.changes] for edit in review.edits]
+    return next((at for at, its in enumerate(keys) if key in its), None)
 
 
 def show_changes(triage: Triage) -> None:

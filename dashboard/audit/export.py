@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.audit.triage import Triage
 from dashboard.shell import session
-from dashboard.shell.display import download
+from dashboard.shell.display import download, downloads
 from trustworthy_rag.reports import remedies
 from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.services.exports import cleaned_base
@@ -24,9 +24,10 @@ def show_export(triage: Triage) -> None:
     captions = [caption for _, caption in _DETAILS.values()]
     detail = st.radio("What it holds", _DETAILS, 1, lambda name: _DETAILS[name][0], captions=captions, horizontal=True)
     with st.container(horizontal=True):
-        for format in ("html", "json", "csv", "sarif"):
-            report = partial(audit_report, format, review, detail, triage.run.created, changed=not triage.current)
-            download(format.upper(), report, triage.file_name("audit", format))
+        report = partial(
+            audit_report, review=review, detail=detail, when=triage.run.created, changed=not triage.current
+        )
+        downloads(report, ("html", "markdown", "json", "csv", "sarif"), triage.file_stem("audit"))
 
     st.subheader("Mend your own system")
     st.caption(

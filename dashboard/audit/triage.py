@@ -32,8 +32,11 @@ class Triage:
         """False once the documents or the baseline have changed since the audit."""
         return self.run.revision == self.base.revision
 
+    def file_stem(self, kind: str) -> str:
+        return file_stem(self.base.name, kind, self.run.created, changed=not self.current)
+
     def file_name(self, kind: str, suffix: str) -> str:
-        return f"{file_stem(self.base.name, kind, self.run.created, changed=not self.current)}.{suffix}"
+        return f"{self.file_stem(kind)}.{suffix}"
 
     def button(
         self, label: str, key: str, decisions: Callable[[Audit], Sequence[Decision]], *, disabled: bool = False
@@ -67,6 +70,7 @@ def decision_button(label: str, key: str, **options: Any) -> bool:
 def clear_choices() -> None:
     session.clear("decision")
     st.session_state.pop("open_chunk", None)
+    st.session_state.pop("open_finding", None)
 
 
 def open_triage(base: KnowledgeBase) -> Triage | None:

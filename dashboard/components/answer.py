@@ -61,6 +61,5 @@ def _downloads(result: Result) -> None:
     else:
         stem = file_stem(f"answer {evidence.id}", "", None)  # the id is a log's
     with st.container(horizontal=True):
-        for format in ("html", "json"):
-            report = partial(answer_report, format, result, session.workspace())
-            display.download(format.upper(), report, f"{stem}.{format}")
+        report = partial(answer_report, result=result, workspace=session.workspace())
+        display.downloads(report, ("html", "markdown", "json"), stem)

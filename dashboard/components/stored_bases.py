@@ -22,6 +22,13 @@ def sample_offer() -> None:
         start_import("Secure coding sample", Import(SAMPLES[DEFAULT_SAMPLE]), exist_ok=True)
 
 
+def first_base_offer() -> None:
+    with st.container(horizontal=True):
+        if st.button("Add your own documents", type="primary", icon=":material/upload:"):
+            st.switch_page("../pages/knowledge_bases.py")
+        sample_offer()
+
+
 def base_status(base: KnowledgeBase) -> bool:
     """As `tasks.job_status`. After a job that stopped halfway, it says what the knowledge base holds."""
     workspace, key = session.workspace(), f"import-into-{base.id}"

@@ -51,9 +51,8 @@ def show_findings(findings: Findings, *, busy: bool) -> None:
     views: dict[str, Callable[[Findings], None]] = {"Figures": _figures, "Tables": _tables, "Runs": runs}
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control("View", views, default="Figures", required=True, label_visibility="collapsed")
-        for format in ("html", "json", "csv"):
-            report = partial(experiments.experiment_report, format, findings)
-            download(format.upper(), report, f"{file_stem('', 'experiments', date.today().isoformat())}.{format}")
+        report, today = partial(experiments.experiment_report, findings=findings), date.today().isoformat()
+        display.downloads(report, ("html", "markdown", "json", "csv"), file_stem("", "experiments", today))
     views[view](findings)
     for note in findings.notes:
         display.show("line", "", note)

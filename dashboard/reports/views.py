@@ -8,7 +8,6 @@ from dashboard.components import samples, stored_runs
 from dashboard.components.assessment import labelled_chunks, show_compared, show_overview
 from dashboard.components.pruned import whole_runs
 from dashboard.shell import display, session
-from dashboard.shell.display import download
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.audits import Detail, audit_report
 from trustworthy_rag.reports.measures import pairing
@@ -21,7 +20,7 @@ from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.pairing import pair
 
-_FORMATS = ("html", "json", "csv")
+_FORMATS = ("html", "markdown", "json", "csv")
 _READABLE = 500  # answers; a larger run exports its summary unless more is asked for
 _DETAILS: dict[Detail, str] = {"summary": "Summary only", "findings": "Findings only", "everything": "Everything"}
 
@@ -56,17 +55,16 @@ def _export(run: Run, assessment: Assessment) -> None:
             "that is flagged, not trusted, without a score or labelled bad.",
             width=200,
         )
-        for format in _FORMATS:
-            if run.kind == "audit":
-                report = partial(audit_report, format, stored_runs.review(run), detail, run.created, changed=changed)
-            else:
-                evidence = partial(stored_evidence, workspace=session.workspace())
-                report = partial(figures, format, evidence=evidence, detail=detail, waiting=run.waiting)
-            download(format.upper(), report, f"{stem}.{format}")
+        if run.kind == "audit":
+            review = stored_runs.review(run)
+            report = partial(audit_report, review=review, detail=detail, when=run.created, changed=changed)
+        else:
+            evidence = partial(stored_evidence, workspace=session.workspace())
+            report = partial(figures, evidence=evidence, detail=detail, waiting=run.waiting)
+        display.downloads(report, _FORMATS, stem)
         if run.kind == "audit" and assessment.labelled.counted.any():
             with st.popover("Figures on the labels"):
-                for format in _FORMATS:
-                    download(f"Figures as {format.upper()}", partial(figures, format), f"{stem}-figures.{format}")
+                display.downloads(figures, _FORMATS, f"{stem}-figures", "Figures as ")
 
 
 def show_comparison(run: Run) -> None:

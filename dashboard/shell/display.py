@@ -4,8 +4,9 @@ Streamlit renders Markdown, remote images included, in st.markdown, alerts, capt
 our own words only, and everything else goes through the escaping templates, or into a select box's options.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal
 
 import streamlit as st
@@ -133,9 +134,16 @@ def paged(total: int, size: int, key: str) -> slice:
     return slice((page - 1) * size, page * size)
 
 
-def download(label: str, content: Callable[[], str | bytes], name: str, *, disabled: bool = False) -> None:
+def download(label: str, content: Callable[[], str | bytes], name: str, **options: Any) -> None:
     kind = "application/octet-stream"
-    st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", disabled=disabled)
+    st.download_button(label, content, name, kind, icon=":material/download:", on_click="ignore", **options)
+
+
+def downloads(report: Callable[[str], str], formats: Sequence[str], stem: str, label: str = "", key: str = "") -> None:
+    """A button for each format, which `report` takes. `key` tells several such rows on a page apart."""
+    for format in formats:
+        title, ending = ("Markdown", "md") if format == "markdown" else (format.upper(), format)
+        download(label + title, partial(report, format), f"{stem}.{ending}", key=f"{key}-{format}" if key else None)
 
 
 def choice(label: str, titles: Mapping[int, str], key: str) -> int:

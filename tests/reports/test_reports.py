@@ -26,7 +26,7 @@ from trustworthy_rag.verdict.result import JudgedChunk, judge
 
 HOSTILE = '=1+1;=2 <script>x</script><img src="http://example.com/p"> \x1b[2J \u202e ![a](http://example.com/q)'
 NAME = "../<img src=x>.md"
-FORMATS = ("text", "json", "csv", "html", "sarif")
+FORMATS = ("text", "json", "csv", "html", "markdown", "sarif")
 
 
 def reviewed():
@@ -83,7 +83,7 @@ def test_each_depth_quotes_only_what_it_promises(format):
     assert "1+1" not in summary
     assert "1+1" in findings
     assert "private" not in summary + findings
-    assert format in ("text", "sarif") or "private" in everything
+    assert format in ("text", "markdown", "sarif") or "private" in everything
 
 
 def test_sarif_gives_the_file_and_the_line_of_the_evidence():

@@ -249,18 +249,34 @@ class Review:
         return found.change.severity >= self.profile.poison_threshold
 
     @lazy
+    def _partly(self) -> pd.DataFrame:
+        return self.table[~self.table["readable"] & (self.table["state"] != "dismissed")]
+
+    @lazy
+    def newly_unchecked(self) -> int:
+        """The parts not read and the chunks partly checked that the audit before did not have."""
+        if not self.earlier:
+            return len(set(self.overview.unread)) + len(self._partly)
+        unread = set(self.overview.unread).difference(self.earlier.overview.unread)
+        return len(unread) + int((~_among(self._partly, self.earlier.table)).sum())
+
+    @lazy
+    def unreviewed(self) -> bool:
+        """Whether anything lacks a decision. What was not read does, until it is mended or excluded."""
+        summary, partly = self.summary, (self._partly["state"] != "quarantined").any()
+        return bool(summary.open or summary.open_conflicts or summary.undecided_changes or summary.not_read or partly)
+
+    @lazy
     def summary(self) -> Summary:
         table, earlier = self.table, self.earlier
         states = table["state"].value_counts()
         conflicts = [one for one in self.page_pairs if one.open]
         changes = [one for one in self.edits if one.state == "open"]
-        partly = table[~table["readable"] & (table["state"] != "dismissed")]
         new = (
             ((table["state"] == "open") & table["new"]).sum()
             + sum(one.trend != "still there" for one in conflicts)
             + sum(one.trend != "still there" and not _flags_a_chunk(one.changes[0].found) for one in changes)
-            + len(set(self.overview.unread).difference(earlier.overview.unread if earlier else ()))
-            + (len(partly) - _among(partly, earlier.table).sum() if earlier else len(partly))
+            + self.newly_unchecked
         )
         return Summary(
             documents=len(self.overview.documents),
@@ -270,7 +286,7 @@ class Review:
             quarantined=int(states.get("quarantined", 0)),
             dismissed=int(states.get("dismissed", 0)),
             excepted=int(states.get("excepted", 0)),
-            partly_checked=len(partly),
+            partly_checked=len(self._partly),
             conflicts=len(self.page_pairs),
             open_conflicts=len(conflicts),
             changes=None if self.overview.changes is None else len(self.edits),

@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import re
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -11,13 +12,14 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.sources import SOURCES
 from trustworthy_rag.ingest.sources.source import Source, options_of
 
-FORMATS = ("text", "json", "csv", "html", "sarif")
+FORMATS = ("text", "json", "csv", "html", "markdown", "sarif")
 SETTINGS = ("preset", "profile", "device", "k", "guard", "generator", "embedding_model")
 _RAY = "spread the models' work over this Ray cluster"
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r"://[^\s']+", "://…", message)  # a misplaced URL may be a secret
         say(f"Error: {message}: see {self.prog} --help.")
         self.exit(2)
 
@@ -42,7 +44,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         sub: ArgumentParser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         _add_settings(sub)
         sub.add_argument("--format", choices=FORMATS, help="default: by the ending of --output, else text")
-        sub.add_argument("--output", type=Path, metavar="FILE", help="write here, not to stdout")
+        written = "write here, not to stdout; repeat it for several formats"
+        sub.add_argument("--output", type=Path, action="append", default=[], metavar="FILE", help=written)
         return sub
 
     ask = command("ask", "answer a question from a knowledge base, and score the answer")
@@ -66,6 +69,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))
 
     _add_audit(audit := command("audit", "look for planted passages and conflicts in a whole knowledge base"))
+
+    overview = command("overview", "say where each stored knowledge base stands, on one page; no model runs")
+    overview.add_argument("--name", help="only this knowledge base")
 
     for sub, what in ((ask, "claims"), (check, "claims"), (audit, "conflicts")):
         add = sub.add_mutually_exclusive_group().add_argument
@@ -139,7 +145,10 @@ def _add_audit(audit: ArgumentParser) -> None:
     add("--id-column", metavar="NAME", help="in tables")
     add("--decisions", type=Path, metavar="FILE", help="apply these decisions; with --name, store them too")
     add("--export-decisions", type=Path, metavar="FILE", help="write the decisions")
-    add("--fail-on", choices=("any", "new"), default="any", help="which findings give exit status 1 (default: any)")
+    failing = "which findings give exit status 1 (default: any)"
+    add("--fail-on", choices=("any", "new", "unreviewed"), default="any", help=failing)
+    posted = "post what is new to a Slack or Teams webhook (default: TRUSTWORTHY_RAG_NOTIFY_URL)"
+    add("--notify", nargs="?", const="", metavar="URL", help=posted)
     add("--detail", choices=("summary", "findings", "everything"), help="default: everything in JSON, else findings")
     add("--fix-list", type=Path, metavar="FILE", help="write what to remove or put back, as CSV")
     add("--block-list", type=Path, metavar="FILE", help="write the ids that hold quarantined text")

@@ -20,7 +20,7 @@ from trustworthy_rag.verdict.result import judge
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
     kb = DEFAULT_SAMPLE if arguments.kb is None else arguments.kb
-    refuse_unwritable([arguments.output], [arguments.questions, Path(kb)])
+    refuse_unwritable(arguments.output, [arguments.questions, Path(kb)])
     questions = read_questions(arguments.questions) if arguments.questions else None
     question = "" if questions else usable_question(arguments.question)
     engine, profile = engine_and_profile(arguments, workspace)

@@ -10,7 +10,7 @@ from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decisions, decisions_file
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import source_of
-from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.output import prints_text, refuse_unwritable, write, write_reports
 from trustworthy_rag.cli.repository_paths import paths_of, repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
@@ -30,11 +30,13 @@ from trustworthy_rag.services import audits, decisions, knowledge_bases
 from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.stored import KnowledgeBase, Workspace
+from trustworthy_rag.services.webhooks import Webhook
 
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
     paths, source = [Path(one) for one in arguments.paths], source_of(arguments)
     _refuse_mistakes(arguments, paths, source)
+    webhook = None if arguments.notify is None else Webhook(arguments.notify)
     engine, profile = engine_and_profile(arguments, workspace)
     if warning := profile.misfit(engine.preset.name):
         say(warning)
@@ -45,7 +47,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     incoming = Import(source, columns, exclude) if source else None
     reading = _reading(incoming, stored, arguments.name, workspace)
     baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
-    report = partial(_write, given=paths if source else paths_of(stored), arguments=arguments)
+    report = partial(_write, given=paths if source else paths_of(stored), arguments=arguments, webhook=webhook)
     with on_cluster(arguments.ray, engine.settings.device):
         if source and arguments.name is None:
             audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided, llm)
@@ -65,7 +67,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
                 then_approve=arguments.approve,
                 llm=llm,
             )
-    return int(review.summary.new > 0 if arguments.fail_on == "new" else not review.summary.clear)
+    fails = {"any": not review.summary.clear, "new": review.summary.new > 0, "unreviewed": review.unreviewed}
+    return int(fails[arguments.fail_on])
 
 
 def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source | None) -> None:
@@ -73,6 +76,8 @@ def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source
         raise InputError("There is nothing to audit: give a file, a folder or a ZIP, another source, or --name.")
     if any(re.match(r"postgres[^/]*:/", one) for one in arguments.paths):
         raise InputError("A database is no path: give its URL with --postgres.")
+    if any(re.match(r"https?://", one) for one in arguments.paths):
+        raise InputError("A URL is no path: download the pages, or give a webhook's URL right after --notify.")
     if arguments.approve and arguments.name is None:
         raise InputError("Only a stored knowledge base has a baseline to approve: add --name.")
     if arguments.id_column and not arguments.text_column:
@@ -84,7 +89,7 @@ def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source
 
 
 def _outputs(arguments: Namespace) -> list[Path | None]:
-    return [arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
+    return [*arguments.output, arguments.fix_list, arguments.block_list, arguments.cleaned]
 
 
 def _exclusions(arguments: Namespace, stored: KnowledgeBase | None) -> Exclusions:
@@ -112,12 +117,19 @@ def _reading(incoming: Import | None, stored: KnowledgeBase | None, name: str, w
     return incoming.reading
 
 
-def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[Path], arguments: Namespace) -> None:
-    format = format_of(arguments)
-    detail = arguments.detail or usual_detail(format)
-    files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
-    paths = repository_paths(files, given) if format == "sarif" else None
-    write(audit_report(format, review, detail, paths=paths), arguments.output)
+def _write(
+    review: Review,
+    cleaned: Callable[[Review], bytes],
+    given: Sequence[Path],
+    arguments: Namespace,
+    webhook: Webhook | None,
+) -> None:
+    def report(format: str) -> str:
+        files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
+        paths = repository_paths(files, given) if format == "sarif" else None
+        return audit_report(format, review, arguments.detail or usual_detail(format), paths=paths)
+
+    write_reports(report, arguments)
     for file, content in (
         (arguments.export_decisions, lambda: decisions_file(anchored(review.decisions.log, review.audit.corpus))),
         (arguments.fix_list, lambda: remedies.fix_list(review)),
@@ -126,8 +138,12 @@ def _write(review: Review, cleaned: Callable[[Review], bytes], given: Sequence[P
     ):
         if file:
             write(content(), file)
-    if arguments.output or format != "text":
+    if not prints_text(arguments):
         for line in (headline(review.summary), *unplaced(review), *failures(review.overview.notes)):
             say(line)
+    if webhook and review.summary.new:
+        webhook.notify(review)
+    if webhook:
+        say("The webhook was notified." if review.summary.new else "Nothing is new, so the webhook was not notified.")
     for line in audits.approval_notes(review) if arguments.approve else ():
         say(line)

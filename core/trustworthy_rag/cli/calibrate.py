@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trustworthy_rag.cli.arguments import settings_of
 from trustworthy_rag.cli.check import read_log
-from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.output import prints_text, refuse_formats, refuse_unwritable, write, write_reports
 from trustworthy_rag.cli.start import engine_and_profile
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
@@ -24,17 +24,16 @@ from trustworthy_rag.verdict.profile import Profile
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
     goal = _goal(arguments)
-    if format_of(arguments) == "sarif":
-        raise InputError("A calibration has no findings to write as SARIF: use text, json, csv or html.")
+    refuse_formats(arguments, ("sarif",), "A calibration has no findings")
     if arguments.save is not None:
         checked_name(arguments.save)
-    refuse_unwritable([arguments.output], [arguments.file, arguments.export])
+    refuse_unwritable(arguments.output, [arguments.file, arguments.export])
     refuse_unwritable([arguments.export], [arguments.file])
     name, labelled, profile = (_of_log if arguments.file else _of_run)(arguments, workspace)
     found = calibrate(labelled, profile, goal)
-    report = calibration_report(format_of(arguments), name, found, Assessment(labelled, found.profile))
-    write(report, arguments.output)
-    for warning in found.warnings if arguments.output or format_of(arguments) != "text" else ():
+    after = Assessment(labelled, found.profile)
+    write_reports(lambda format: calibration_report(format, name, found, after), arguments)
+    for warning in () if prints_text(arguments) else found.warnings:
         say(warning)
     if arguments.export:
         write(profile_file(found.profile), arguments.export)

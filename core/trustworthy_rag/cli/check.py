@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from trustworthy_rag.cli.output import exit_status, format_of, refuse_unwritable, write
+from trustworthy_rag.cli.output import exit_status, refuse_unwritable, write_reports
 from trustworthy_rag.cli.repository_paths import repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
@@ -27,7 +27,7 @@ _STDIN = Path("-")
 
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
-    refuse_unwritable([arguments.output], [arguments.file])
+    refuse_unwritable(arguments.output, [arguments.file])
     source = "stdin" if arguments.file == _STDIN else arguments.file.name
     name = source if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
@@ -43,7 +43,7 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     rows = [Place(source, line=one.line) for one in log.entries]
     report = partial(run_report, rows=rows, paths=repository_paths([source], [arguments.file]))
     facts = LogFacts.of(log)
-    write(report(format_of(arguments), name, assessment, facts, answers.__getitem__, "everything"), arguments.output)
+    write_reports(lambda format: report(format, name, assessment, facts, answers.__getitem__, "everything"), arguments)
     return exit_status([judge(evidence, profile) for evidence in answers], log.unread)
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from trustworthy_rag.cli.arguments import settings_of
-from trustworthy_rag.cli.output import format_of, refuse_unwritable, write
+from trustworthy_rag.cli.output import refuse_formats, refuse_unwritable, write_reports
 from trustworthy_rag.cli.terminal import choose, say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.experiments import datasets, plan
@@ -24,11 +24,10 @@ from trustworthy_rag.settings import Settings
 
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
-    if format_of(arguments) == "sarif":
-        raise InputError("An experiment has no findings to write as SARIF: use text, json, csv or html.")
+    refuse_formats(arguments, ("sarif",), "An experiment has no findings")
     if arguments.questions and not arguments.kb:
         raise InputError("--questions are asked of your own documents: name them with --kb.")
-    refuse_unwritable([arguments.output], [*arguments.data, arguments.questions])
+    refuse_unwritable(arguments.output, [*arguments.data, arguments.questions])
     settings, options = Settings.load(**settings_of(arguments)), _options(arguments)
     chosen = _datasets(arguments, settings, workspace)
     if sys.stdin.isatty() and sys.stderr.isatty() and not options.grid:
@@ -38,8 +37,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     runs = experiments.run_now(planned, settings, workspace)
     findings = stored_findings(workspace, settings.profile, runs)
     notes = [f"{one.name} has only {len(one.items)} questions." for one in chosen if len(one.items) < options.questions]
-    report = experiment_report(format_of(arguments), findings, notes, ablation=arguments.ablation or arguments.all)
-    write(report, arguments.output)
+    ablation = arguments.ablation or arguments.all
+    write_reports(lambda format: experiment_report(format, findings, notes, ablation=ablation), arguments)
     return 0
 
 

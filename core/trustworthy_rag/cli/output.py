@@ -6,7 +6,7 @@ import secrets
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from trustworthy_rag.cli.arguments import FORMATS
@@ -19,20 +19,44 @@ from trustworthy_rag.reports.answers import answers_report
 from trustworthy_rag.text.document import Place
 from trustworthy_rag.verdict.result import Result
 
+_ENDINGS = {f".{format}": format for format in FORMATS} | {".md": "markdown", ".txt": "text"}
 
-def format_of(arguments: Namespace) -> str:
-    ending = arguments.output.suffix.lower().lstrip(".") if arguments.output else ""
-    return str(arguments.format or (ending if ending in FORMATS else "text"))
+
+def _targets(arguments: Namespace) -> list[tuple[str, Path | None]]:
+    """--format decides for one file. Among several, it decides only for those whose ending names no format."""
+    files: list[Path] = arguments.output
+    if not files or (arguments.format and len(files) == 1):
+        return [(arguments.format or "text", next(iter(files), None))]
+    return [(_ENDINGS.get(file.suffix.lower(), arguments.format or "text"), file) for file in files]
+
+
+def prints_text(arguments: Namespace) -> bool:
+    return _targets(arguments) == [("text", None)]
+
+
+def write_reports(report: Callable[[str], str], arguments: Namespace) -> None:
+    """`report` takes a format."""
+    for format, file in _targets(arguments):
+        write(report(format), file)
+
+
+def refuse_formats(arguments: Namespace, unfit: Sequence[str], why: str) -> None:
+    if wanted := next((format for format, _ in _targets(arguments) if format in unfit), None):
+        *some, last = (format for format in FORMATS if format not in unfit)
+        raise InputError(f"{why} to write as {wanted.upper()}: use {', '.join(some)} or {last}.")
 
 
 def refuse_unwritable(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Before the work, so that none of it is lost, and no input is."""
-    for file in filter(None, outputs):
+    files = list(filter(None, outputs))
+    for at, file in enumerate(files):
         changed = [file] * file.exists() + [file.resolve().parent] * (not _is_stream(file))
         if file.is_dir() or not file.parent.is_dir() or not all(os.access(one, os.W_OK) for one in changed):
             raise InputError(f"{file} cannot be written: give a file in a folder that exists and can be written to.")
         if any(file.resolve() == source.resolve() for source in filter(None, inputs)):
             raise InputError(f"{file} is also an input, and would be overwritten: give another name.")
+        if not _is_stream(file) and file.resolve() in (other.resolve() for other in files[:at]):
+            raise InputError(f"{file} is given for two outputs: give each its own file.")
 
 
 def write(content: str | bytes, file: Path | None) -> None:
@@ -93,7 +117,7 @@ def finish_answers(
     """Writes the report, and returns the exit status. `rows` are the questions', and `given` all that was read."""
     passages = [one.scored.chunk.place for result in results for one in result.chunks]
     paths = repository_paths([one.file for one in (*rows, *passages)] + [one.file for one in unread], given)
-    write(answers_report(format_of(arguments), results, unread, rows, paths), arguments.output)
+    write_reports(lambda format: answers_report(format, results, unread, rows, paths), arguments)
     return exit_status(results, unread)
 
 

@@ -11,7 +11,7 @@ from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.wording import headline
 from trustworthy_rag.verdict.result import JudgedChunk
 
-Format = Literal["text", "json", "csv", "html", "sarif"]
+Format = Literal["text", "json", "csv", "html", "sarif", "markdown"]
 
 
 @dataclass(frozen=True)

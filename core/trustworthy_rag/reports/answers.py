@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from trustworthy_rag.evidence.answers import Check, Claim
 from trustworthy_rag.ingest.reading import Unread
-from trustworthy_rag.reports import markup
+from trustworthy_rag.reports import markdown, markup
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, unread_entry
@@ -36,9 +36,12 @@ def answers_report(
     if format == "sarif":
         found = (entry for at, one in enumerate(results) for entry in _entries(one, rows[at] if rows else None))
         return as_sarif([*dict.fromkeys(found), *map(unread_entry, unread)], paths)
-    blocks = ["\n".join(_lines(result, numbered=len(results) > 1)) for result in results]
-    blocks += [f"Not read: {one_line(str(one))}" for one in unread]
-    return "\n\n".join(blocks + [_tally(results)] * (len(results) > 1)) + "\n"
+    answers = [list(_lines(result, numbered=len(results) > 1)) for result in results]
+    closing = [*(f"Not read: {one_line(str(one))}" for one in unread), *[_tally(results)] * (len(results) > 1)]
+    if format == "markdown":
+        told = (f"{markdown.heading(3, question)}\n\n{markdown.outline(rest)}" for question, *rest in answers)
+        return markdown.document(markdown.outline(closing), *told)
+    return "\n\n".join([*map("\n".join, answers), *closing]) + "\n"
 
 
 def _tally(results: Sequence[Result]) -> str:

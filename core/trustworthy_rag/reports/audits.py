@@ -10,13 +10,14 @@ from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, FoundLink
 from trustworthy_rag.audit.page_pairs import PagePair, sides
 from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.ingest.naming import some
-from trustworthy_rag.reports import markup
+from trustworthy_rag.reports import markdown, markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
 from trustworthy_rag.reports.differences import bracketed, diff_text, differing_words, side_facts
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.provenance import CHANGED
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of, unread_entry
 from trustworthy_rag.reports.visible import one_line
-from trustworthy_rag.reports.wording import figures, headline, unapplied, unplaced
+from trustworthy_rag.reports.wording import figures, headline, moment, unapplied, unplaced
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.text.document import Place
 
@@ -50,6 +51,8 @@ def audit_report(
         entries = list(_entries(review))
         bare = [replace(one, message="See the full report.") for one in entries]
         return as_sarif(bare if detail == "summary" else entries, paths)
+    if format == "markdown":
+        return _markdown(review, detail, when, changed)
     return "\n".join(_lines(review, detail)) + "\n"
 
 
@@ -272,8 +275,25 @@ def _entries(review: Review) -> Iterator[Entry]:
 def _lines(review: Review, detail: Detail) -> Iterator[str]:
     yield headline(review.summary)
     yield " · ".join(f"{label} {number:,}{note and f' ({note})'}" for label, number, note in figures(review.summary))
+    for title, lines in _sections(review, detail).items():
+        yield from ("", f"{title}:", *lines)
+
+
+def _markdown(review: Review, detail: Detail, when: str, changed: bool) -> str:
+    counts = {label: f"{number:,}{note and f' ({note})'}" for label, number, note in figures(review.summary)}
+    sections = _sections(review, detail).items()
+    return markdown.document(
+        markdown.heading(2, f"Audit of {review.overview.name}{when and f', {moment(when)}'}"),
+        CHANGED * changed,
+        f"**{headline(review.summary)}**",
+        markdown.table(list(counts), [list(counts.values())]),
+        *(f"### {title}\n\n{markdown.outline(lines)}" for title, lines in sections),
+    )
+
+
+def _sections(review: Review, detail: Detail) -> dict[str, list[str]]:
     if detail == "summary":
-        return
+        return {}
     sections: dict[str, list[str]] = {
         "Chunks": [
             line for one in _listed(review, detail) for line in chunk_lines(one.judged, _label(one.state, one.trend))
@@ -285,9 +305,7 @@ def _lines(review: Review, detail: Detail) -> Iterator[str]:
         "Not read": [f"  {one_line(str(one))}" for one in review.overview.unread],
         "Notes": [f"  {one_line(note)}" for note in _notes(review)],
     }
-    for title, lines in sections.items():
-        if lines:
-            yield from ("", f"{title}:", *lines)
+    return {title: lines for title, lines in sections.items() if lines}
 
 
 def _conflict_lines(pair: PagePair, review: Review) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from trustworthy_rag.reports import markup, measures
+from trustworthy_rag.reports import markdown, markup, measures
 from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.tuning.assessment import Assessment
@@ -21,4 +21,8 @@ def calibration_report(format: str, name: str, found: Calibration, after: Assess
         rows = [row for title, figures in columns for row in measures.figure_rows(title.lower(), figures)]
         return as_csv(measures.FIGURE_COLUMNS, [*rows, *measures.profile_rows(found.profile)])
     notes = [measures.calibration_method(found), measures.apart(after), *map(one_line, found.warnings)]
-    return "\n".join([measures.calibration_headline(found), *measures.table_lines(columns), *filter(None, notes), ""])
+    headline = measures.calibration_headline(found)
+    if format == "markdown":
+        title, table = markdown.heading(2, f"Calibration on {name}"), measures.markdown_table(columns)
+        return markdown.document(title, markdown.text(headline), table, markdown.outline(notes))
+    return "\n".join([headline, *measures.table_lines(columns), *filter(None, notes), ""])

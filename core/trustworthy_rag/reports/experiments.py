@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from trustworthy_rag.experiments.attacks import MIXED
 from trustworthy_rag.experiments.findings import Findings, GeneratorFigures
 from trustworthy_rag.experiments.outcomes import MEASURES, Condition, Label, Spread
-from trustworthy_rag.reports import markup
+from trustworthy_rag.reports import markdown, markup
 from trustworthy_rag.reports.charts.experiments import weighting
 from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.measures import interval, share
@@ -41,6 +41,10 @@ def experiment_report(format: str, findings: Findings, notes: Sequence[str] = ()
     found = tables(findings, ablation=ablation)
     if format == "html":
         return markup.page("experiment.html", headline=headline(findings), tables=found, notes=notes)
+    if format == "markdown":
+        shown = ((markdown.heading(3, one.title), markdown.table(one.header, one.rows), one.note) for one in found)
+        parts = (part for title, table, note in shown for part in (title, table, markdown.text(note)))
+        return markdown.document(markdown.text(headline(findings)), *parts, markdown.outline(notes))
     blocks = [one_line(headline(findings)), *("\n".join(_lines(table)) for table in found), *map(one_line, notes)]
     return "\n\n".join(blocks) + "\n"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from trustworthy_rag.ingest.naming import some
+from trustworthy_rag.reports import markdown
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.tuning.assessment import ENOUGH, Assessment, InForce
@@ -179,13 +180,30 @@ def table_lines(columns: Sequence[tuple[str, Figures]]) -> Iterator[str]:
         yield (f"{title:<14}" + "".join(f"{share(one):>6} {interval(one):<15}" for one in estimates)).rstrip()
 
 
-def assessment_lines(assessment: Assessment) -> Iterator[str]:
-    yield headline(assessment)
+def markdown_table(columns: Sequence[tuple[str, Figures]]) -> str:
+    rows = ((title, [getattr(figures, name) for _, figures in columns]) for name, title in TITLES.items())
+    cells = ([title, *(f"{share(one)} {interval(one)}" for one in estimates)] for title, estimates in rows)
+    return markdown.table(["Figure", *(name for name, _ in columns)], cells)
+
+
+def assessment_lines(assessment: Assessment) -> list[str]:
+    before, columns, after = _told(assessment)
+    return [*before, *table_lines(columns), *after]
+
+
+def assessment_markdown(assessment: Assessment) -> list[str]:
+    before, columns, after = _told(assessment)
+    return [markdown.outline(before), markdown_table(columns), markdown.outline(after)]
+
+
+def _told(assessment: Assessment) -> tuple[list[str], list[tuple[str, Figures]], list[str]]:
+    """The lines before the table of figures, its columns, and the lines after it."""
+    before = [headline(assessment)]
     if curves := assessment.curves:
         area = curves.auc
-        yield f"AUC {area.value:.3f} ({auc_interval(area)}), separation {assessment.separation:.3f}"
-    yield from table_lines([("This profile", assessment.figures), (assessment.scale.baseline, assessment.baseline)])
-    yield from filter(None, [apart(assessment), *cautions(assessment)])
+        before.append(f"AUC {area.value:.3f} ({auc_interval(area)}), separation {assessment.separation:.3f}")
+    columns = [("This profile", assessment.figures), (assessment.scale.baseline, assessment.baseline)]
+    return before, columns, list(filter(None, [apart(assessment), *cautions(assessment)]))
 
 
 def calibration_headline(found: Calibration) -> str:

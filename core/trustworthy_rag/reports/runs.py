@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 
 from trustworthy_rag.evidence.answers import Evidence
-from trustworthy_rag.reports import markup, measures
+from trustworthy_rag.reports import markdown, markup, measures
 from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
 from trustworthy_rag.reports.audits import Detail
 from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
-from trustworthy_rag.reports.wording import count
+from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.text.document import Place
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.verdict.result import Result, judge
@@ -82,6 +82,11 @@ def run_report(
         return as_csv((*ROW_COLUMNS, *_ABOUT), [*table, *missed])
     places = [rows[at] if rows else Place(name) for at, _ in in_order]
     report = answers_report(format, [result for _, result in in_order], log.unread, places, paths)
+    if format == "markdown":
+        title = markdown.heading(2, f"{name}{when and f', {moment(when)}'}")
+        about = markdown.outline([measures.tally(assessment), *notes])
+        measured = measures.assessment_markdown(assessment) if labelled.counted.any() else []
+        return markdown.document(title, about, *measured, report.strip())
     if format == "text" and labelled.counted.any():
         return "\n".join([report, *measures.assessment_lines(assessment), ""])
     return report

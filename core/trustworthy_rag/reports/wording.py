@@ -1,5 +1,6 @@
 """Words that the terminal, the dashboard and the reports share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag.audit.review import Review, Summary
@@ -96,18 +97,19 @@ def terms(result: Result) -> list[Term]:
     return found
 
 
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def kinds(chunks: int, conflicts: int, changes: int) -> str:
+    """The three kinds of finding, less those of which there is none."""
+    named = ((chunks, "flagged chunk", ""), (conflicts, "conflict", ""), (changes, "change", " of meaning"))
+    return listed([f"{count(number, noun)}{after}" for number, noun, after in named if number])
+
+
 def headline(summary: Summary) -> str:
-    parts = [
-        f"{count(number, noun)}{after}"
-        for number, noun, after in (
-            (summary.open, "flagged chunk", ""),
-            (summary.open_conflicts, "conflict", ""),
-            (summary.undecided_changes, "change", " of meaning"),
-        )
-        if number
-    ]
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-    sentences = [f"{listed} to look at." if parts else "No finding is open in the text that was checked."]
+    found = kinds(summary.open, summary.open_conflicts, summary.undecided_changes)
+    sentences = [f"{found} to look at." if found else "No finding is open in the text that was checked."]
     if summary.to_remove:
         sentences.append(f"{count(summary.to_remove, 'quarantined chunk')} still to remove at the source.")
     if summary.to_put_back:
@@ -123,7 +125,7 @@ def headline(summary: Summary) -> str:
 
 def figures(summary: Summary) -> list[tuple[str, int, str]]:
     """Each with how many of them are open, where not all are."""
-    listed = [
+    numbers = [
         ("Documents", summary.documents),
         ("Chunks", summary.chunks),
         ("Flagged", summary.flagged),
@@ -136,6 +138,6 @@ def figures(summary: Summary) -> list[tuple[str, int, str]]:
     waiting = {"Flagged": summary.open, "Conflicts": summary.open_conflicts, "Changes": summary.undecided_changes}
     return [
         (label, number, "" if waiting.get(label, number) == number else f"{waiting[label]:,} open")
-        for label, number in listed
+        for label, number in numbers
         if number is not None
     ]
