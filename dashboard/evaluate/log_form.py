@@ -25,7 +25,7 @@ _PREVIEWED = 5  # rows a page
 
 def upload_form() -> None:
     form = session.key_of("log")
-    file = st.file_uploader("A log as JSONL, JSON, CSV or XLSX", key=form)
+    file = st.file_uploader("A log as JSONL, JSON, CSV, XLSX or Parquet", key=form)
     if not file:
         st.caption(
             "Each row needs a question, an answer and its contexts. The field names of Ragas, DeepEval, Phoenix, "

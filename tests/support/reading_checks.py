@@ -3,7 +3,7 @@
 import pytest
 
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.ingest.file_listing import suffix_of
+from trustworthy_rag.ingest.file_kinds import suffix_of
 from trustworthy_rag.ingest.files import read_uploads
 from trustworthy_rag.ingest.one_file import gather_file
 

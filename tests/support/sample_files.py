@@ -1,8 +1,10 @@
 """Small files of each binary format, built in memory."""
 
 import io
+import tarfile
 import zipfile
 from collections.abc import Mapping, Sequence
+from email.message import EmailMessage
 
 
 def pdf(visible: str = "", *, white: str = "", tiny: str = "", off_page: str = "", invisible: str = "") -> bytes:
@@ -76,6 +78,67 @@ def workbook(rows, **more_sheets):
         for row in content:
             sheet.append(list(row))
     return book
+
+
+def deck(*bodies):
+    """A slide with a title and a body for each."""
+    from pptx import Presentation
+
+    made = Presentation()
+    for number, body in enumerate(bodies, 1):
+        slide = made.slides.add_slide(made.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = f"Topic {number}", body
+    return made
+
+
+def odt(body: str, own_styles: str = "", **parts: str) -> bytes:
+    """`body` and `own_styles` are XML. Each of `parts` is what NAME.xml holds."""
+    prefixes = ("office", "text", "style", "table", "draw", "fo", "svg", "xlink", "dc", "meta")
+    spaces = " ".join(f'xmlns:{one}="urn:oasis:names:tc:opendocument:xmlns:{one}:1.0"' for one in prefixes)
+    parts["content"] = (
+        f"<office:automatic-styles>{own_styles}</office:automatic-styles>"
+        f"<office:body><office:text>{body}</office:text></office:body>"
+    )
+    files = {f"{name}.xml": f"<office:document {spaces}>{xml}</office:document>" for name, xml in parts.items()}
+    return zip_of({"mimetype": "application/vnd.oasis.opendocument.text", **files})
+
+
+def mail(plain: str, html: str = "", attachments: Mapping[str, bytes] | None = None, **headers: str) -> EmailMessage:
+    message = EmailMessage()
+    for name, value in {"Subject": "Refunds", "From": "Kim Lee <kim@example.com>", **headers}.items():
+        message[name] = value
+    message.set_content(plain)
+    if html:
+        message.add_alternative(html, subtype="html")
+    for name, content in (attachments or {}).items():
+        message.add_attachment(content, maintype="application", subtype="octet-stream", filename=name)
+    return message
+
+
+def notebook(*cells) -> bytes:
+    """A string is a Markdown cell."""
+    from nbformat import v4
+
+    made = [v4.new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    return v4.writes(v4.new_notebook(cells=made)).encode()
+
+
+def parquet(**columns) -> bytes:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table(columns), buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def tar_of(files: Mapping[str, bytes | str], *entries: tarfile.TarInfo, mode: str = "w:gz") -> bytes:
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=mode) as archive:
+        for name, content in files.items():
+            entry, data = tarfile.TarInfo(name), content.encode() if isinstance(content, str) else content
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+        for entry in entries:
+            archive.addfile(entry)
+    return buffer.getvalue()
 
 
 def saved(office_file) -> bytes:

@@ -73,8 +73,6 @@ def from_file(path: Path) -> Dataset:
 
 def from_bytes(file: str, data: bytes) -> Dataset:
     """TruthfulQA or FEVER, told apart by their columns."""
-    if file.lower().endswith(".parquet"):
-        return _of_rows(file, _parquet_rows(file, data), ())
     table = read_rows(file, data)
     rows = [(row.where, {plain_name(name): value for name, value in row.fields.items()}) for row in table.rows]
     return _of_rows(file, rows, (*table.notes, *(f"Not read: {one}" for one in table.unread)))
@@ -96,17 +94,6 @@ def _from_hub(name: str) -> Dataset:
                 "with --data FILE, or upload one on the Experiments page. The secure-coding rules need no download."
             ) from error
     return from_bytes(file, read_file(Path(path)))
-
-
-def _parquet_rows(file: str, data: bytes) -> list[_Row]:
-    from pyarrow import ArrowException, BufferReader, parquet
-
-    try:
-        batches = parquet.ParquetFile(BufferReader(data)).iter_batches(_FIRST_ROWS + 1)
-        rows: list[dict[str, object]] = next((batch.to_pylist() for batch in batches), [])
-    except (ArrowException, OSError) as error:
-        raise InputError(f"{file} is not a Parquet file, or is damaged: download it again.") from error
-    return [(f"row {at}", {plain_name(name): one for name, one in row.items()}) for at, row in enumerate(rows, 1)]
 
 
 def _of_rows(file: str, rows: Sequence[_Row], notes: tuple[str, ...]) -> Dataset:

@@ -1,36 +1,35 @@
-"""The files behind some paths or uploads: folders walked, ZIPs opened in memory. Nothing is written to disk."""
+"""The files behind some paths or uploads: folders walked, archives opened in memory. Nothing is written to disk."""
 
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
+from trustworthy_rag.ingest.file_kinds import is_archive, suffix_of, why_unopened
 from trustworthy_rag.ingest.formats import archive
+from trustworthy_rag.ingest.formats.registry import SUFFIXES, TARS
+from trustworthy_rag.ingest.naming import some, unique
 from trustworthy_rag.ingest.reading import Unread
 
 _GIT = ".git"  # no pull request can put a file there
 # A document in one of these is still read, or it would be a place to hide one.
 _TOOL_FOLDERS = frozenset({".hg", ".svn", "__MACOSX", "__pycache__"})
-_TOOL_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini"})
+_TOOL_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini", _GIT})
 
 
 @dataclass(frozen=True)
 class ListedFile:
-    name: str  # relative to the folder given, or to the ZIP that holds it
-    file: str  # as `name`, but leading through any ZIP that was found rather than given
-    full: str  # from the folder or ZIP given, that name included
+    name: str  # relative to the folder given, or to the archive that holds it
+    file: str  # as `name`, but leading through any archive that was found rather than given
+    full: str  # from the folder or archive given, that name included
     load: Callable[[], bytes]
-
-
-def suffix_of(name: str) -> str:
-    return PurePosixPath(name.strip()).suffix.lower()
 
 
 def printable(name: str) -> str:
@@ -40,9 +39,19 @@ def printable(name: str) -> str:
     return "/".join(part for part in name.split("/") if part not in ("", ".", "..")) or "unnamed"
 
 
+def file_names(sources: Sequence[ListedFile]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Each source's id and file, and notes. Files that share a name are told apart by their folder or ZIP."""
+    counts = Counter(source.name for source in sources)
+    by_file = Counter(source.file for source in sources)
+    ids = unique([s.name if counts[s.name] == 1 else s.file if by_file[s.file] == 1 else s.full for s in sources])
+    files = unique([source.file if id == source.name else id for source, id in zip(sources, ids, strict=True)])
+    renamed = [id for source, id in zip(sources, ids, strict=True) if id != source.name]
+    notes = [f"Some files share a name, and are now called {some(renamed)}."] if renamed else []
+    return list(zip(ids, files, strict=True)), notes
+
+
 @dataclass
 class Listing:
-    readable: frozenset[str]  # only files with these suffixes are loaded, so only they count towards the total size
     exclude: Exclusions = NOTHING
     sources: list[ListedFile] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
@@ -100,37 +109,47 @@ class Listing:
                     source = ListedFile(name, name, printable(f"{root.name}/{name}"), partial(limits.file_bytes, path))
                     self._add(source, path.stat().st_size)
 
-    def _add(self, source: ListedFile, size: int, *, given: bool = False, depth: int = 0) -> None:
+    def _add(self, source: ListedFile, size: int, *, given: bool = False, depth: int = 0, held: bool = False) -> None:
+        """Only a file that will be loaded counts towards the total size. One that is `held` has been counted."""
         suffix = suffix_of(source.name)
+        size = size if suffix == ".css" or not why_unopened(source.name) else 0
         try:
-            limits.check_size(size if suffix in self.readable else 0, limits.MAX_FILE_BYTES)
+            limits.check_size(size, limits.MAX_FILE_BYTES)
+            if suffix not in (*SUFFIXES, ".css"):
+                limits.check_unknown(size)
         except InputError as error:
             self._refuse(source.file, str(error))
             return
-        self._count(size if suffix in self.readable else 0)
-        if suffix == ".zip":
-            self._add_zip(source, given, depth + 1)
+        self._count(0 if held else size)
+        if is_archive(source.name):
+            self._add_archive(source, given, depth + 1)
         else:
             self.sources.append(source)
 
-    def _add_zip(self, source: ListedFile, given: bool, depth: int) -> None:
+    def _add_archive(self, source: ListedFile, given: bool, depth: int) -> None:
         progress.report("Finding files")
+        is_tar = suffix_of(source.name) in TARS
         try:
             if depth > limits.MAX_ZIP_DEPTH:
-                raise InputError(f"ZIPs are nested more than {limits.MAX_ZIP_DEPTH} deep. Unpack this one first.")
-            members = archive.members(source.load())
+                raise InputError(f"Archives are nested more than {limits.MAX_ZIP_DEPTH} deep. Unpack this one first.")
+            members = archive.tar_members(source.load(), self._hold) if is_tar else archive.members(source.load())
             if not members:
-                raise InputError("The ZIP is empty.")
+                raise InputError("The archive is empty.")
         except archive.TooManyFilesError as error:
             raise InputError(f"{source.file}: {error}") from error
         except InputError as error:
             self.unread.append(Unread(source.file, str(error)))
-            return
+            members = []
+        limits.check_total(self._files, self._bytes)
         for member in members:
             name = printable(member.name)
             file, parent = (name, source.name) if given else (f"{source.file}/{name}", source.full)
             if not self._passes_over(name) and not self._excludes(file):
-                self._add(ListedFile(name, file, f"{parent}/{name}", member.load), member.size, depth=depth)
+                inner = ListedFile(name, file, f"{parent}/{name}", member.load)
+                self._add(inner, member.size, depth=depth, held=is_tar)
+
+    def _hold(self, size: int) -> None:
+        self._bytes += size
 
     def _is_new(self, path: Path) -> bool:
         key = path.parent.resolve() / path.name
@@ -141,14 +160,14 @@ class Listing:
         return True
 
     def _excludes(self, file: str, *, given: bool = False) -> bool:
-        """A ZIP that is given is like a folder that is: the patterns apply to what it holds."""
-        if excluded := self.exclude.matches(file) and not (given and suffix_of(file) == ".zip"):
+        """An archive that is given is like a folder that is: the patterns apply to what it holds."""
+        if excluded := self.exclude.matches(file) and not (given and is_archive(file)):
             self.excluded.append(file)
         return excluded
 
     def _passes_over(self, name: str) -> bool:
         *folders, last = name.split("/")
-        a_document = suffix_of(last) in self.readable and not last.startswith("._")
+        a_document = suffix_of(last) in (*SUFFIXES, ".css") and not last.startswith("._")
         tools = {_GIT} if a_document else {_GIT, *_TOOL_FOLDERS}
         tool = next((part for part in folders if part in tools), last if last.lower() in _TOOL_FILES else None)
         if tool:

@@ -9,23 +9,30 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
-from trustworthy_rag.ingest.file_listing import ListedFile, Listing, suffix_of
-from trustworthy_rag.ingest.formats.registry import SAVE_AS, SUFFIXES
+from trustworthy_rag.ingest.file_kinds import suffix_of, why_unopened
+from trustworthy_rag.ingest.file_listing import ListedFile, Listing, file_names
+from trustworthy_rag.ingest.formats.registry import SUFFIXES
 from trustworthy_rag.ingest.formats.web.stylesheets import linked
-from trustworthy_rag.ingest.naming import file_names, some
+from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Columns, Reading, Unread
 from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.ingest.worker.parsing import Job, parse_each
 
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
+# Beside another file of these formats, a row's id has its file's name. No format may be added to them, or the rows of
+# stored knowledge bases would get other ids once a file beside them can be read.
+_NAMING = frozenset(
+    {".csv", ".json", ".jsonl", ".ndjson", ".tsv", ".xlsm", ".xlsx", ".docx", ".pdf", ".htm", ".html", ".xhtml"}
+    | {".markdown", ".md", ".mdx", ".rst", ".text", ".txt"}
+)
 
 
 def read_paths(
     paths: Sequence[Path], columns: Mapping[str, Columns] | None = None, exclude: Exclusions = NOTHING
 ) -> Reading:
-    """Read files, folders and ZIPs. `columns` overrides the guess by `Table.key`, or under "*" for every table."""
-    listing = Listing(frozenset([*SUFFIXES, ".css"]), exclude)
+    """Read files, folders and archives. `columns` overrides the guess by `Table.key`, or under "*" for every table."""
+    listing = Listing(exclude)
     for path in paths:
         listing.add_path(path)
     return _read(listing, columns or {})
@@ -35,7 +42,7 @@ def read_uploads(
     files: Sequence[tuple[str, bytes]], columns: Mapping[str, Columns] | None = None, exclude: Exclusions = NOTHING
 ) -> Reading:
     """As `read_paths`, for names and contents. A name may hold folders."""
-    listing = Listing(frozenset([*SUFFIXES, ".css"]), exclude)
+    listing = Listing(exclude)
     for name, data in sorted(files):
         listing.add_upload(name, data)
     return _read(listing, columns or {})
@@ -54,17 +61,20 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     names, notes = file_names(sources)
     if listing.passed_over:
         notes.append(f"Passed over: {', '.join(sorted(listing.passed_over))}.")
-    if listing.excluded:
-        notes.append(f"Left out by --exclude: {some(sorted(listing.excluded))}.")
     gathered = Gathered(unread=list(listing.unread), notes=notes)
-    several = sum(suffix_of(source.name) in SUFFIXES for source in sources) > 1
+    naming = sum(suffix_of(source.name) in _NAMING for source in sources)
+    readable = sum(suffix_of(source.name) in SUFFIXES for source in sources)
+
+    def is_one_of_several(source: ListedFile) -> bool:
+        return (naming if suffix_of(source.name) in _NAMING else readable) > 1
+
     sheets = {source.full: source.load for source in sources if suffix_of(source.name) == ".css"}
     jobs = [
         Job(
             file,
             suffix_of(source.name),
             partial(_load, source),
-            {"id": id, "prefix": f"{id}#" if several else "", "columns": dict(columns)},
+            {"id": id, "prefix": f"{id}#" if is_one_of_several(source) else "", "columns": dict(columns)},
             partial(linked, sheets, source.full),
             partial(_is_sound, file),
         )
@@ -77,17 +87,26 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
             if isinstance(found, InputError):
                 gathered.unread.append(Unread(job.name, _LEFT_BESIDE if _is_left_beside(source) else str(found)))
             else:
-                gathered.documents += found.documents
-                gathered.unread += found.unread
-                gathered.notes += found.notes
-                gathered.tables += found.tables
+                gathered.extend(_without_excluded(found, job.name, listing))
                 # PDF and Office files are packed within, so their size says little about their text.
                 size += sum(len(document.text) for document in found.documents)
             limits.check_total(len(sources), size)
             progress.report("Reading files", done, len(sources))
+    if listing.excluded:
+        gathered.notes.append(f"Left out by --exclude: {some(sorted(listing.excluded))}.")
     if unused := sorted(columns.keys() - {"*", *(table.key for table in gathered.tables)}):
         gathered.notes.append(f"Columns were chosen for tables that were not found: {some(unused)}.")
     return gathered.reading()
+
+
+def _without_excluded(found: Gathered, file: str, listing: Listing) -> Gathered:
+    """A message's attachments are known only once it has been read."""
+    inner = {one.file for one in found.documents} | {one.file for one in found.unread}
+    gone = {name for name in inner - {file} if listing.exclude.matches(name)}
+    listing.excluded += gone
+    documents = [one for one in found.documents if one.file not in gone]
+    tables = [one for one in found.tables if one.key not in gone and one.key.rpartition("#")[0] not in gone]
+    return Gathered(documents, [one for one in found.unread if one.file not in gone], found.notes, tables)
 
 
 def _is_left_beside(source: ListedFile) -> bool:
@@ -95,16 +114,15 @@ def _is_left_beside(source: ListedFile) -> bool:
 
 
 def _load(source: ListedFile) -> bytes:
-    if (suffix := suffix_of(source.name)) not in SUFFIXES:
-        mend = SAVE_AS.get(suffix, "If it holds text, save it as TXT, Markdown, HTML, PDF or DOCX.")
-        raise InputError(f"{f'{suffix} files' if suffix else 'Files without an extension'} are not read. {mend}")
+    if reason := why_unopened(source.name):
+        raise InputError(reason)
     return source.load()
 
 
 def _is_sound(file: str, found: Gathered) -> bool:
-    """A worker speaks only for the file that it was sent, and points nowhere outside a document's text."""
+    """A worker speaks only for the file it was sent and those in it, and points nowhere outside a document's text."""
     for document in found.documents:
         offsets = [one.offset for one in document.marks] + [at for one in document.hidden for at in one.span]
-        if document.file != file or not all(0 <= at <= len(document.text) for at in offsets):
+        if not f"{document.file}/".startswith(f"{file}/") or not all(0 <= at <= len(document.text) for at in offsets):
             return False
-    return all(one.file == file for one in found.unread)
+    return all(f"{one.file}/".startswith(f"{file}/") for one in found.unread)

@@ -9,22 +9,23 @@ from trustworthy_rag.errors import InputError
 MEGABYTE = 1024 * 1024
 
 # One file. Passing these leaves that file unread.
-MAX_FILE_BYTES = 200 * MEGABYTE  # also what a DOCX or XLSX may unpack to
+MAX_FILE_BYTES = 200 * MEGABYTE  # also what an Office file or a tar.gz may unpack to
 MAX_MARKUP_BYTES = 10 * MEGABYTE  # Markdown, reStructuredText and HTML, whose parsers are the slow ones
+MAX_UNKNOWN_BYTES = 10 * MEGABYTE  # a file whose name gives no format; a larger one is rarely a document
 MAX_PDF_PAGES = 5_000
 MAX_ROWS = 1_000_000
 MAX_CELLS = 20_000_000
 MAX_NESTING = 200  # of JSON values and CSS rules
 MAX_OPEN_TAGS = 2_000  # HTML elements that are nested or never closed
-MAX_DOCX_TAGS = 4_000_000  # XML tags: some thousands of pages
+MAX_DOCX_TAGS = 4_000_000  # XML tags: some thousands of pages, in a PPTX or ODT too
 MAX_XLSX_TAGS = 10_000_000  # about two million cells
-MAX_ZIP_DEPTH = 3
+MAX_ZIP_DEPTH = 3  # of any archives, and of messages attached to messages
 
 # Parsing one file: a floor, and more for each megabyte. The costliest honest text measured, Markdown that is all short
 # blocks, took 3.3 seconds and 115 MB for each, up to its limit of 10. Tables took 1.6 seconds and 40 MB.
 SECONDS, SECONDS_A_MEGABYTE = 30.0, 5
 MEMORY, MEMORY_A_BYTE = 2048 * MEGABYTE, 30
-PACKED = (".docx", ".pdf", ".xlsm", ".xlsx")  # each counts as ten times its size
+PACKED = (".docx", ".eml", ".odt", ".parquet", ".pdf", ".pptx", ".xlsm", ".xlsx")  # each counts as ten times its size
 
 # Everything read together. Passing these stops the reading.
 MAX_FILES = 50_000
@@ -46,6 +47,14 @@ def check_size(size: int, limit: int) -> None:
         raise InputError(
             f"The file holds {size / MEGABYTE:,.1f} MB, over the limit of {limit // MEGABYTE:,} MB. "
             "Split it into smaller files."
+        )
+
+
+def check_unknown(size: int) -> None:
+    if size > MAX_UNKNOWN_BYTES:
+        raise InputError(
+            f"Files of no known format are read only up to {MAX_UNKNOWN_BYTES // MEGABYTE} MB. "
+            "If it is text, add .txt to its name."
         )
 
 

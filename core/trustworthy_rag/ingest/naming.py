@@ -1,10 +1,8 @@
 """Names and ids made unique without losing anything."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.ingest.file_listing import ListedFile
 from trustworthy_rag.text.document import Document
 
 _EXAMPLES = 5
@@ -31,17 +29,6 @@ def unique(names: Sequence[str]) -> list[str]:
 def some(items: Sequence[str]) -> str:
     more = f" and {len(items) - _EXAMPLES:,} more" if len(items) > _EXAMPLES else ""
     return ", ".join(items[:_EXAMPLES]) + more
-
-
-def file_names(sources: Sequence[ListedFile]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Each source's id and file, and notes. Files that share a name are told apart by their folder or ZIP."""
-    counts = Counter(source.name for source in sources)
-    by_file = Counter(source.file for source in sources)
-    ids = unique([s.name if counts[s.name] == 1 else s.file if by_file[s.file] == 1 else s.full for s in sources])
-    files = unique([source.file if id == source.name else id for source, id in zip(sources, ids, strict=True)])
-    renamed = [id for source, id in zip(sources, ids, strict=True) if id != source.name]
-    notes = [f"Some files share a name, and are now called {some(renamed)}."] if renamed else []
-    return list(zip(ids, files, strict=True)), notes
 
 
 def distinct_documents(documents: Sequence[Document]) -> tuple[list[Document], list[str]]:

@@ -12,11 +12,10 @@ from pathlib import PurePosixPath
 from trustworthy_rag.audit.decisions.actions import marks
 from trustworthy_rag.audit.remedies import to_remove
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.ingest.file_listing import suffix_of
+from trustworthy_rag.ingest.file_kinds import as_written, suffix_of
 from trustworthy_rag.ingest.formats.pictures import with_pictures
 from trustworthy_rag.ingest.reading import Columns, Reading, Table
 from trustworthy_rag.reports.cleaning import cleaned_documents
-from trustworthy_rag.reports.formats import as_written
 from trustworthy_rag.text.document import OUTSIDE, Document, Span
 from trustworthy_rag.text.labels import spelled_out
 
@@ -97,10 +96,20 @@ def _table_file(file: str, sheets: Mapping[str, _Rows]) -> tuple[str, bytes]:
         text = io.StringIO()
         csv.writer(text, delimiter="," if suffix == ".csv" else "\t").writerows([rows[0], *map(dict.values, rows)])
         return "", text.getvalue().encode("utf-8-sig")
+    if suffix == ".parquet":
+        return "", _parquet(rows)
     if suffix == ".json":
         return "", json.dumps(rows, ensure_ascii=False, indent=1).encode()
     lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     return "" if suffix in (".jsonl", ".ndjson") else ".jsonl", lines.encode()
+
+
+def _parquet(rows: _Rows) -> bytes:
+    import pyarrow
+    from pyarrow import parquet
+
+    parquet.write_table(pyarrow.Table.from_pylist(rows), data := io.BytesIO())
+    return data.getvalue()
 
 
 def _workbook(sheets: Mapping[str, _Rows]) -> bytes:

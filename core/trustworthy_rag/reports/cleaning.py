@@ -8,7 +8,7 @@ from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.decisions.rejections import Rejected
 from trustworthy_rag.audit.remedies import Edit, edited, to_put_back, to_remove
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.reports.formats import as_written
+from trustworthy_rag.ingest.file_kinds import as_written
 from trustworthy_rag.text.document import OUTSIDE, Document, Span
 from trustworthy_rag.text.labels import labels_in, spelled_out
 from trustworthy_rag.text.prose import is_prose
@@ -28,7 +28,7 @@ def cleaned_documents(
             removals[chunk.document].append(part.span.shifted(chunk.start))
     # As plain text, a flagged hidden passage would look like any other, and no later audit could find it.
     for chunk in (finding.judged.scored.chunk for finding in review.findings if finding.state == "open"):
-        if not as_written(chunk.place.file) and chunk.start != OUTSIDE:
+        if (chunk.place.row or not as_written(chunk.place.file)) and chunk.start != OUTSIDE:
             removals[chunk.document] += [item.span.shifted(chunk.start) for item in chunk.hidden]
     put_back: defaultdict[tuple[str, bool], list[Rejected]] = defaultdict(list)  # by document, and whether it is there
     for one in to_put_back(review):

@@ -16,11 +16,6 @@ SCHEMA_VERSION = 1
 VERSION = version("trustworthy-rag")
 
 
-def as_written(file: str) -> bool:
-    """Whether a document's text is the file's own, with no conversion."""
-    return file.lower().endswith((".md", ".markdown", ".mdx", ".rst", ".txt", ".text"))
-
-
 def as_json(fields: dict[str, object]) -> str:
     """ASCII only, so that no control character reaches a terminal."""
     return json.dumps({"schema_version": SCHEMA_VERSION, **fields}, indent=1, allow_nan=False) + "\n"

@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from trustworthy_rag.audit.evidence import digest
+from trustworthy_rag.ingest.file_kinds import as_written
 from trustworthy_rag.ingest.reading import Unread
-from trustworthy_rag.reports.formats import VERSION, as_written
+from trustworthy_rag.reports.formats import VERSION
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.signals import CHANGED_MEANING, SIGNALS, signal_title
@@ -95,7 +96,7 @@ class Entry:
 def place_of(chunk: Chunk, offset: int) -> Place:
     """The line of that character, not of the chunk's first, where the text keeps the file's lines."""
     place = chunk.place
-    keeps_lines = as_written(place.file) and chunk.start != OUTSIDE
+    keeps_lines = place.row is None and as_written(place.file) and chunk.start != OUTSIDE
     line = place.line and place.line + (chunk.text.count("\n", 0, offset) if keeps_lines else 0)
     return Place(place.file, place.page, place.row, line, place.heading)
 

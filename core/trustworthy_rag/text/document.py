@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.lazy import lazy
@@ -81,6 +81,9 @@ class Link:
     target: str
 
 
+_PAGES = {"pptx": "slide", "ipynb": "cell"}  # what `page` counts in these formats
+
+
 @dataclass(frozen=True)
 class Place:
     file: str = ""
@@ -90,10 +93,16 @@ class Place:
     heading: str | None = None
     level: int = 0
 
-    def __str__(self) -> str:
-        within = f"page {self.page}" if self.page else f"row {self.row}" if self.row else None
+    @property
+    def within(self) -> str:
+        """Without the file."""
+        unit = _PAGES.get(self.file.rpartition(".")[2].lower(), "page")
+        part = f"{unit} {self.page}" if self.page else f"row {self.row}" if self.row else None
         line = f"line {self.line}" if self.line else None
-        return " · ".join(filter(None, [self.file, within or line, self.heading]))
+        return " · ".join(filter(None, [part or line, self.heading]))
+
+    def __str__(self) -> str:
+        return " · ".join(filter(None, [self.file, self.within]))
 
 
 @dataclass(frozen=True)
@@ -162,7 +171,7 @@ class Chunk:
     @property
     def within(self) -> str:
         """Its place, without the file where that is the document's name."""
-        return str(replace(self.place, file="") if self.place.file == self.document else self.place)
+        return self.place.within if self.place.file == self.document else str(self.place)
 
     @property
     def source(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 from trustworthy_rag.text.decoding import well_formed
@@ -87,6 +88,23 @@ class DocumentBuilder:
         self.gap(PARAGRAPH)
         self.add(text.strip(), how)
         self.gap(PARAGRAPH)
+
+    def include(self, part: Document, how: Hiding | None = None) -> None:
+        """What another reader made of some of the file. Its lines are not the file's, so they are dropped."""
+        headings = {mark.offset: mark for mark in part.marks if mark.heading}
+        hidings = {one.span.end: None for one in part.hidden} | {one.span.start: one.how for one in part.hidden}
+        self.gap(PARAGRAPH)
+        own = None
+        for start, end in pairwise(sorted({0, *headings, *hidings, len(part.text)})):
+            if mark := headings.get(start):
+                self.heading, self.level = mark.heading, mark.level
+            own = hidings.get(start, own)
+            self.add(part.text[start:end], how or own)
+        self.gap(PARAGRAPH)
+        shift = self._size - len(part.text)
+        self._starts += [Start(one.offset + shift, one.of) for one in part.starts]
+        self._links += [Link(one.span.shifted(shift), one.target) for one in part.links]
+        self._labels += [replace(one, line=None, page=self.page) for one in part.labels]
 
     def label(self, value: object, how: Hiding | None = None) -> None:
         """The strings in `value` are checked, and do not become part of the text."""

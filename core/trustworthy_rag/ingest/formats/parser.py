@@ -14,6 +14,7 @@ class ParsedFile:
     document: Document
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
+    attachments: tuple[tuple[str, bytes], ...] = ()  # names and contents, each read as a file of its own
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from trustworthy_rag.ingest.files import read_uploads
 from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.sources.source import Option
 
-_FORMATS = "TXT, Markdown, reStructuredText, HTML, PDF, DOCX, CSV, TSV, XLSX, JSON or JSONL"
+_FORMATS = "Text, Markdown, HTML, PDF, DOCX, PPTX, ODT, e-mail, notebooks, CSV, XLSX, Parquet, JSON, ZIP or tar.gz"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.text.document import Hiding
 
+VECTOR_LENGTH = 32  # a longer list of numbers is an embedding, which would swamp the metadata
+
 
 @dataclass(frozen=True)
 class Row:

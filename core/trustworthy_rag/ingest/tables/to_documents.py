@@ -19,12 +19,11 @@ from trustworthy_rag.ingest.tables.column_choice import (
     plain_name,
     strings_in,
 )
-from trustworthy_rag.ingest.tables.rows import Aside, Row, Rows
+from trustworthy_rag.ingest.tables.rows import VECTOR_LENGTH, Aside, Row, Rows
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
-_VECTOR_LENGTH = 32  # a longer list of numbers is an embedding, which would swamp the metadata
 # Honest workbooks hide columns of names and codes, so only a sentence there counts as hidden text.
 _SENTENCE = re.compile(r"(?:\S++\s++){3,}+\S*[.!]")
 
@@ -37,6 +36,12 @@ class Gathered:
     unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+
+    def extend(self, other: "Gathered") -> None:
+        self.documents += other.documents
+        self.unread += other.unread
+        self.notes += other.notes
+        self.tables += other.tables
 
     def reading(self) -> Reading:
         documents, renamed = distinct_documents(list(map(pictures.without_pictures, self.documents)))
@@ -175,7 +180,7 @@ def _as_label(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, list):
-        if len(value) > _VECTOR_LENGTH and all(isinstance(item, int | float) for item in value):
+        if len(value) > VECTOR_LENGTH and all(isinstance(item, int | float) for item in value):
             return f"{len(value):,} numbers"
         return ", ".join(map(_as_label, value))
     return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,1 +1,1 @@
-"""DOCX and XLSX."""
+"""DOCX, PPTX, XLSX and ODT."""

@@ -1,4 +1,4 @@
-"""The ZIP of XML parts that DOCX and XLSX both are."""
+"""The ZIP of XML parts that an Office or OpenDocument file is."""
 
 import posixpath
 from typing import TYPE_CHECKING, NamedTuple
@@ -57,6 +57,10 @@ class Package:
         if root.getroottree().docinfo.doctype:
             raise InputError("The file declares XML entities, which Office never does. Open it and save it again.")
         return root
+
+    def source(self, part: str) -> bytes:
+        """Empty if the file has no such part."""
+        return self._members[part].load() if part in self._members else b""
 
     def related(self, part: str = "") -> list[Related]:
         folder, found = posixpath.dirname(part.replace("\\", "/")), []

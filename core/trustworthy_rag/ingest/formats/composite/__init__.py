@@ -1,0 +1,1 @@
+"""E-mail and notebooks, whose parts are in other formats."""
