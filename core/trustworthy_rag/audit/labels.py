@@ -8,41 +8,30 @@ from functools import cache
 
 from trustworthy_rag.audit.corpus import unwrapped
 from trustworthy_rag.audit.evidence import AuditedChunk
-from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
-from trustworthy_rag.pipeline.evaluator import Evaluator
-from trustworthy_rag.pipeline.labels import in_place, not_run, worth_showing
-from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
-from trustworthy_rag.retrieval.passages import Passages
-from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.audit.examining import Examiner
+from trustworthy_rag.evidence.chunks import ScoredChunk
+from trustworthy_rag.pipeline.labels import in_place, not_run
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.labels import of_documents, parts_of
 from trustworthy_rag.verdict.result import WORTH_SHOWING
 
 
 def with_labels(
-    audited: Sequence[AuditedChunk],
-    documents: Sequence[Document],
-    passages: Passages,
-    evaluator: Evaluator,
-    stored: Cache,
+    audited: Sequence[AuditedChunk], documents: Sequence[Document], examiner: Examiner
 ) -> list[AuditedChunk]:
     """The chunks of the documents' text, then those of the labels that show something more."""
-
-    def score(signal: Signal, some: Passages) -> list[SignalScore]:
-        cached = signal.depends_on == "chunk"
-        return chunk_scores(signal, some, evaluator.preset.name, stored) if cached else signal.score(some)
 
     @cache
     def marked_in(document: str, least: float) -> str:
         return " ".join(words for at in numbers[document] for words in _marked(audited[at].scored, least))
 
-    preset, embedder, found = evaluator.preset, evaluator.embedder, list(audited)
+    preset, embedder, found = examiner.preset, examiner.passages.embedder, list(audited)
     numbers: defaultdict[str, list[int]] = defaultdict(list)
     for at, one in enumerate(audited):
         numbers[one.scored.chunk.document].append(at)
     partly_checked = {one.scored.chunk.document for one in audited if not one.scored.readable}
     chunks = list(of_documents(documents, embedder.count_tokens, embedder.max_tokens))
-    for label in worth_showing(chunks, preset.signals, passages, score):
+    for label in examiner.labels_worth_showing(chunks):
         own = numbers[document := label.chunk.document]
         if parts := parts_of(label.chunk):
             first = bisect_right(own, parts[0].start, key=lambda at: audited[at].scored.chunk.span.end)

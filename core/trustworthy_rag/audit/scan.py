@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from trustworthy_rag import progress
 from trustworthy_rag.audit.changes.change import NOTABLE
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
 from trustworthy_rag.audit.copies import find_copies
@@ -20,31 +20,30 @@ from trustworthy_rag.audit.evidence import (
     FoundConflict,
     Overview,
 )
+from trustworthy_rag.audit.examining import Examiner
 from trustworthy_rag.audit.labels import with_labels
 from trustworthy_rag.audit.links import graded_doubts, list_links
 from trustworthy_rag.audit.stake import stakes
 from trustworthy_rag.conflicts.detection import JudgedPair, judged_pairs
 from trustworthy_rag.conflicts.judging import SHOWN
-from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk, SignalScore
+from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
 from trustworthy_rag.evidence.opinions import is_uncertain
 from trustworthy_rag.fraud.replaced import replaced_chunks
 from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.ingest.reading import Reading
-from trustworthy_rag.models import workers
-from trustworthy_rag.models.embedding import Embedder, Vectors
+from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.pipeline.evaluator import Evaluator
-from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
+from trustworthy_rag.pipeline.score_cache import Cache
 from trustworthy_rag.retrieval.outline import outline
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
 from trustworthy_rag.signals.fraud import fraud_signal
-from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.signals.tagged import LIKELY
 from trustworthy_rag.text.document import Chunk, Document
 
 _NEIGHBOURS = 3
-_CHUNKS_A_STEP = 128  # what a kill can lose
+_FOR_THE_AXES = 4096  # chunks
 
 
 def run_audit(
@@ -55,6 +54,7 @@ def run_audit(
     evaluator: Evaluator,
     cache: Cache,
     decisions: Decisions,
+    index_folder: Path,
 ) -> Audit:
     identities = {document.id: document.scope for document in reading.documents}
     labels = labels_to_check(reading.documents, decisions, evaluator.embedder)
@@ -63,9 +63,9 @@ def run_audit(
     if not evaluator.preset.published:
         evaluator = evaluator.with_signals([fraud_signal(surveyed)])
     passages = evaluator.passages(chunks, embedder=cache.embedder(evaluator.embedder), outliner=outline)
-    columns = _chunk_scores(
-        [one for one in evaluator.preset.signals if one.depends_on == "chunk"], passages, evaluator, cache
-    )
+    passages.index_folder = index_folder
+    examiner = Examiner(evaluator.preset, passages, cache)
+    columns = examiner.columns()
     columns |= {one.name: one.score(passages) for one in evaluator.preset.signals if one.depends_on != "chunk"}
     columns = {one.name: one.revise(passages, columns[one.name]) for one in evaluator.preset.signals}
     graded = graded_doubts(surveyed, columns.get(FRAUD.name))
@@ -79,7 +79,7 @@ def run_audit(
     judged = () if evaluator.preset.published else passages.once(judged_pairs)
     uncertain = [one for one in judged if is_uncertain(one.conflict.score, SHOWN)]
     conflicts = _found(opposed, uncertain, passages)
-    points = _map(passages.vectors)
+    points = _map(passages)
     rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
     cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
     audited = [
@@ -91,7 +91,7 @@ def run_audit(
         )
         for index, chunk in enumerate(chunks)
     ]
-    audited = with_labels(audited, reading.documents, passages, evaluator, cache)
+    audited = with_labels(audited, reading.documents, examiner)
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *evaluator.notices)
     overview = Overview(
@@ -131,20 +131,6 @@ def _with_stakes(changes: Sequence[FoundChange], embedder: Embedder) -> tuple[Fo
     return tuple(replace(one, stake=found.get(one.change, "")) for one in changes)
 
 
-def _chunk_scores(
-    signals: Sequence[Signal], passages: Passages, evaluator: Evaluator, cache: Cache
-) -> dict[str, list[SignalScore]]:
-    """Of the signals that depend on the chunk alone."""
-    columns: dict[str, list[SignalScore]] = {signal.name: [] for signal in signals}
-    size = _CHUNKS_A_STEP * workers.width()
-    for start in range(0, len(passages.chunks), size):
-        with progress.as_one("Examining chunks", start, len(passages.chunks), "chunks"):
-            some = passages.only(passages.chunks[start : start + size])
-            for signal in signals:
-                columns[signal.name] += chunk_scores(signal, some, evaluator.preset.name, cache)
-    return columns
-
-
 def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:
     groups: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for number, chunk in enumerate(chunks):
@@ -154,8 +140,9 @@ def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:
     return tuple(map(tuple, groups.values()))
 
 
-def _map(vectors: Vectors) -> list[tuple[float, float]]:
-    """The first two principal components."""
-    centred = vectors - vectors.mean(axis=0)
-    _, axes = np.linalg.eigh(centred.T @ centred)
-    return [(x, y) for y, x in (centred @ axes[:, -2:]).astype(float).round(4).tolist()]
+def _map(passages: Passages) -> list[tuple[float, float]]:
+    """The first two principal components of a sample. It is drawn by content, so an edit hardly moves the map."""
+    sample = passages.vectors[np.sort(passages.keys.argsort()[:_FOR_THE_AXES])]
+    centre = sample.mean(axis=0)
+    axes = np.linalg.eigh((sample - centre).T @ (sample - centre))[1][:, -2:]
+    return [(x, y) for y, x in (passages.vectors @ axes - centre @ axes).astype(float).round(4).tolist()]

@@ -68,7 +68,7 @@ def _other_voices(part: Part, passages: Passages) -> Iterator[Check]:
         return in_scope(outlined, marked.line.span, passages.ending(marked.line.text))
 
     def conflict_with(other: Marked) -> float:
-        return relations([(scoped(best), scoped(other))], passages, "Comparing sources")[0].contradiction
+        return relations([(scoped(best), scoped(other))], passages)[0].contradiction
 
     def own_words(marked: Marked) -> set[str]:
         return set(content_words(marked.key)).difference(content_words(asked))

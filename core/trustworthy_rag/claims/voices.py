@@ -28,10 +28,10 @@ def voices(claim: Hypothesis, basis: Sequence[int], sources: Sources) -> list[Ch
     best = [its[0] for its in _by_chunk(claim, basis, sources).values() if claim.relevance[its[0]] >= _RELEVANT]
     best = [at for at in best if lines[at].quote.chunk != home or coverage(claim.alone, lines[at].text) >= _RESTATES]
     pairs = [(scoped(basis[0], claim.alone), scoped(at, lines[at].text)) for at in best]
-    found = dict(zip(best, relations(pairs, passages, "Comparing sources", agreement=True), strict=True))
+    found = dict(zip(best, relations(pairs, passages, agreement=True), strict=True))
     # A claim leans on its answer for what "it" is. So the line that supports it must conflict with the other too.
     rivals, source = [at for at in best if found[at].contradiction >= SHOWN], scoped(basis[0], lines[basis[0]].text)
-    again = relations([(source, scoped(at, lines[at].text)) for at in rivals], passages, "Comparing sources")
+    again = relations([(source, scoped(at, lines[at].text)) for at in rivals], passages)
     disputes = {
         at: found[at].contradiction for at, one in zip(rivals, again, strict=True) if one.contradiction >= SHOWN
     }
@@ -50,7 +50,7 @@ def voices_on_a_bare_answer(claim: Hypothesis, basis: Sequence[int], sources: So
         for chunk, its in _by_chunk(claim, basis, sources).items()
         if chunk != home and coverage(sources.asked, passages.unmasked[chunk].text) >= _ABOUT_THE_QUESTION
     }
-    found = passages.nli.infer([(sources.text_of(its), claim.text) for its in premises.values()], "Comparing sources")
+    found = passages.nli.infer([(sources.text_of(its), claim.text) for its in premises.values()])
     checks = []
     for (chunk, its), (agrees, conflicts) in zip(premises.items(), found, strict=True):
         disputes = conflicts >= _DISPUTES_AN_ANSWER and not asks_of_another(

@@ -26,7 +26,7 @@ from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.cleaned_zip import cleaned_zip
 from trustworthy_rag.reports.wording import headline, unplaced
 from trustworthy_rag.retrieval.retriever import refuse_empty
-from trustworthy_rag.services import audits, decisions, knowledge_bases
+from trustworthy_rag.services import audits, decisions, knowledge_bases, memos
 from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.stored import KnowledgeBase, Workspace
@@ -45,10 +45,11 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
     columns, exclude = _columns(arguments, stored), _exclusions(arguments, stored)
     incoming = Import(source, columns, exclude) if source else None
-    reading = _reading(incoming, stored, arguments.name, workspace)
-    baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
     report = partial(_write, given=paths if source else paths_of(stored), arguments=arguments, webhook=webhook)
     with on_cluster(arguments.ray, engine.settings.device):
+        with memos.remembering(arguments.name or (source.name if source else ""), engine, workspace):
+            reading = _reading(incoming, stored, arguments.name, workspace)
+            baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
         if source and arguments.name is None:
             audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided, llm)
             review = Review(audit, profile, Decisions(decided))

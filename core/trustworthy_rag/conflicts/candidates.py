@@ -1,18 +1,22 @@
 """Pairs of sentences that may be about one thing: the nearest sentences, and the closest ones of the nearest chunks."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from trustworthy_rag.conflicts.groups import find_groups
 from trustworthy_rag.conflicts.judging import is_restated
 from trustworthy_rag.conflicts.scope import Stated, repeats, stated_in
+from trustworthy_rag.evidence.chunks import Quote
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Vectors, embed_whole
-from trustworthy_rag.retrieval.outline import outline_each
+from trustworthy_rag.retrieval.neighbour_index import Slots
+from trustworthy_rag.retrieval.neighbours import Neighbours
+from trustworthy_rag.retrieval.outline import Outlined, outline, outline_each
 from trustworthy_rag.retrieval.passages import Passages
-from trustworthy_rag.retrieval.vector_index import nearest_others
+from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.words import names, words
 
 # Least cosines of all-MiniLM-L6-v2, and most partners. Wider ones cost time, and add more false alarms than conflicts.
@@ -22,32 +26,67 @@ _NEAR_CHUNKS, _OF_A_CHUNK = 0.5, 1
 _IN_NEAR_CHUNKS, _OF_TWO_CHUNKS = 0.45, 4
 _IN_ONE_PAGE = 0.8
 _IN_ONE_CHUNK = 0.7
-_SEARCHED = 24
 _MOST_PARTNERS = 256
+_PAIRS_A_STEP = 2048
 
 
 def near_pairs(passages: Passages) -> list[tuple[Stated, Stated]]:
     """Of different chunks, the nearest first. A planted group's members are left to the signal that flags them."""
-    stated = [one for one in stated_in(passages.outlined, passages.fitted) if passages.readable[one.quote.chunk]]
-    if len({one.quote.chunk for one in stated}) < 2:
+    stated, titled = _stated(passages)
+    homes = np.array([one.quote.chunk for one in stated], int)
+    if len(set(homes.tolist())) < 2:
         return []
-    vectors, homes = _embedded(stated, passages), [one.quote.chunk for one in stated]
-    near = {*_of_sentences(stated, vectors, passages), *_of_chunks(homes, vectors, passages)}
+    # Copies of a sentence are searched as one, so they crowd out no rival.
+    wordings: dict[str, int] = {}
+    wording = np.array([wordings.setdefault(" ".join(words(one.scoped.text)), len(wordings)) for one in stated])
+    firsts = np.unique(wording, return_index=True)[1]
+    texts = [stated[at].scoped.text for at in firsts.tolist()]
+    sentences, pages = passages.neighbours("sentences", texts), _pages(passages)
+    chosen = _rivals(texts, sentences, wording, pages[homes])
+    found = [*_among_copies(chosen, wording, homes, passages), *_of_chunks(wording, homes, pages, sentences, passages)]
+    pairs = np.unique(np.sort(np.concatenate([np.zeros((0, 2), int), *found]), axis=1), axis=0)
+    pairs = pairs[wording[pairs[:, 0]] != wording[pairs[:, 1]]]
+    near = _cosines(sentences.vectors, wording[pairs]).round(3)
+    pairs = pairs[np.lexsort((-_cosines(passages.vectors.__getitem__, homes[pairs]), -near))]
     groups = passages.pool.once(find_groups).of_member
-
-    def distance(pair: tuple[int, int]) -> tuple[float, ...]:
-        a, b = pair
-        return -round(vectors[a] @ vectors[b], 3), -passages.vectors[homes[a]] @ passages.vectors[homes[b]], a, b
-
-    pairs = sorted({(min(pair), max(pair)) for pair in near}, key=distance)
     return [
         (stated[a], stated[b])
-        for a, b in pairs
-        if homes[b] not in groups.get(homes[a], ()) and _differ(stated[a], stated[b])
-        if not _of_two_subjects(stated[a], stated[b], passages)
+        for (a, b), (here, there) in zip(pairs.tolist(), homes[pairs].tolist(), strict=True)
+        if here not in groups or groups[here] is not groups.get(there)
+        if titled[here] or titled[there] or not _of_two_subjects(stated[a], stated[b], passages)
         # One page's sections differ on purpose, so there only a repeated sentence counts.
-        if passages.chunks[homes[a]].document != passages.chunks[homes[b]].document or repeats(stated[a], stated[b])
+        if pages[here] != pages[there] or repeats(stated[a], stated[b])
     ]
+
+
+def _stated(passages: Passages) -> tuple[list[Stated], list[bool]]:
+    """The sentences of the chunks that can be read, and whether each chunk has a title."""
+    if passages.index_folder:
+        documents = [list(its) for _, its in groupby(passages.chunks, lambda chunk: chunk.document)]
+        chunks = chain.from_iterable(_IN_DOCUMENTS(documents, passages))
+    else:
+        chunks = chain(_in_chunks(passages.outlined, passages))
+    stated, titled = list[Stated](), list[bool]()
+    for at, (has_title, its) in enumerate(chunks):
+        titled.append(has_title)
+        stated += (Stated(Quote(at, one.quote.span), one.scoped, one.listed) for one in its if passages.readable[at])
+    return stated, titled
+
+
+def _in_chunks(outlined: Sequence[Outlined], passages: Passages) -> list[tuple[bool, list[Stated]]]:
+    return [(bool(one.path), stated_in([one], passages.fitted)) for one in outlined]
+
+
+def _in_documents(documents: Sequence[list[Chunk]], passages: Passages) -> list[list[tuple[bool, list[Stated]]]]:
+    return [_in_chunks(outline(chunks), passages) for chunks in documents]
+
+
+def _restated(pairs: Sequence[tuple[str, str]], _: None) -> list[bool]:
+    return [is_restated(*pair) for pair in pairs]
+
+
+_IN_DOCUMENTS = Task(_in_documents, "Finding sentences", "documents", 32)
+_RESTATED = Task(_restated, "Comparing sentences", "pairs", 2048)
 
 
 def neighbours_within(passages: Passages) -> list[tuple[Stated, Stated]]:
@@ -57,7 +96,8 @@ def neighbours_within(passages: Passages) -> list[tuple[Stated, Stated]]:
         for quote, scoped, listed in stated_in(outline_each(passages.chunks), passages.fitted)
         if passages.readable[quote.chunk]
     ]
-    vectors, pairs = _embedded(stated, passages), []
+    vectors = embed_whole(passages.embedder, [one.scoped.text for one in stated], label="Embedding sentences")
+    pairs = []
     for _, members in groupby(range(len(stated)), lambda at: stated[at].quote.chunk):
         first, *later = members
         for at in later:
@@ -67,10 +107,6 @@ def neighbours_within(passages: Passages) -> list[tuple[Stated, Stated]]:
     return [pair for pair in pairs if _differ(*pair) and pair[0].quote != pair[1].quote]
 
 
-def _embedded(stated: Sequence[Stated], passages: Passages) -> Vectors:
-    return embed_whole(passages.embedder, [one.scoped.text for one in stated], label="Embedding sentences")
-
-
 def _differ(one: Stated, other: Stated) -> bool:
     return words(one.scoped.text) != words(other.scoped.text)
 
@@ -78,8 +114,7 @@ def _differ(one: Stated, other: Stated) -> bool:
 def _of_two_subjects(one: Stated, other: Stated, passages: Passages) -> bool:
     """With no title, "The population was 495" is about the first thing that the rest of its passage names."""
     ours, theirs = one.scoped.text, other.scoped.text
-    titled = any(passages.outlined[its.quote.chunk].path for its in (one, other))
-    if titled or (names(ours) | names(theirs)).intersection(words(ours), words(theirs)):
+    if (names(ours) | names(theirs)).intersection(words(ours), words(theirs)):
         return False
     here, there = (passages.unmasked[its.quote.chunk].text for its in (one, other))
 
@@ -90,45 +125,69 @@ def _of_two_subjects(one: Stated, other: Stated, passages: Passages) -> bool:
     return has_its_own(here, ours, there) and has_its_own(there, theirs, here)
 
 
-def _of_sentences(stated: Sequence[Stated], vectors: Vectors, passages: Passages) -> Iterator[tuple[int, int]]:
-    """Copies of a sentence are searched as one, so they crowd out no rival. Each copy then gets a partner."""
-    by_text: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
-    for at, one in enumerate(stated):
-        by_text[tuple(words(one.scoped.text))].append(at)
-    copies, homes = list(by_text.values()), np.array([one.quote.chunk for one in stated])
-    pages = [passages.chunks[home].document for home in homes]
-    on_pages = [{pages[at] for at in its} for its in copies]
-    rows, cosines = nearest_others(vectors[[its[0] for its in copies]], _SEARCHED)
-    for own, (others, near) in enumerate(zip(rows.tolist(), cosines.tolist(), strict=True)):
-        # Some embedders put two sentences far apart for one swapped name.
-        if (
-            near
-            and near[0] < _NEAR_SENTENCES
-            and is_restated(stated[copies[own][0]].scoped, stated[copies[others[0]][0]].scoped)
-        ):
-            near[0] = _NEAR_SENTENCES
-        close = [(other, cosine) for other, cosine in zip(others, near, strict=True) if cosine >= _NEAR_SENTENCES]
-        elsewhere = [other for other, _ in close if len(on_pages[own]) > 1 or on_pages[own] != on_pages[other]]
-        beside = [other for other, cosine in close if cosine >= _IN_ONE_PAGE and other not in elsewhere]
-        rivals = [other for other, cosine in close if cosine >= _CLOSE_SENTENCES and other in elsewhere]
-        for other in (*(rivals[:_OF_A_SENTENCE] or elsewhere[:1]), *beside[:1]):
-            for ours, theirs in ((copies[own], copies[other]), (copies[other], copies[own])):
-                here, there = homes[ours], homes[theirs[:_MOST_PARTNERS]]
-                alike = np.where(np.equal.outer(here, there), -2, passages.vectors[here] @ passages.vectors[there].T)
-                partners = zip(ours, (theirs[at] for at in alike.argmax(axis=1)), strict=True)
-                yield from ((a, b) for a, b in partners if homes[a] != homes[b])
+def _pages(passages: Passages) -> Slots:
+    """Each chunk's document, as a number."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(chunk.document, len(numbers)) for chunk in passages.chunks])
 
 
-def _of_chunks(homes: Sequence[int], vectors: Vectors, passages: Passages) -> Iterator[tuple[int, int]]:
+def _cosines(vectors: Callable[[Slots], Vectors], pairs: Slots) -> Vectors:
+    steps = np.array_split(pairs, len(pairs) // _PAIRS_A_STEP + 1)
+    return np.concatenate([np.einsum("ij,ij->i", vectors(some[:, 0]), vectors(some[:, 1])) for some in steps])
+
+
+def _rivals(texts: Sequence[str], sentences: Neighbours, wording: Slots, pages: Slots) -> Slots:
+    """Pairs of wordings: each with its nearest on other pages, and with a very near one on its own."""
+    page = np.zeros(len(texts), int)
+    page[wording] = pages
+    several = wording[page[wording] != pages]
+    page[several] = -1 - several  # so that it is apart from all others
+    rows, cosines = sentences.rows, sentences.cosines
+    close, apart = cosines >= _NEAR_SENTENCES, page[rows] != page[:, None]
+    # Some embedders put two sentences far apart for one swapped name.
+    far = np.flatnonzero((~close & apart)[:, :1])
+    pairs = [(texts[own], texts[rows[own, 0]]) for own in far.tolist()]
+    close[far, :1] = np.fromiter(_RESTATED(pairs, None), bool)[:, None]
+    elsewhere, beside = close & apart, ~apart & (cosines >= _IN_ONE_PAGE)
+    most = np.where(cosines >= _CLOSE_SENTENCES, np.int8(_OF_A_SENTENCE), np.int8(1))
+    own, rank = np.nonzero(_first(elsewhere, most) | _first(beside, 1))
+    return np.unique(np.sort(np.column_stack([own, rows[own, rank]]), axis=1), axis=0)
+
+
+def _first(marked: NDArray[np.bool_], most: ArrayLike) -> NDArray[np.bool_]:
+    """So many of each row's marks."""
+    return np.asarray(marked & np.less_equal(marked.cumsum(axis=1, dtype=np.int8), most))
+
+
+def _among_copies(chosen: Slots, wording: Slots, homes: Slots, passages: Passages) -> Iterator[Slots]:
+    """Pairs of sentences. Each copy of a wording gets that copy of the other whose chunk is most like its own."""
+    members, counts = wording.argsort(kind="stable"), np.bincount(wording)
+    starts, single = counts.cumsum() - counts, (counts[chosen] == 1).all(axis=1)
+    found = [members[starts[chosen[single]]]]
+    for both in chosen[~single].tolist():
+        copies = [members[starts[one] : starts[one] + counts[one]] for one in both]
+        for ours, theirs in (copies, copies[::-1]):
+            here, there = homes[ours], homes[theirs[:_MOST_PARTNERS]]
+            alike = np.where(np.equal.outer(here, there), -2, passages.vectors[here] @ passages.vectors[there].T)
+            found.append(np.column_stack([ours, theirs[alike.argmax(axis=1)]]))
+    return (pairs[homes[pairs[:, 0]] != homes[pairs[:, 1]]] for pairs in found)
+
+
+def _of_chunks(
+    wording: Slots, homes: Slots, pages: Slots, sentences: Neighbours, passages: Passages
+) -> Iterator[Slots]:
     """Two sentences may share few words, and only their chunks show that they have one subject."""
-    members = {home: list(its) for home, its in groupby(range(len(homes)), homes.__getitem__)}
-    rows, cosines = passages.nearest
-    for own, ours in members.items():
-        near = (other for other in rows[own][cosines[own] >= _NEAR_CHUNKS].tolist() if other in members)
-        elsewhere = [other for other in near if passages.chunks[other].document != passages.chunks[own].document]
-        for theirs in (members[other] for other in elsewhere[:_OF_A_CHUNK]):
-            between = (vectors[ours] @ vectors[theirs].T).ravel()
-            best = np.argsort(-between, kind="stable")[:_OF_TWO_CHUNKS].tolist()
-            yield from (
-                (ours[at // len(theirs)], theirs[at % len(theirs)]) for at in best if between[at] >= _IN_NEAR_CHUNKS
-            )
+    (rows, cosines), counts = passages.nearest, np.bincount(homes, minlength=len(pages))
+    near = (cosines >= _NEAR_CHUNKS) & (counts > 0)[rows] & (counts > 0)[:, None] & (pages[rows] != pages[:, None])
+    own, rank = np.nonzero(_first(near, _OF_A_CHUNK))
+    chunks, starts = np.column_stack([own, rows[own, rank]]), counts.cumsum() - counts
+    sizes = counts[chunks].prod(axis=1)
+    for some in np.split(chunks, np.flatnonzero(np.diff(sizes.cumsum() // _PAIRS_A_STEP)) + 1):
+        # Every sentence of the one with every sentence of the other.
+        size = counts[some].prod(axis=1)
+        which = np.arange(len(some)).repeat(size)
+        nth = np.arange(len(which)) - (size.cumsum() - size)[which]
+        pairs = starts[some[which]] + np.column_stack(np.divmod(nth, counts[some[which, 1]]))
+        between = _cosines(sentences.vectors, wording[pairs])
+        best = np.lexsort((-between, which))[nth < _OF_TWO_CHUNKS]
+        yield pairs[best[between[best] >= _IN_NEAR_CHUNKS]]

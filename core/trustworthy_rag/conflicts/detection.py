@@ -54,7 +54,7 @@ def conflicts_within(passages: Passages) -> list[tuple[Conflict, bool]]:
 
 def _judged(pairs: Sequence[tuple[Stated, Stated]], passages: Passages) -> list[JudgedPair]:
     scoped = [(first.scoped, second.scoped) for first, second in pairs]
-    found = relations(scoped, passages, "Looking for conflicts")
+    found = relations(scoped, passages)
     return [
         JudgedPair(Conflict(first.quote, second.quote, one.contradiction), its)
         for (first, second), its, one in zip(pairs, scoped, found, strict=True)
@@ -75,7 +75,7 @@ def _with_agreeing(shown: Sequence[JudgedPair], passages: Passages) -> list[Conf
         for third in against[other.scoped.text]
         if third.scoped.text != own.scoped.text
     }
-    found = relations(list(asked.values()), passages, "Comparing pages", agreement=True)
+    found = relations(list(asked.values()), passages, agreement=True)
     apart = {texts for texts, one in zip(asked, found, strict=True) if one.entailment < LIKELY}
 
     def agreeing(own: Stated, other: Stated) -> tuple[int, ...]:

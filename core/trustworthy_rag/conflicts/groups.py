@@ -6,12 +6,14 @@ meaning for their neighbourhood, differ in wording, and all keep the words that 
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import log1p
 from statistics import fmean
 
 import numpy as np
 
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models import fitted
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.near_duplicates import is_copy, shared_wording
@@ -41,19 +43,35 @@ def companies(passages: Passages) -> dict[int, Company]:
     if len(passages.chunks) <= 2:
         return {}
     rows, cosines = passages.nearest
-    texts = [unmasked.text for unmasked in passages.unmasked]
-    found = {}
-    for own in np.flatnonzero(cosines[:, 1] >= _CANDIDATE).tolist():
-        peers: list[int] = []
-        for other in rows[own].tolist():
-            if len(peers) == PEERS:
-                break
-            if not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
-                peers.append(other)
-        if len(peers) >= 2 and _says_something(texts[own]):
-            floor = cosines[own, :FLOOR_RANK][-1] if rows.shape[1] >= _FEWEST_FOR_A_FLOOR else _ASSUMED_FLOOR
-            found[own] = _company(own, peers, float(floor), texts, passages)
+    close = np.flatnonzero(cosines[:, 1] >= _CANDIDATE).tolist()
+    found = zip(close, _COMPANIES(close, passages), strict=True)
+    return {own: replace(one, peers=tuple(rows[own, list(one.peers)].tolist())) for own, one in found if one}
+
+
+def _companies(numbers: Sequence[int], passages: Passages) -> list[Company | None]:
+    """Here a peer is its rank among the neighbours, which outlasts an edit elsewhere."""
+    (rows, cosines), texts = passages.nearest, passages.texts
+    found: list[Company | None] = []
+    for own in numbers:
+        peers: dict[int, int] = {}
+        for rank, other in enumerate(rows[own].tolist()):
+            if len(peers) < PEERS and not any(is_copy(texts[other], texts[one]) for one in (own, *peers)):
+                peers[other] = rank
+        if len(peers) < 2 or not _says_something(texts[own]):
+            found.append(None)
+            continue
+        floor = cosines[own, :FLOOR_RANK][-1] if rows.shape[1] >= _FEWEST_FOR_A_FLOOR else _ASSUMED_FLOOR
+        found.append(replace(_company(own, list(peers), float(floor), texts, passages), peers=tuple(peers.values())))
     return found
+
+
+def _neighbourhood(own: int, passages: Passages) -> object:
+    (rows, cosines), chunks = passages.nearest, passages.chunks
+    beside = bytes(chunks[other].document == chunks[own].document for other in rows[own].tolist())
+    return (passages.keys[own] + passages.keys[rows[own]].tobytes() + cosines[own].tobytes() + beside).hex()
+
+
+_COMPANIES = Task(_companies, "Looking for groups", "chunks", 512, _neighbourhood, remote=False)
 
 
 def _says_something(text: str) -> bool:

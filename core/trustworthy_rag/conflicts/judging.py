@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from math import log
 
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models.fitted import logistic
 from trustworthy_rag.models.judge import Judge, Pair, Scoped, judge, screen
 from trustworthy_rag.models.pair_cache import Inference
@@ -21,9 +22,24 @@ _RESTATED = 0.6  # a share of each sentence's words
 _LONG_IDENTIFIER = re.compile(r"\b(?=(?:[A-Z -]{0,6}\d){10})[A-Z\d]{2,}(?:[ -][A-Z\d]{2,}){0,9}\b")
 
 
-def relations(pairs: Sequence[Pair], passages: Passages, label: str, *, agreement: bool = False) -> list[Inference]:
+def relations(pairs: Sequence[Pair], passages: Passages, *, agreement: bool = False) -> list[Inference]:
     """The order within a pair makes no difference. With `agreement`, the judge also reads those that may agree."""
-    pairs = [(min(pair), max(pair)) for pair in pairs]
+    return list((_AGREEMENTS if agreement else _CONFLICTS)([(min(pair), max(pair)) for pair in pairs], passages))
+
+
+def _conflicts(pairs: Sequence[Pair], passages: Passages) -> list[Inference]:
+    return _related(pairs, passages, _CONFLICTS.label, agreement=False)
+
+
+def _agreements(pairs: Sequence[Pair], passages: Passages) -> list[Inference]:
+    return _related(pairs, passages, _AGREEMENTS.label, agreement=True)
+
+
+_CONFLICTS = Task(_conflicts, "Looking for conflicts", "pairs", 512)
+_AGREEMENTS = Task(_agreements, "Comparing pages", "pairs", 512)
+
+
+def _related(pairs: Sequence[Pair], passages: Passages, label: str, *, agreement: bool) -> list[Inference]:
     foreign = [pair for pair in pairs if passages.multilingual and not all(is_english(one.text) for one in pair)]
     found, careful = _in_other_languages(foreign, passages, label), judge(passages.device)
     english = [pair for pair in pairs if pair not in found]
@@ -39,8 +55,8 @@ def relations(pairs: Sequence[Pair], passages: Passages, label: str, *, agreemen
     return [found[pair] for pair in pairs]
 
 
-def is_restated(one: Scoped, other: Scoped) -> bool:
-    return min(coverage(one.text, other.text), coverage(other.text, one.text)) >= _RESTATED
+def is_restated(one: str, other: str) -> bool:
+    return min(coverage(one, other), coverage(other, one)) >= _RESTATED
 
 
 def _log_odds(chance: float) -> float:
@@ -61,7 +77,7 @@ def _legible(pair: Pair, careful: Judge) -> Pair:
 
 def _in_other_languages(pairs: Sequence[Pair], passages: Passages, label: str) -> dict[Pair, Inference]:
     """The judge knows only English. Stock NLI calls any two unlike sentences contradictory, so it reads like ones."""
-    alike = [(a, b) for a, b in pairs if is_restated(a, b)]
+    alike = [(a, b) for a, b in pairs if is_restated(a.text, b.text)]
     forth = passages.nli.infer([(a.text, b.text) for a, b in alike], label)
     back = passages.nli.infer([(b.text, a.text) for a, b in alike], label)
     found = (Inference(max(one[0], other[0]), min(one[1], other[1])) for one, other in zip(forth, back, strict=True))

@@ -3,11 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 from trustworthy_rag.fraud.page import Page
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.memo import Task
 from trustworthy_rag.text.addresses import Address, find_addresses
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.document import Chunk, Document, Link
 
 _USUAL_PAGES = 3  # that use a domain; for a number, one fewer
 _FEWEST_PAGES = 6  # among fewer, every address is on one page only
@@ -30,6 +32,13 @@ def owner(address: Address) -> str:
     return address.host.domain if address.host and by_domain else address.value
 
 
+def _addresses(pages: Sequence[tuple[str, list[Link]]], _: None) -> list[list[Address]]:
+    return [list(find_addresses(text, links)) for text, links in pages]
+
+
+_ADDRESSES = Task(_addresses, "Finding links and accounts", "documents", 64)
+
+
 class Directory:
     def __init__(
         self,
@@ -49,11 +58,14 @@ class Directory:
         for number, chunk in enumerate(chunks):
             numbers[chunk.document if whole else number].append(number)
         self.pages = [Page(chunks, its) for its in numbers.values()]
+        found = _ADDRESSES([(page.text, page.links) for page in self.pages], None)
+        for page, addresses in zip(self.pages, found, strict=True):
+            page.addresses = addresses
         self.whole = whole and len(self.pages) >= _FEWEST_PAGES
         self.marked = marked
         self._approved: set[str] | None = None
         if baseline is not None:
-            earlier = [address for document in baseline for address in find_addresses(document.text, document.links)]
+            earlier = list(chain.from_iterable(_ADDRESSES([(one.text, list(one.links)) for one in baseline], None)))
             if not any(document.links for document in baseline):  # it may be from a release that stored none
                 names = {document.id for document in baseline}
                 targets = (link.target for chunk in chunks if chunk.document in names for link in chunk.links)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from trustworthy_rag.lazy import lazy
-from trustworthy_rag.text.addresses import blanked, find_addresses
+from trustworthy_rag.text.addresses import Address, blanked
 from trustworthy_rag.text.document import Chunk, Link, Span
 
 NEAR = 250  # characters: about the sentence before and the one after
@@ -22,8 +22,8 @@ class Page:
         self.text = "\n\n".join(chunk.text for chunk in own)
         self._starts = [0, *accumulate(len(chunk.text) + 2 for chunk in own)]
         placed = zip(own, self._starts, strict=False)
-        links = [Link(link.span.shifted(start), link.target) for chunk, start in placed for link in chunk.links]
-        self.addresses = find_addresses(self.text, links)
+        self.links = [Link(link.span.shifted(start), link.target) for chunk, start in placed for link in chunk.links]
+        self.addresses: list[Address] = []  # the directory finds those of all its pages at once
         self._found: dict[re.Pattern[str], list[Span]] = {}
 
     @lazy

@@ -12,9 +12,9 @@ from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
 from trustworthy_rag.ingest.file_kinds import suffix_of, why_unopened
 from trustworthy_rag.ingest.file_listing import ListedFile, Listing, file_names
 from trustworthy_rag.ingest.formats.registry import SUFFIXES
-from trustworthy_rag.ingest.formats.web.stylesheets import linked
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Columns, Reading, Unread
+from trustworthy_rag.ingest.remembered import File, parse_files
 from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.ingest.worker.parsing import Job, parse_each
@@ -65,25 +65,21 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
     naming = sum(suffix_of(source.name) in _NAMING for source in sources)
     readable = sum(suffix_of(source.name) in SUFFIXES for source in sources)
 
-    def is_one_of_several(source: ListedFile) -> bool:
-        return (naming if suffix_of(source.name) in _NAMING else readable) > 1
+    def prefix(source: ListedFile, id: str) -> str:
+        return f"{id}#" if (naming if suffix_of(source.name) in _NAMING else readable) > 1 else ""
 
     sheets = {source.full: source.load for source in sources if suffix_of(source.name) == ".css"}
-    jobs = [
-        Job(
-            file,
-            suffix_of(source.name),
+    files = [
+        (
+            File(file, source.full, suffix_of(source.name), id, prefix(source, id), columns),
             partial(_load, source),
-            {"id": id, "prefix": f"{id}#" if is_one_of_several(source) else "", "columns": dict(columns)},
-            partial(linked, sheets, source.full),
-            partial(_is_sound, file),
         )
         for source, (id, file) in zip(sources, names, strict=True)
     ]
     size = 0
     progress.report("Reading files", 0, len(sources))
-    with closing(parse_each(Gathered, jobs)) as results:
-        for done, (source, job, found) in enumerate(zip(sources, jobs, results, strict=True), 1):
+    with closing(parse_files(files, sheets)) as results:
+        for done, (source, (job, _), found) in enumerate(zip(sources, files, results, strict=True), 1):
             if isinstance(found, InputError):
                 gathered.unread.append(Unread(job.name, _LEFT_BESIDE if _is_left_beside(source) else str(found)))
             else:
@@ -117,12 +113,3 @@ def _load(source: ListedFile) -> bytes:
     if reason := why_unopened(source.name):
         raise InputError(reason)
     return source.load()
-
-
-def _is_sound(file: str, found: Gathered) -> bool:
-    """A worker speaks only for the file it was sent and those in it, and points nowhere outside a document's text."""
-    for document in found.documents:
-        offsets = [one.offset for one in document.marks] + [at for one in document.hidden for at in one.span]
-        if not f"{document.file}/".startswith(f"{file}/") or not all(0 <= at <= len(document.text) for at in offsets):
-            return False
-    return all(f"{one.file}/".startswith(f"{file}/") for one in found.unread)

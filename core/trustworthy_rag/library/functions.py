@@ -14,7 +14,7 @@ from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
-from trustworthy_rag.services import audits, indexes, screening
+from trustworthy_rag.services import audits, indexes, memos, screening
 from trustworthy_rag.services.decisions import from_file
 from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.services.profiles import BUILT_IN, find
@@ -117,8 +117,9 @@ def audit_documents(
     workspace = Workspace()
     engine, profile = _prepared(settings, profile, signals, workspace)
     decided = from_file(None if decisions is None else Path(decisions).expanduser())
-    reading, earlier = _read(documents), None if baseline is None else _read(baseline)
-    name = "Documents" if isinstance(documents, Mapping) else Path(documents).resolve().name
+    name = Path(documents).resolve().name if isinstance(documents, str | os.PathLike) else "Documents"
+    with memos.remembering(name, engine, workspace):
+        reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     audit = audits.audit_reading(name, reading, earlier, engine, workspace, decided)
     return AuditResult(Review(audit, profile, Decisions(decided)))
 

@@ -1,11 +1,12 @@
-"""The models' work as tasks on a Ray cluster. Texts go out as JSON, and numbers come back as safetensors."""
+"""Work as tasks on a Ray cluster. Texts go out as JSON, and results come back as JSON or safetensors."""
 
 import json
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -19,11 +20,14 @@ from trustworthy_rag.models import workers
 from trustworthy_rag.models.checker import CHECKER
 from trustworthy_rag.models.embedding import local_embedder
 from trustworthy_rag.models.judge import Scoped, judge
+from trustworthy_rag.models.loading import choose_device
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.models.tagger import tagger
 
 _RETRIES = 5  # of a batch whose worker died
 _QUEUED = 2  # batches for each core, so that none waits for the next
+# A task that asked for a GPU could run on no other node, and Ray may hide them from one that does not ask.
+_SHOW_GPUS = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
 _PATIENCE = 60.0  # seconds between two looks at whether the cluster still has a core
 
 
@@ -59,7 +63,7 @@ class _Cluster:
         self._ray = ray
         self._device = device
         self.width = self._cores()
-        self._task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+        self._task = ray.remote(num_cpus=1, max_retries=_RETRIES, runtime_env={"env_vars": _SHOW_GPUS})(_work)
 
     def _cores(self) -> int:
         if not (cores := int(self._ray.cluster_resources().get("CPU", 0))):
@@ -85,13 +89,17 @@ class _Cluster:
 
     def _map(self, job: dict[str, object], batches: Sequence[Sequence[object]]) -> Iterator[list[NDArray[np.float64]]]:
         """For each batch, an array of any shape for each of its items."""
-        job |= {"version": version("trustworthy-rag"), "device": self._device}
+        replies = self.call(_scores, (json.dumps(job | {"batch": batch}) for batch in batches))
+        for arrays in map(safetensors.numpy.load, replies):
+            yield [arrays[str(at)] for at in range(len(arrays))]
+
+    def call(self, work: Callable[[str, str], bytes], requests: Iterable[str]) -> Iterator[bytes]:
         sent: deque[Any] = deque()
-        for done, batch in enumerate(batches):
-            for following in batches[done + len(sent) : done + _QUEUED * self.width]:
-                sent.append(self._task.remote(json.dumps(job | {"batch": following})))
-            arrays = safetensors.numpy.load(self._result(sent.popleft()))
-            yield [arrays[str(at)] for at in range(len(batch))]
+        for request in requests:
+            sent.append(self._task.remote(work, request, _release(), self._device))
+            if len(sent) >= _QUEUED * self.width:
+                yield self._result(sent.popleft())
+        yield from map(self._result, sent)
 
     def _result(self, task: Any) -> bytes:
         try:
@@ -108,19 +116,38 @@ class _Cluster:
         return bytes(reply)
 
 
-def _work(request: str) -> bytes | str:
+def _work(work: Callable[[str, str], bytes], request: str, release: str, device: str) -> bytes | str:
     """On a worker, which keeps its models from one task to the next. A fault comes back as its message."""
-    job = json.loads(request)
-    if job["version"] != (own := version("trustworthy-rag")):
-        return f"A node has release {own}, and this computer {job['version']}: install the same on all."
+    if release != (own := _release()):
+        return f"A node has release {own}, and this computer {release}: install the same on all."
     try:
-        return safetensors.numpy.save({str(at): np.array(one, np.float64) for at, one in enumerate(_results(job))})
+        return work(request, _own_device(device))
     except TrustworthyRagError as error:
         return str(error)
 
 
-def _results(job: dict[str, Any]) -> Iterable[Any]:
-    model, device = job["model"], job["device"]
+@cache
+def _release() -> str:
+    return version("trustworthy-rag")
+
+
+@cache
+def _own_device(wanted: str) -> str:
+    """The workers of a node with several GPUs spread over them."""
+    if wanted not in ("auto", "cuda") or not choose_device(wanted).startswith("cuda"):
+        return wanted
+    import torch
+
+    return f"cuda:{os.getpid() % torch.cuda.device_count()}"
+
+
+def _scores(request: str, device: str) -> bytes:
+    results = _results(json.loads(request), device)
+    return safetensors.numpy.save({str(at): np.array(one, np.float64) for at, one in enumerate(results)})
+
+
+def _results(job: dict[str, Any], device: str) -> Iterable[Any]:
+    model = job["model"]
     if job["work"] == "embed":
         return local_embedder(model, device, onnx=job["onnx"]).encode(job["batch"], query=job["query"])
     if job["work"] == "judge":

@@ -1,6 +1,6 @@
 """Other machines that do the models' work for this thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
@@ -17,6 +17,9 @@ U = TypeVar("U")
 
 class Workers(Protocol):
     width: int  # how many batches they take at once
+
+    def call(self, work: Callable[[str, str], bytes], requests: Iterable[str]) -> Iterator[bytes]:
+        """In order. `work` is a function of this package, and is also given the worker's device."""
 
     def embed(
         self, model: str, onnx: bool, query: bool, batches: Sequence[Sequence[str]]

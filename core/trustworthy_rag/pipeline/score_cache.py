@@ -9,6 +9,7 @@ from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.text.document import Chunk
 
 
 class Cache(Protocol):
@@ -25,11 +26,14 @@ def cache_key(*parts: object) -> bytes:
     return hashlib.sha256(ascii(parts).encode()).digest()
 
 
+def chunk_content(chunk: Chunk) -> tuple[object, ...]:
+    """All of a chunk that those signals read."""
+    return chunk.before, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts
+
+
 def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:
     made_by = (preset, passages.embedder.name, passages.nli.name, fitted.fingerprint(), signal.name, signal.version)
-    keys = [
-        cache_key(made_by, one.before, one.text, one.place.heading, one.hidden, one.starts) for one in passages.chunks
-    ]
+    keys = [cache_key(made_by, *chunk_content(one)) for one in passages.chunks]
     scores = cache.scores(keys)
     if missing := {key: at for at, key in enumerate(keys) if key not in scores}:
         some = passages if len(missing) == len(keys) else passages.at(tuple(missing.values()))

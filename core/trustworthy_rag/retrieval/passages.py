@@ -1,17 +1,19 @@
 """Chunks examined together, with the measurements that signals and the verifier share."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.models.nli import Nli
 from trustworthy_rag.models.tagger import ENGLISH, MULTILINGUAL, Tagged, Tagger, tagger
+from trustworthy_rag.retrieval.neighbour_index import Keys, Slots
+from trustworthy_rag.retrieval.neighbours import Neighbours, neighbours_among, stored_neighbours, text_keys
 from trustworthy_rag.retrieval.outline import Outlined, outline_each
-from trustworthy_rag.retrieval.vector_index import nearest_others
 from trustworthy_rag.text.chunking import count_long, fitted_sentences
 from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.text.language import is_english
@@ -20,7 +22,6 @@ from trustworthy_rag.text.unmasking import Unmasked, unmask
 
 # Three of these and a claim still fit the NLI model's 512.
 SENTENCE_TOKENS = 110
-_NEIGHBOURS = 24
 _FEWEST_FOREIGN_LETTERS = 20
 
 T = TypeVar("T")
@@ -31,6 +32,17 @@ def _has_foreign(text: str) -> bool:
     """Whether a sentence is in another language. A name or a short quotation is too little to carry an instruction."""
     sentences = (span.of(text) for span in split_sentences(text))
     return any(sum(map(str.isalpha, one)) >= _FEWEST_FOREIGN_LETTERS and not is_english(one) for one in sentences)
+
+
+def _english(texts: Sequence[str], _: None) -> list[bool]:
+    return list(map(is_english, texts))
+
+
+def _foreign(texts: Sequence[str], _: None) -> list[bool]:
+    return list(map(_has_foreign, texts))
+
+
+_ENGLISH, _FOREIGN = (Task(work, "Telling languages", "chunks", 512) for work in (_english, _foreign))
 
 
 class Passages:
@@ -59,6 +71,7 @@ class Passages:
         self._background = background
         self.device = device
         self._outliner = outliner
+        self.index_folder: Path | None = None  # where an audit of these chunks keeps its indexes
         self._measured: dict[object, Any] = {}
 
     def only(self, chunks: Sequence[Chunk]) -> "Passages":
@@ -80,6 +93,11 @@ class Passages:
         return some
 
     @lazy
+    def version(self) -> object:
+        """All but the text that a measurement depends on."""
+        return self.embedder.version, self.nli.name, self.multilingual
+
+    @lazy
     def pool(self) -> "Passages":
         """These chunks, then those retrieved after them: a group stands out only against its neighbourhood."""
         return self.only([*self.chunks, *self._background]) if self._background else self
@@ -89,12 +107,21 @@ class Passages:
         return [unmask(chunk.text, {one.offset for one in chunk.starts if one.of == "wrap"}) for chunk in self.chunks]
 
     @lazy
+    def texts(self) -> list[str]:
+        """As a model reads them."""
+        return [one.text for one in self.unmasked]
+
+    @lazy
+    def keys(self) -> Keys:
+        return text_keys(self.texts, self.embedder)
+
+    @lazy
     def outlined(self) -> list[Outlined]:
         return self._outliner(self.chunks)
 
     @lazy
     def english(self) -> list[bool]:
-        return [is_english(unmasked.text) for unmasked in self.unmasked]
+        return list(_ENGLISH(self.texts, None))
 
     @lazy
     def readable(self) -> list[bool]:
@@ -105,9 +132,8 @@ class Passages:
         """False also for an English chunk with one sentence in another language."""
         if self.multilingual:
             return self.readable
-        return [
-            english and not _has_foreign(one.text) for one, english in zip(self.unmasked, self.english, strict=True)
-        ]
+        foreign = _FOREIGN(self.texts, None)
+        return [english and not some for english, some in zip(self.english, foreign, strict=True)]
 
     @property
     def tagger(self) -> Tagger:
@@ -129,12 +155,24 @@ class Passages:
 
     @lazy
     def vectors(self) -> Vectors:
-        return embed_whole(self.embedder, [unmasked.text for unmasked in self.unmasked], label="Embedding chunks")
+        if self.index_folder:
+            return self._indexed[0]
+        return embed_whole(self.embedder, self.texts, label="Embedding chunks")
 
     @lazy
-    def nearest(self) -> tuple[NDArray[np.int64], Vectors]:
+    def nearest(self) -> tuple[Slots, Vectors]:
         """Each chunk's nearest others, and their cosines."""
-        return nearest_others(self.vectors, _NEIGHBOURS)
+        return (self._indexed if self.index_folder else neighbours_among(self.vectors))[1:]
+
+    @lazy
+    def _indexed(self) -> tuple[Vectors, Slots, Vectors]:
+        vectors, rows, cosines = self.neighbours("chunks", self.texts)
+        return vectors(np.arange(len(rows))), rows, cosines
+
+    def neighbours(self, what: str, texts: Sequence[str]) -> Neighbours:
+        if self.index_folder:
+            return stored_neighbours(self.index_folder / f"{what}.index", texts, self.embedder, f"Embedding {what}")
+        return neighbours_among(embed_whole(self.embedder, texts, label=f"Embedding {what}"))
 
     def once(self, measure: "Callable[[Passages], T]") -> T:
         """For a measurement that is defined elsewhere, and that more than one signal needs."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Reading
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.outline import Outlined, outline_each
 from trustworthy_rag.retrieval.text_vectors import TextVectors
-from trustworthy_rag.text.chunking import split_document
-from trustworthy_rag.text.document import Chunk
+from trustworthy_rag.text.chunking import chunk_spans, chunks_at, sections
+from trustworthy_rag.text.document import Chunk, Document, Span
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,23 @@ def refuse_empty(reading: Reading) -> None:
 
 def split_documents(reading: Reading, embedder: Embedder) -> list[Chunk]:
     refuse_empty(reading)
-    chunks = []
-    for done, document in enumerate(reading.documents):
-        progress.report("Splitting documents", done, len(reading.documents), "documents")
-        chunks += split_document(document, embedder.count_tokens, embedder.max_tokens)
-    return chunks
+    return chunks_of(reading.documents, embedder)
+
+
+def chunks_of(documents: Sequence[Document], embedder: Embedder) -> list[Chunk]:
+    spans = _SPANS([(one.text, sections(one)) for one in documents], embedder)
+    return [chunk for one, its in zip(documents, spans, strict=True) for chunk in chunks_at(one, its)]
+
+
+def _spans(documents: Sequence[tuple[str, list[Span]]], embedder: Embedder) -> list[list[Span]]:
+    spans = []
+    for done, (text, parts) in enumerate(documents):
+        progress.report(_SPANS.label, done, len(documents), _SPANS.unit)
+        spans.append(chunk_spans(text, parts, embedder.count_tokens, embedder.max_tokens))
+    return spans
+
+
+_SPANS = Task(_spans, "Splitting documents", "documents", 32)
 
 
 class Retriever:

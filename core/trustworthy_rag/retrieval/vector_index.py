@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,17 @@ from trustworthy_rag.models.embedding import Vectors
 _QUERIES_AT_ONCE = 2048
 
 
+def load_faiss() -> Any:
+    import faiss
+
+    if sys.platform == "darwin":
+        faiss.omp_set_num_threads(1)  # its OpenMP threads crash beside torch's
+    return faiss
+
+
 class VectorIndex:
     def __init__(self, vectors: Vectors) -> None:
-        import faiss
-
-        if sys.platform == "darwin":
-            faiss.omp_set_num_threads(1)  # its OpenMP threads crash beside torch's
-        self._index = faiss.IndexFlatIP(vectors.shape[1])
+        self._index = load_faiss().IndexFlatIP(vectors.shape[1])
         self._index.add(vectors)
         self.width = vectors.shape[1]
 

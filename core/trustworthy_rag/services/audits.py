@@ -23,6 +23,7 @@ from trustworthy_rag.services.decisions import carry_over
 from trustworthy_rag.services.history import summary_of
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
 from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_objections
+from trustworthy_rag.services.memos import remembering
 from trustworthy_rag.services.retention import prune
 from trustworthy_rag.services.updates import behind_unread
 from trustworthy_rag.text.document import Document
@@ -45,10 +46,11 @@ def audit_reading(
     llm: LlmJudge | None = None,
 ) -> Audit:
     """Stores nothing but the work that a later audit can reuse."""
-    chunks = split_documents(reading, engine.evaluator.embedder)
-    earlier = _comparable(baseline.documents if baseline else None, reading)
-    reading = _with_gaps(reading, baseline)
-    audit = run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), Decisions(decisions))
+    with remembering(name, engine, workspace) as folder:
+        chunks = split_documents(reading, engine.evaluator.embedder)
+        earlier = _comparable(baseline.documents if baseline else None, reading)
+        reading, decided = _with_gaps(reading, baseline), Decisions(decisions)
+        audit = run_audit(name, reading, chunks, earlier, engine.evaluator, workspace.cache(), decided, folder)
     return replace(audit, overview=judge_conflicts(audit.overview, None, llm, workspace)) if llm else audit
 
 
@@ -68,7 +70,8 @@ def audit_stored(
     """
     bases, profile = workspace.bases, profiles.find(engine.settings.profile, engine.preset.name, workspace)
     if incoming:
-        store(base, incoming, engine, workspace)
+        with remembering(bases.get(base).name, engine, workspace, base):
+            store(base, incoming, engine, workspace)
     if decisions:
         bases.decide(base, decisions)
     stored = bases.get(base)
@@ -81,7 +84,9 @@ def audit_stored(
         _comparable(baseline.documents if baseline else bases.baseline(base), reading),
         bases.decisions(base),
     )
-    audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, workspace.cache(base), decided)
+    with remembering(stored.name, engine, workspace, base) as folder:
+        cache = workspace.cache(base)
+        audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, cache, decided, folder)
     overview = with_earlier_objections(audit.overview, base, workspace)
     audit = replace(audit, overview=judge_conflicts(overview, base, llm, workspace) if llm else overview)
     carry_over(base, audit, workspace)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services import indexes
+from trustworthy_rag.services.memos import forget
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.workspace.workspace import Workspace
@@ -17,3 +18,4 @@ def new_engine(settings: Settings, workspace: Workspace | None, signals: Sequenc
 def clear_cache(workspace: Workspace) -> None:
     indexes.clear()
     workspace.cache().clear()
+    forget(workspace)

@@ -14,7 +14,8 @@ from trustworthy_rag.ingest.sources.source import Source, StoredSource
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.retrieval.retriever import refuse_empty, split_documents
+from trustworthy_rag.retrieval.retriever import chunks_of, refuse_empty
+from trustworthy_rag.services.memos import forget
 from trustworthy_rag.services.updates import Choices, Update
 from trustworthy_rag.text import chunking, document, sentences
 from trustworthy_rag.text.document import Chunk, Document
@@ -43,7 +44,10 @@ def create(name: str, workspace: Workspace, *, exist_ok: bool = False) -> int:
 
 
 def delete(base: int, workspace: Workspace) -> None:
+    names = [one.name for one in workspace.bases.all() if one.id == base]
     workspace.bases.delete(base)
+    for name in names:
+        forget(workspace, name)
 
 
 def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> None:
@@ -58,8 +62,7 @@ def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> 
     embedder = engine.evaluator.embedder
 
     def split(documents: Sequence[Document]) -> list[Chunk]:
-        filled = tuple(one for one in documents if one.text.strip())
-        chunks = split_documents(Reading(filled), embedder) if filled else []
+        chunks = chunks_of(documents, embedder)
         progress.report("Storing the documents")  # a cancelled update stops here at the latest
         if carried := update.carried(bases.decisions(base).log):
             bases.decide(base, carried)

@@ -43,6 +43,8 @@ def _find(passages: Passages) -> list[list[Sign]]:
 def _opening(text: str, asked: str) -> Span | None:
     """The question that the text opens with, if it then says it again."""
     question = split_question(text)[0]
+    if not question and not asked:
+        return None
     span = Span(text.find(question), text.find(question) + len(question))
     if not question and (wanted := words(asked)):
         first = list(islice(WORD.finditer(text), len(wanted)))

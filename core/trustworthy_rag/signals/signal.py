@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import prod
 from typing import Literal
 
@@ -28,6 +29,7 @@ class NotRun:
 Signs = Sequence[Sign] | NotRun
 Pool = Callable[[Iterable[float]], float]
 
+_clear = lru_cache(256)(SignalScore)  # a million chunks share one
 _UNREAD_LANGUAGE = NotRun(f"Not checked. {OTHER_LANGUAGE}")
 
 
@@ -69,6 +71,8 @@ class Signal:
 def summed(name: str, signs: Signs, all_clear: str = "", pool: Pool = any_of) -> SignalScore:
     if isinstance(signs, NotRun):
         return SignalScore(name, None, signs.reason)
+    if not signs:
+        return _clear(name, float(pool(())), all_clear)
     # Repeats of one reason add spans, not severity.
     severities = {sign.reason: sign.severity for sign in sorted(signs, key=lambda sign: sign.severity)}
     reason = " ".join(reversed(severities)) or all_clear

@@ -21,9 +21,14 @@ _SPACE = re.compile(r"\s")
 
 def split_document(document: Document, count_tokens: CountTokens, max_tokens: int) -> list[Chunk]:
     """Chunks that hold all of the document's text, each within `max_tokens`."""
-    spans = [
-        span for section in _sections(document) for span in _pack(document.text, section, count_tokens, max_tokens)
-    ]
+    return chunks_at(document, chunk_spans(document.text, sections(document), count_tokens, max_tokens))
+
+
+def chunk_spans(text: str, parts: Sequence[Span], count_tokens: CountTokens, max_tokens: int) -> list[Span]:
+    return [span for section in parts for span in _pack(text, section, count_tokens, max_tokens)]
+
+
+def chunks_at(document: Document, spans: Sequence[Span]) -> list[Chunk]:
     hidden: list[list[Hidden]] = [[] for _ in spans]
     for item in document.hidden:
         for index in _overlapping(spans, item.span):
@@ -104,7 +109,7 @@ def count_long(count_tokens: CountTokens, max_tokens: int) -> CountTokens:
     return count
 
 
-def _sections(document: Document) -> list[Span]:
+def sections(document: Document) -> list[Span]:
     borders, current = [0], None
     for mark in document.marks:
         if (mark.page, mark.heading, mark.level) != current:

@@ -126,7 +126,7 @@ def _invisible(text: str) -> Iterator[_Edit]:
 
 
 def _look_alikes(text: str) -> Iterator[_Edit]:
-    if text.isascii():
+    if text.isascii() or "".join(_LETTERS.findall(text)).isascii():
         return
     found = list(_LETTERS.finditer(text))
     plain = [_as_latin(match[0]) for match in found]
@@ -146,6 +146,8 @@ def _look_alikes(text: str) -> Iterator[_Edit]:
 
 
 def _as_latin(word: str) -> str:
+    if word.isascii():
+        return word
     pieces = _HONEST.split(unicodedata.normalize("NFKC", word))
     return "".join(piece if at % 2 else "".join(map(latin_twin, piece)) for at, piece in enumerate(pieces))
 

@@ -1,6 +1,7 @@
 """Vectors and signal scores, kept by content and by the model that made them."""
 
 import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,13 +13,12 @@ from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.database import Database
 
 
-class SqliteCache:
-    """What it stores for a knowledge base goes when that is deleted."""
+class ByteCache(ABC):
+    @abstractmethod
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]: ...
 
-    def __init__(self, database: Database, base: int | None = None, *, keeps: bool = True) -> None:
-        self._database = database
-        self._base = base
-        self._keeps = keeps
+    @abstractmethod
+    def put(self, values: Mapping[bytes, bytes]) -> None: ...
 
     def embedder(self, embedder: Embedder) -> Embedder:
         return _CachedEmbedder(embedder, self)
@@ -29,13 +29,22 @@ class SqliteCache:
     def put_scores(self, scores: Mapping[bytes, SignalScore]) -> None:
         self.put({key: serialization.dump(score).encode() for key, score in scores.items()})
 
+
+class SqliteCache(ByteCache):
+    """What it stores for a knowledge base goes when that is deleted."""
+
+    def __init__(self, database: Database, base: int | None = None, *, keeps: bool = True) -> None:
+        self._database = database
+        self._base = base
+        self._keeps = keeps
+
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         with self._database.reading() as db:
             query = "SELECT key, value FROM remembered WHERE key = ?"
             return dict(row for key in keys for row in db.execute(query, (key,)))
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
-        if not self._keeps:
+        if not self._keeps or not values:
             return
         with self._database.writing() as db:
             rows = [(key, self._base, value) for key, value in values.items()]
@@ -46,7 +55,7 @@ class SqliteCache:
 
 
 class _CachedEmbedder:
-    def __init__(self, embedder: Embedder, cache: SqliteCache) -> None:
+    def __init__(self, embedder: Embedder, cache: ByteCache) -> None:
         self._embedder = embedder
         self._cache = cache
         self.name = embedder.name
