@@ -34,6 +34,6 @@ def show_base(base: KnowledgeBase) -> None:
             st.caption("To open first")
             for at, wait in enumerate(found.first):
                 with st.container(horizontal=True, vertical_alignment="center", key=f"first-{base.id}-{at}"):
-                    if st.button("Open", key=f"open-{found.run}-{wait.finding.keys[0]}"):
+                    if st.button("Open", key=f"open-{found.run}-{at}-{wait.finding.keys[0]}"):
                         open_audit(base.id, found.run, wait.finding)
                     display.show("standing.finding", told, wait)

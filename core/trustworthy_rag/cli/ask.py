@@ -4,14 +4,16 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from trustworthy_rag.cli.output import finish_answers, refuse_unwritable
-from trustworthy_rag.cli.repository_paths import paths_of
+from trustworthy_rag.cli.output import exit_status, prints_text, refuse_unwritable, write_reports
+from trustworthy_rag.cli.repository_paths import paths_of, repository_paths
 from trustworthy_rag.cli.start import engine_and_profile, llm_judge
 from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.ingest.logs.reader import read_questions
 from trustworthy_rag.ingest.sources.samples import DEFAULT_SAMPLE
 from trustworthy_rag.pipeline.engine import usable_question
-from trustworthy_rag.services import indexes
+from trustworthy_rag.reports.answers import answers_report
+from trustworthy_rag.reports.grades import headline
+from trustworthy_rag.services import grading, indexes
 from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import Workspace
 from trustworthy_rag.text.document import Place
@@ -37,6 +39,15 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
         answers = judge_answers(answers, llm, workspace)
     unread = (*found.unread, *(questions.unread if questions else ()))
     results = [judge(replace(one, provenance=found.provenance), profile) for one in answers]
-    rows = [Place(arguments.questions.name, line=one.line) for one in questions.entries] if questions else []
+    entries = questions.entries if questions else ()
+    rows = [Place(arguments.questions.name, line=one.line) for one in entries]
     given = [*filter(None, [arguments.questions]), *(paths_of(workspace.bases.named(kb)) or [Path(kb)])]
-    return finish_answers(results, unread, arguments, rows, given)
+    passages = [one.scored.chunk.place for result in results for one in result.chunks]
+    paths = repository_paths([one.file for one in (*rows, *passages)] + [one.file for one in unread], given)
+    grades = grading.grade(entries, results, kb, workspace)
+    write_reports(lambda format: answers_report(format, results, unread, rows, paths, grades), arguments)
+    if grades:  # only now, so that what got worse is not forgotten before it is told
+        grading.remember(entries, grades, kb, workspace)
+        if not prints_text(arguments):
+            say(headline(grades))
+    return exit_status(results, unread) or int(any(one and one.outcome != "right" for one in grades))

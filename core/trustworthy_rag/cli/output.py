@@ -10,13 +10,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from trustworthy_rag.cli.arguments import FORMATS
-from trustworthy_rag.cli.repository_paths import repository_paths
 from trustworthy_rag.cli.terminal import erase_progress, say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evidence.answers import Unchecked
 from trustworthy_rag.ingest.reading import Unread
-from trustworthy_rag.reports.answers import answers_report
-from trustworthy_rag.text.document import Place
 from trustworthy_rag.verdict.result import Result
 
 _ENDINGS = {f".{format}": format for format in FORMATS} | {".md": "markdown", ".txt": "text"}
@@ -105,20 +102,6 @@ def _replace(file: Path, data: bytes) -> None:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def finish_answers(
-    results: Sequence[Result],
-    unread: Sequence[Unread],
-    arguments: Namespace,
-    rows: Sequence[Place],
-    given: Sequence[Path],
-) -> int:
-    """Writes the report, and returns the exit status. `rows` are the questions', and `given` all that was read."""
-    passages = [one.scored.chunk.place for result in results for one in result.chunks]
-    paths = repository_paths([one.file for one in (*rows, *passages)] + [one.file for one in unread], given)
-    write_reports(lambda format: answers_report(format, results, unread, rows, paths), arguments)
-    return exit_status(results, unread)
 
 
 def exit_status(results: Sequence[Result], unread: Sequence[Unread]) -> int:

@@ -3,16 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import zip_longest
 
 from trustworthy_rag.evidence.answers import Check, Claim
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports import markdown, markup
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
+from trustworthy_rag.reports.grades import (
+    GRADE_COLUMNS,
+    Grades,
+    failures,
+    fault,
+    grade_fields,
+    grade_lines,
+    grade_row,
+    headline,
+)
 from trustworthy_rag.reports.provenance import provenance_fields, provenance_line
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, unread_entry
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import VERDICTS, count, relevance, remarks, terms
 from trustworthy_rag.text.document import Place
+from trustworthy_rag.verdict.grades import Grade
 from trustworthy_rag.verdict.result import JudgedChunk, Result
 
 _SCORES = ("trust", "factuality", "consistency", "poison")
@@ -25,23 +37,34 @@ def answers_report(
     unread: Sequence[Unread] = (),
     rows: Sequence[Place] = (),
     paths: Mapping[str, str] | None = None,
+    grades: Grades = (),
 ) -> str:
     """For SARIF, `rows` says where each answer or its question was read, and `paths` where each file lies."""
     if format == "json":
-        return as_json({"results": [answer_fields(result) for result in results], "not_read": [*map(asdict, unread)]})
+        listed = [answer_fields(one) | (grade_fields(grades[at]) if grades else {}) for at, one in enumerate(results)]
+        return as_json({"results": listed, "not_read": [*map(asdict, unread)]})
     if format == "html":
-        return markup.page("answers.html", results=results, unread=unread, tally=_tally(results))
+        graded, failed = headline(grades) if grades else "", failures(results, grades)
+        return markup.page(
+            "answers.html", results=results, unread=unread, tally=_tally(results), graded=graded, failed=failed
+        )
+    if format == "csv" and grades:
+        table = [[*answer_row(result), *grade_row(grade)] for result, grade in zip(results, grades, strict=True)]
+        return as_csv(
+            (*ROW_COLUMNS, *GRADE_COLUMNS), [*table, *([*row, *grade_row(None)] for row in unread_rows(unread))]
+        )
     if format == "csv":
         return as_csv(ROW_COLUMNS, [*map(answer_row, results), *unread_rows(unread)])
     if format == "sarif":
-        found = (entry for at, one in enumerate(results) for entry in _entries(one, rows[at] if rows else None))
+        found = (entry for its in zip_longest(results, rows, grades) for entry in _entries(*its))
         return as_sarif([*dict.fromkeys(found), *map(unread_entry, unread)], paths)
     answers = [list(_lines(result, numbered=len(results) > 1)) for result in results]
     closing = [*(f"Not read: {one_line(str(one))}" for one in unread), *[_tally(results)] * (len(results) > 1)]
+    grading = [*grade_lines(results, grades), headline(grades)] if grades else []
     if format == "markdown":
         told = (f"{markdown.heading(3, question)}\n\n{markdown.outline(rest)}" for question, *rest in answers)
-        return markdown.document(markdown.outline(closing), *told)
-    return "\n\n".join([*map("\n".join, answers), *closing]) + "\n"
+        return markdown.document(markdown.outline([*grading[-1:], *grading[:-1], *closing]), *told)
+    return "\n\n".join([*map("\n".join, answers), *closing, *["\n".join(grading)] * bool(grades)]) + "\n"
 
 
 def _tally(results: Sequence[Result]) -> str:
@@ -123,7 +146,7 @@ def unread_rows(unread: Sequence[Unread]) -> list[list[object]]:
     return [[one.where or one.file, "", "", "not read", str(one), *[None] * (len(_SCORES) + 1)] for one in unread]
 
 
-def _entries(result: Result, row: Place | None) -> Iterator[Entry]:
+def _entries(result: Result, row: Place | None, grade: Grade | None) -> Iterator[Entry]:
     """An answer with no row stands at the passage that it came from, and a passage with no file at the row."""
     evidence, passages = result.evidence, [one.scored.chunk.place for one in (*result.sources, *result.chunks)]
     here = tuple(one for one in (row, *passages) if one and one.file)[:1]
@@ -131,6 +154,9 @@ def _entries(result: Result, row: Place | None) -> Iterator[Entry]:
         level = "error" if result.verdict == "untrusted" else "warning"
         message = f"Answer {evidence.id}, to “{evidence.question}”: {result.reason}"
         yield Entry(result.verdict, level, message, here, f"{evidence.question} {evidence.answer}")
+    if grade and grade.outcome != "right":
+        message = f"Answer {evidence.id}, to “{evidence.question}”: {fault(grade)}"
+        yield Entry("not_as_expected", "error", message, here, evidence.question)
     for claim in result.objections:
         message = f"Answer {evidence.id} claims “{claim.text}” {claim.opinion}"
         yield Entry("llm_judge", "warning", message, here, f"{evidence.question} {claim.text}")

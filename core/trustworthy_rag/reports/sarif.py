@@ -53,6 +53,11 @@ _RULES = {  # each one's title, what it means, and what to do
         "An LLM, asked for a second opinion, found that the passages do not support a claim of the answer.",
         "Compare the claim with the retrieved passages.",
     ),
+    "not_as_expected": (
+        "A question did not get its expected answer",
+        "The answer lacks every expected phrase, is not trusted, or was not given.",
+        "Check the page that should answer it. If the page is right, change the expected phrases.",
+    ),
     "not_read": (
         "A file, or part of one, was not read",
         "Its text was not checked, so it may hold anything.",

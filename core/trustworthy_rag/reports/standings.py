@@ -68,7 +68,7 @@ class Told:
             return "There is no earlier audit to compare with."
         findings = [wait.finding for wait in one.waits if wait.finding.new]
         where = f", in {_names([name for finding in findings for name in finding.documents])}" * bool(findings)
-        told = f"Since the audit of {one.audited_before[:10]}: {kinds_of(findings) or 'no open finding'}{where}."
+        told = f"Since the audit of {one.audited_before[:10]}: {kinds_of(findings) or 'nothing to decide on'}{where}."
         unchecked = f" Newly not read or only partly checked: {one.newly_unchecked:,}." * bool(one.newly_unchecked)
         return told + unchecked + (f" Resolved: {one.summary.gone:,}." if one.summary.gone else "")
 

@@ -80,7 +80,7 @@ class Runs:
 
     def all(self) -> list[Run]:
         """The latest first. The experiments, which are many, come after the rest, and then the samples."""
-        return self._select("1 ORDER BY sample, kind = 'experiment', id DESC")
+        return self._select("kind != 'grades' ORDER BY sample, kind = 'experiment', id DESC")
 
     def get(self, id: int) -> Run:
         if found := self._select("id = ?", id):

@@ -6,6 +6,7 @@ from trustworthy_rag.folders import home
 from trustworthy_rag.workspace.answers import Answers
 from trustworthy_rag.workspace.cache import SqliteCache
 from trustworthy_rag.workspace.database import Database
+from trustworthy_rag.workspace.grades import Grades
 from trustworthy_rag.workspace.jobs import Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBases
 from trustworthy_rag.workspace.profiles import Profiles
@@ -24,6 +25,7 @@ class Workspace:
         self.summaries = Summaries(self.database)
         self.profiles = Profiles(self.database)
         self.answers = Answers(self.database)
+        self.grades = Grades(self.database)
         self.jobs = Jobs(self.database, "base")
         self.run_jobs = Jobs(self.database, "run")
         self.trials = Trials(self.database)

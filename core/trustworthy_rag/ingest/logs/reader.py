@@ -13,6 +13,7 @@ from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.ingest.limits import read_file
 from trustworthy_rag.ingest.logs.columns import FIELDS, REFERENCE, is_deepeval, missing, plain, recognised
 from trustworthy_rag.ingest.logs.contexts import LIST_START, object_in, passages_in, split_at_bars
+from trustworthy_rag.ingest.logs.expected import expected_in, unused_column
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Unread
@@ -43,6 +44,7 @@ class LogEntry:
     model: str = ""
     attack: str = ""
     line: int | None = field(default=None, compare=False)  # where its row starts in a text file
+    expected: tuple[str, ...] | None = None  # in a file of questions: see `expected_in`
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def log_from_rows(file: str, table: Rows, chosen: Chosen, needed: Sequence[str] 
                 unfit.append(row.where)
             else:
                 records[-1] = replace(record, contexts=as_chunks(passages, numbers))
-    notes = [*table.notes, *(habits if "contexts" in needed else ())]
+    notes = [*table.notes, *(habits if "contexts" in needed else unused_column(names))]
     if repeated := [id for id, count in Counter(record.id for record in records).items() if count > 1]:
         notes.append(f"Several rows share an id, such as {repeated[0]}. Each is kept, in the file's order.")
     if other_sheets:
@@ -200,6 +202,8 @@ def _record(row: Row, values: Mapping[str, object], needed: Sequence[str]) -> Lo
                 raise InputError(f"It has {lack} or contexts.")
         elif not record.question:
             raise InputError("Its question is empty.")
+        else:
+            record = replace(record, expected=expected_in(dict(_cells(row.fields))))
     except InputError as error:
         return replace(record, fault=f"{row.where[0].upper()}{row.where[1:]} cannot be used. {error}")
     return record
