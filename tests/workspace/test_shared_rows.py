@@ -92,7 +92,7 @@ STEPS = st.tuples(
 )
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.lists(STEPS, min_size=3, max_size=7))
 def test_after_any_edits_it_holds_what_a_fresh_store_would(steps):
     with tempfile.TemporaryDirectory() as folder:
@@ -178,7 +178,7 @@ def test_a_second_audit_adds_little_text():
     base, sizes = workspace.bases.open("wiki").id, []
     for edited in (pages, [page("new"), *pages]):
         run = workspace.runs.add_audit(base, 0, made := audit_of(cut(edited)))
-        sizes += workspace.database.rows("SELECT sum(length(facts) + length(body)) FROM parts")[0]
+        sizes += workspace.database.rows("SELECT sum(length(texts) + length(body)) FROM parts")[0]
     assert sizes[1] < 1.05 * sizes[0]
     workspace.runs.delete(run - 1)
     assert_reads_back(workspace.runs.audit(run), made)

@@ -9,10 +9,10 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from pydantic_core import to_json
 
@@ -31,14 +31,9 @@ LISTS = {
     "links": ("chunks",),
     "copies": ("chunks",),
 }
-# What ranks and filters a chunk. A part holds a record batch without its schema, so a change needs a migration.
-FACTS = pa.schema(
-    [
-        *((name, pa.large_string()) for name in ("document", "identity", "file", "text", "digest", "unwritten")),
-        ("readable", pa.bool_()),
-        ("start", pa.int64()),
-    ]
-)
+# What ranks and filters a chunk is also laid out so that any number of parts can be joined and read as one. A part's
+# `texts` has these for each chunk, and its `integers` their lengths in bytes, then `readable` and `start`.
+TEXTS = ("document", "identity", "file", "text", "digest", "unwritten")
 _NUMBERS = pa.schema(
     [
         *((name, pa.float64()) for name in "xy"),
@@ -59,7 +54,7 @@ def put_chunks(writing: Transaction, audit: int, chunks: Iterable[AuditedChunk])
         with writing() as db:
             db.execute("INSERT INTO audit_numbers VALUES (?, ?, ?)", (audit, size, numbers))
             for its, body in some:
-                _put(db, (audit, "chunks", size), body, partial(_facts, its))
+                _put(db, (audit, "chunks", size), body, its)
                 size += len(its)
     return size
 
@@ -72,7 +67,7 @@ def put_overview(db: sqlite3.Connection, audit: int, overview: Overview) -> None
         if items := fields[name]:
             fields[name], first = [{key: one.pop(key) for key in shifting} for one in items], 0
             for its, body in _cut((one, to_json(one)) for one in items):
-                _put(db, (audit, name, first), body, bytes)
+                _put(db, (audit, name, first), body)
                 first += len(its)
     db.execute("UPDATE audits SET overview = ? WHERE id = ?", (zlib.compress(to_json(fields)), audit))
 
@@ -93,18 +88,23 @@ def _cut(items: Iterable[tuple[T, bytes]]) -> Iterator[tuple[list[T], bytes]]:
         yield whole()
 
 
-def _put(db: sqlite3.Connection, place: tuple[int, str, int], body: bytes, facts: Callable[[], bytes]) -> None:
+def _put(db: sqlite3.Connection, place: tuple[int, str, int], body: bytes, chunks: Sequence[AuditedChunk] = ()) -> None:
     digest = hashlib.sha256(body).digest()
     if found := db.execute("SELECT id FROM parts WHERE digest = ?", (digest,)).fetchone():
         part = found[0]
     else:
-        part = db.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?)", (digest, facts(), zlib.compress(body))).lastrowid
+        values = (digest, *_facts(chunks), zlib.compress(body))
+        part = db.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
     db.execute("INSERT INTO audit_parts VALUES (?, ?, ?, ?)", (*place, part))
 
 
-def _facts(chunks: Sequence[AuditedChunk]) -> bytes:
-    columns = dict(zip(INDEX_COLUMNS, zip(*(one.row() for one in chunks), strict=True), strict=True))
-    return bytes(pa.record_batch([columns[name] for name in FACTS.names], schema=FACTS).serialize())
+def _facts(chunks: Sequence[AuditedChunk]) -> tuple[bytes, bytes]:
+    texts, integers = [], []
+    for chunk in chunks:
+        row: dict[str, Any] = dict(zip(INDEX_COLUMNS, chunk.row(), strict=True))
+        texts += (own := [row[name].encode() for name in TEXTS])
+        integers += [*map(len, own), row["readable"], row["start"]]
+    return b"".join(texts), np.array(integers, "<i4").tobytes()
 
 
 def _numbers(chunks: Sequence[AuditedChunk]) -> bytes:

@@ -63,7 +63,8 @@ _TABLES = """
     CREATE TABLE parts (
         id INTEGER PRIMARY KEY,
         digest BLOB NOT NULL UNIQUE,
-        facts BLOB NOT NULL,  -- of chunks: an Arrow record batch
+        texts BLOB NOT NULL,  -- of chunks, in UTF-8
+        integers BLOB NOT NULL,  -- of chunks, in little-endian int32
         body BLOB NOT NULL  -- zlib of a JSON list
     );
 

@@ -5,14 +5,15 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from trustworthy_rag.audit.evidence import INDEX_COLUMNS, Audit, AuditedChunk, Overview
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.workspace import serialization
-from trustworthy_rag.workspace.audit_parts import FACTS, LISTS
+from trustworthy_rag.workspace.audit_parts import LISTS, TEXTS
 from trustworthy_rag.workspace.database import Database
 
 PRUNED = (
@@ -20,7 +21,7 @@ PRUNED = (
     "The setting keep_audits says how many stay whole."
 )
 _PARTS = "FROM audit_parts JOIN parts ON part = parts.id WHERE audit = ? AND list = ?"
-_PARTS_A_READ = 64
+_PARTS_A_READ = 256
 
 
 def load_overview(db: sqlite3.Connection, run: int) -> Overview:
@@ -31,20 +32,29 @@ def load_overview(db: sqlite3.Connection, run: int) -> Overview:
         shared = (one for (body,) in bodies for one in from_json(zlib.decompress(body)))
         for item, rest in zip(fields[name] or (), shared, strict=True):
             item.update(rest)
-    return serialization.build(Overview, fields)
+    return serialization.load(Overview, to_json(fields))
 
 
 def load_audit(database: Database, run: int) -> Audit:
     with database.reading() as db:
         audit, overview = _audit_of(db, run), load_overview(db, run)
-        batches = (facts for (facts,) in db.execute(f"SELECT facts {_PARTS} ORDER BY first", (audit, "chunks")))
-        facts = pa.ipc.open_stream(b"".join([FACTS.serialize(), *batches])).read_all().combine_chunks()
+        parts = db.execute(f"SELECT texts, integers {_PARTS} ORDER BY first", (audit, "chunks"))
+        facts = pa.concat_tables(map(_facts, iter(lambda: parts.fetchmany(_PARTS_A_READ), [])))
         steps = db.execute("SELECT body FROM audit_numbers WHERE audit = ? ORDER BY first", (audit,))
         numbers = pa.concat_tables(pa.ipc.open_stream(body).read_all() for (body,) in steps)
-    index = pa.table({name: (facts if name in FACTS.names else numbers)[name] for name in INDEX_COLUMNS}).to_pandas()
-    scores = numbers["scores"].combine_chunks().flatten().fill_null(0).to_numpy().reshape(len(index), -1)
+    index = pa.table({name: (facts if name in facts.column_names else numbers)[name] for name in INDEX_COLUMNS}).to_pandas()
+    scores = np.concatenate([step.flatten().fill_null(0) for step in numbers["scores"].chunks]).reshape(len(index), -1)
     chunks = _StoredChunks(database, run, numbers)
-    return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))
+    return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals), copy=False))
+
+
+def _facts(parts: Sequence[tuple[bytes, bytes]]) -> pa.Table:
+    texts, integers = map(b"".join, zip(*parts, strict=True))
+    *lengths, readable, start = np.frombuffer(integers, "<i4").reshape(-1, len(TEXTS) + 2).T
+    ends = np.append(0, np.cumsum(np.transpose(lengths), dtype=np.int64))
+    strings = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(texts))
+    columns = {name: strings.take(np.arange(at, len(strings), len(TEXTS))) for at, name in enumerate(TEXTS)}
+    return pa.table(columns | {"readable": readable.astype(bool), "start": start.astype(np.int64)})
 
 
 def _audit_of(db: sqlite3.Connection, run: int) -> int:
@@ -77,10 +87,9 @@ class _StoredChunks(Sequence[AuditedChunk]):
     def __iter__(self) -> Iterator[AuditedChunk]:
         done = 0
         while done < len(self):
-            parts = self._parts(f"first >= ? ORDER BY first LIMIT {_PARTS_A_READ}", done)
-            shared = [one for _, body in parts for one in from_json(zlib.decompress(body))]
-            yield from self._whole(shared, done)
-            done += len(shared)
+            for _, body in self._parts(f"first >= ? ORDER BY first LIMIT {_PARTS_A_READ}", done):
+                yield from (chunks := self._whole(from_json(zlib.decompress(body)), done))
+                done += len(chunks)
 
     def _parts(self, condition: str, position: int) -> list[tuple[int, bytes]]:
         with self._database.reading() as db:
@@ -93,4 +102,4 @@ class _StoredChunks(Sequence[AuditedChunk]):
             fields.update(neighbours=neighbours, point=(own["x"], own["y"]))
             for signal, score, group in zip(fields["scored"]["signals"], own["scores"], own["groups"], strict=True):
                 signal.update(score=score, group=group)
-        return [serialization.build(AuditedChunk, fields) for fields in shared]
+        return serialization.load(list[AuditedChunk], to_json(shared))
