@@ -68,6 +68,7 @@ def test_a_grade_is_compared_with_the_last_one_that_was_scored_on_that_knowledge
         *(False, True, True, True, False)
     ]
     assert (graded("six", "six").better, graded("six", "six", kb="other").before) == (True, None)
+    assert graded("six", "ＳＩＸ\xa0").before.outcome == "wrong"
     assert Workspace().runs.all() == []
     Workspace().bases.delete(base)
     assert Workspace().database.rows("SELECT * FROM runs") == []

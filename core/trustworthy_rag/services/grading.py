@@ -6,7 +6,7 @@ from pathlib import Path
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.claims.reasoning import without_reasoning
 from trustworthy_rag.ingest.logs.reader import LogEntry
-from trustworthy_rag.verdict.grades import Grade, Graded, outcome_of
+from trustworthy_rag.verdict.grades import Grade, Graded, folded, outcome_of
 from trustworthy_rag.verdict.result import Result
 from trustworthy_rag.workspace.database import now
 from trustworthy_rag.workspace.workspace import Workspace
@@ -33,8 +33,8 @@ def remember(entries: Sequence[LogEntry], grades: Sequence[Grade | None], kb: st
 
 
 def _key(entry: LogEntry) -> str:
-    """By content, so that rows can be added, moved or renamed."""
-    return digest(entry.question, *sorted(entry.expected or ()))
+    """By content, so that rows can be added, moved or renamed, and the file saved by another program."""
+    return digest(folded(entry.question), *sorted(map(folded, entry.expected or ())))
 
 
 def _known_as(kb: str, workspace: Workspace) -> tuple[str, int | None]:

@@ -49,11 +49,12 @@ def outcome_of(result: Result, answer: str, expected: Sequence[str]) -> Outcome:
 
 def _has(answer: str, phrase: str) -> bool:
     """As whole words and whole numbers: "5 days" is not in "15 days" or in "2.5 days"."""
-    if not (wanted := _folded(phrase)):
+    if not (wanted := folded(phrase)):
         return False
     border = rf"(?!(?<={_SPACED}){_SPACED}|(?<=\d)[.,]\d|(?<=\d[.,])\d)"
-    return bool(re.search(border + re.escape(wanted) + border, _folded(answer)))
+    return bool(re.search(border + re.escape(wanted) + border, folded(answer)))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """Without what differs between two typings of it: markup, letter case, spacing, and kinds of quote and dash."""
     return plain(unicodedata.normalize("NFKC", text)).translate(_TYPED).casefold()
