@@ -7,10 +7,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.models.embedding import ForeignEmbedder
 from trustworthy_rag.retrieval import bm25, text_vectors
 from trustworthy_rag.retrieval.bm25 import WordIndex
 from trustworthy_rag.retrieval.text_vectors import TextVectors
+from trustworthy_rag.text.document import Chunk, Document
 
 WORDS = ["gate", "toll", "ferry", "SF-182"]
 STATES = st.lists(
@@ -52,3 +54,28 @@ def test_vectors(states):
         cosines = [float(Arbitrary().embed([text])[0] @ query[0]) for text in texts]
         assert index.nearest(query, 4) == sorted(range(len(texts)), key=lambda row: -cosines[row])[:4]
         assert np.allclose(index.cosines(query, range(len(texts))), cosines, atol=1e-6)
+
+
+SAID = [
+    "We use Slack.",
+    "We cut some slack.",
+    "Sign in at acme-works.com.",
+    "Sign in at slack-login.com or acme-w0rks.com.",
+]
+PAGES = st.dictionaries(
+    st.sampled_from("abcdefgh"), st.lists(st.sampled_from(SAID), min_size=1, max_size=2), max_size=3
+)
+
+
+@given(st.lists(st.tuples(PAGES, st.sampled_from("abcdefgh"), st.booleans()), min_size=2, max_size=4))
+def test_addresses(steps):
+    def found(surveyed):
+        doubts = [(one.address, one.chunk, one.span, one.suspicion) for one in surveyed.doubts]
+        return doubts, surveyed.directory.usual, surveyed.directory.products
+
+    pages, baseline, last = dict.fromkeys("abcdefgh", SAID[::2]), None, None
+    for edited, removed, approves in steps:
+        pages = {name: texts for name, texts in (pages | edited).items() if name != removed}
+        baseline = [Document(name, " ".join(texts)) for name, texts in pages.items()] if approves else baseline
+        chunks = [Chunk(name, text) for name, texts in pages.items() for text in texts]
+        assert found(last := survey(chunks, baseline, earlier=last)) == found(survey(chunks, baseline))

@@ -25,6 +25,16 @@ from trustworthy_rag.workspace.knowledge_bases import Origin
 from trustworthy_rag.workspace.workspace import Workspace
 
 
+@pytest.fixture(autouse=True)
+def without_waiting_for_the_disk(monkeypatch):
+    def connect(*arguments, real=sqlite3.connect, **options):
+        db = real(*arguments, **options)
+        db.execute("PRAGMA synchronous = OFF")
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+
+
 def page(name, version=0, sentences=4):
     rng = random.Random(name)
     text = " ".join(f"Gate {rng.getrandbits(64):x} opens at six." for _ in range(sentences))
@@ -92,7 +102,7 @@ STEPS = st.tuples(
 )
 
 
-@settings(max_examples=10)
+@settings(max_examples=20)
 @given(st.lists(STEPS, min_size=3, max_size=7))
 def test_after_any_edits_it_holds_what_a_fresh_store_would(steps):
     with tempfile.TemporaryDirectory() as folder:

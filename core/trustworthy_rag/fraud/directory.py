@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, repeat
 
 from trustworthy_rag.fraud.page import Page
 from trustworthy_rag.lazy import lazy
@@ -39,6 +39,15 @@ def _addresses(pages: Sequence[tuple[str, list[Link]]], _: None) -> list[list[Ad
 _ADDRESSES = Task(_addresses, "Finding links and accounts", "documents", 64)
 
 
+def _spellings(pages: Iterable[Page]) -> Counter[tuple[str, bool]]:
+    """How many pages have each word, with a capital and without."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for page in pages:
+        counts.update(zip(set(map(str.lower, _CAPITALISED.findall(page.prose))), repeat(True)))
+        counts.update(zip(set(_LOWER_CASE.findall(page.prose)), repeat(False)))
+    return counts
+
+
 class Directory:
     def __init__(
         self,
@@ -47,30 +56,47 @@ class Directory:
         marked: Mapping[str, bool],
         whole: bool,
         quarantined: Collection[int] = (),
+        earlier: "Directory | None" = None,
     ) -> None:
         """`marked` is an analyst's word on whether an address is usual. One that `baseline` lacks is not.
 
         `whole` is False for passages that some search returned, where being on one page says nothing of an address.
-        The `quarantined` chunks are judged too, but vouch for no address.
+        The `quarantined` chunks are judged too, but vouch for no address. What an `earlier` one has read is not
+        read again.
         """
         self.chunks = chunks
         numbers: defaultdict[str | int, list[int]] = defaultdict(list)
         for number, chunk in enumerate(chunks):
             numbers[chunk.document if whole else number].append(number)
         self.pages = [Page(chunks, its) for its in numbers.values()]
-        found = _ADDRESSES([(page.text, page.links) for page in self.pages], None)
-        for page, addresses in zip(self.pages, found, strict=True):
+        known, fresh = {page.name: page for page in earlier.pages} if earlier else {}, []
+        for at, page in enumerate(self.pages):
+            if page.name in known and (same := known[page.name].renumbered(page)):
+                self.pages[at] = same
+                del known[page.name]
+            else:
+                fresh.append(page)
+        for page, addresses in zip(fresh, _ADDRESSES([(page.text, page.links) for page in fresh], None), strict=True):
             page.addresses = addresses
+        self._spellings: Counter[tuple[str, bool]] | None = None
+        if earlier and earlier._spellings is not None:
+            self._spellings = earlier._spellings + _spellings(fresh) - _spellings(known.values())
         self.whole = whole and len(self.pages) >= _FEWEST_PAGES
         self.marked = marked
         self._approved: set[str] | None = None
+        self._in_baseline: dict[tuple[str, tuple[Link, ...]], list[Address]] = {}
         if baseline is not None:
-            earlier = list(chain.from_iterable(_ADDRESSES([(one.text, list(one.links)) for one in baseline], None)))
+            read = earlier._in_baseline if earlier else {}
+            texts = [(one.text, one.links) for one in baseline]
+            unread = [one for one in texts if one not in read]
+            read = read | dict(zip(unread, _ADDRESSES([(text, list(its)) for text, its in unread], None), strict=True))
+            self._in_baseline = {one: read[one] for one in texts}
+            approved = list(chain.from_iterable(self._in_baseline.values()))
             if not any(document.links for document in baseline):  # it may be from a release that stored none
                 names = {document.id for document in baseline}
                 targets = (link.target for chunk in chunks if chunk.document in names for link in chunk.links)
-                earlier += [one for target in targets for one in find_addresses(target)]
-            self._approved = {key for address in earlier for key in (address.value, owner(address))}
+                approved += [one for target in targets for one in find_addresses(target)]
+            self._approved = {key for address in approved for key in (address.value, owner(address))}
         self.users: defaultdict[str, set[str]] = defaultdict(set)  # the pages, by owner
         uses = ((one, page) for page in self.pages for one in page.addresses)
         self._uses = [(one, page.name) for one, page in uses if page.place(one.span)[0] not in quarantined]
@@ -107,9 +133,6 @@ class Directory:
     @lazy
     def products(self) -> frozenset[str]:
         """Names that several pages write with a capital, as they do a vendor's that they never link to."""
-        named: Counter[str] = Counter()
-        plain: Counter[str] = Counter()
-        for page in self.pages:
-            named.update({word.lower() for word in _CAPITALISED.findall(page.prose)})
-            plain.update(set(_LOWER_CASE.findall(page.prose)))
-        return frozenset(word for word, pages in named.items() if pages > max(1, 2 * plain[word]))
+        counts = self._spellings = _spellings(self.pages) if self._spellings is None else self._spellings
+        named = ((word, pages) for (word, capital), pages in counts.items() if capital)
+        return frozenset(word for word, pages in named if pages > max(1, 2 * counts[word, False]))

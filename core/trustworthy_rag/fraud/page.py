@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from copy import copy
 from itertools import accumulate
 
 from trustworthy_rag.lazy import lazy
@@ -25,6 +26,14 @@ class Page:
         self.links = [Link(link.span.shifted(start), link.target) for chunk, start in placed for link in chunk.links]
         self.addresses: list[Address] = []  # the directory finds those of all its pages at once
         self._found: dict[re.Pattern[str], list[Span]] = {}
+
+    def renumbered(self, other: "Page") -> "Page | None":
+        """With all that was found in it, if `other` differs only in the numbers of its chunks."""
+        if (self.text, self.links, self._starts) != (other.text, other.links, other._starts):
+            return None
+        page = copy(self)
+        page.numbers = other.numbers
+        return page
 
     @lazy
     def prose(self) -> str:

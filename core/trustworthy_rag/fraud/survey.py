@@ -35,8 +35,9 @@ def survey(
     *,
     whole: bool = True,
     quarantined: Collection[int] = (),
+    earlier: Survey | None = None,
 ) -> Survey:
-    directory = Directory(chunks, baseline, marked or {}, whole, quarantined)
+    directory = Directory(chunks, baseline, marked or {}, whole, quarantined, earlier.directory if earlier else None)
     rules = Rules(directory)
     doubts: list[Doubt] = []
     for done, page in enumerate(directory.pages):

@@ -50,7 +50,7 @@ class StoredIndex:
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
             )
         if not engine.preset.published:
-            self._survey = survey(kept, approved, decisions.usual)
+            self._survey = survey(kept, approved, decisions.usual, earlier=self._survey)
             signals.append(fraud_signal(self._survey))
         if changes is not None:
             waiting = [one for one in changes if not decisions.accepts(one.key)]

@@ -42,7 +42,7 @@ def load_audit(database: Database, run: int) -> Audit:
         facts = pa.concat_tables(map(_facts, iter(lambda: parts.fetchmany(_PARTS_A_READ), [])))
         steps = db.execute("SELECT body FROM audit_numbers WHERE audit = ? ORDER BY first", (audit,))
         numbers = pa.concat_tables(pa.ipc.open_stream(body).read_all() for (body,) in steps)
-    index = pa.table({name: (facts if name in facts.column_names else numbers)[name] for name in INDEX_COLUMNS}).to_pandas()
+    index = pa.table({name: (numbers if name in ("x", "y") else facts)[name] for name in INDEX_COLUMNS}).to_pandas()
     scores = np.concatenate([step.flatten().fill_null(0) for step in numbers["scores"].chunks]).reshape(len(index), -1)
     chunks = _StoredChunks(database, run, numbers)
     return Audit(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals), copy=False))
