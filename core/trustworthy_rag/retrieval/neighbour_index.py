@@ -17,6 +17,7 @@ from trustworthy_rag.retrieval.vector_index import load_faiss
 
 Slots = NDArray[np.integer]
 Keys = NDArray[np.bytes_]
+Pairs = tuple[Slots, Slots, Vectors]  # two slots, and their cosine
 
 KEY = np.dtype("S16")
 EXACT_UP_TO = 50_000  # vectors; docs/benchmarks.md has the measurement
@@ -26,6 +27,7 @@ _MOST_REMOVED = 0.25  # of the slots; HNSW cannot delete, so the index is then b
 # cosine is the same whichever batch it was worked out in. It moves by about 0.0002.
 _GRID = 2048
 _VECTORS_A_STEP, _SCORES_A_STEP = 16_384, 1 << 24
+_REGIONS = 1024
 _ARRAYS = ("keys", "alive", "rows", "cosines")
 
 
@@ -92,49 +94,56 @@ class NeighbourIndex:
         self._index.add(np.round(vectors * _GRID) / _GRID)
 
     def _find_neighbours(self, was_alive: NDArray[np.bool_]) -> None:
-        """Of the new vectors, and of those that lost one. A new vector is also offered to those that it lies near."""
+        """Of the new vectors, and of those that lost one. Each is also offered to those that it lies near."""
         grown = ((0, len(self.keys) - len(self.rows)), (0, 0))
         self.rows, self.cosines = np.pad(self.rows, grown), np.pad(self.cosines, grown)
         settled = was_alive & self.alive & np.append(self.alive, True)[self.rows].all(axis=1)
         self.rows[~settled], self.cosines[~settled] = -1, -np.inf
         wanted, rank = np.flatnonzero(self.alive & ~settled), self.keys.argsort().argsort()
         self.searched = len(wanted)
-
-        def take(found: Iterator[tuple[Slots, Slots, Vectors]]) -> None:
-            for own, other, cosines in found:
-                back = settled[other] & ~was_alive[own]
-                own, other = np.append(own, other[back]), np.append(other, own[back])
-                self._merge(own, other, np.append(cosines, cosines[back]), rank)
-
         if not self._is_exact:
-            take(self._approximate(wanted))
-            wanted, settled[:] = wanted[self.rows[wanted, -1] < 0], False  # the graph led to too few
-            self.rows[wanted], self.cosines[wanted] = -1, -np.inf
-        take(self._exact(wanted, settled))
+            for pairs in self._approximate(wanted):
+                self._merge(*pairs, rank)
+            wanted = wanted[self.rows[wanted, -1] < 0]  # the graph led to too few
+        for pairs in self._exact(wanted, settled):
+            self._merge(*pairs, rank)
 
-    def _exact(self, wanted: Slots, settled: NDArray[np.bool_]) -> Iterator[tuple[Slots, Slots, Vectors]]:
-        """Pairs in which either may be among the other's nearest."""
+    def _exact(self, wanted: Slots, settled: NDArray[np.bool_]) -> Iterator[Pairs]:
         for others in _steps(np.flatnonzero(self.alive) if len(wanted) else wanted, EXACT_UP_TO):
             theirs, k = self.vectors(others), min(self._k + 1, len(others))
-            floors = np.where(settled[others], self.cosines[others, -1], np.inf)
             for own in _steps(wanted, _SCORES_A_STEP // len(others), "Finding neighbours"):
                 scores = self.vectors(own) @ theirs.T
-                least = np.partition(scores, -k, axis=1)[:, [-k]]
-                ours, at = np.nonzero((scores >= least) | (scores >= floors))
+                ours, at = np.nonzero(scores >= np.partition(scores, -k, axis=1)[:, [-k]])
                 yield own[ours], others[at], scores[ours, at]
+                if settled.any():
+                    ours, at = np.nonzero(scores >= np.where(settled[others], self.cosines[others, -1], np.inf))
+                    yield others[at], own[ours], scores[ours, at]
 
-    def _approximate(self, wanted: Slots) -> Iterator[tuple[Slots, Slots, Vectors]]:
+    def _approximate(self, wanted: Slots) -> Iterator[Pairs]:
         faiss, bits = self._faiss, np.packbits(self.alive, bitorder="little")
         alive = None if self.alive.all() else faiss.IDSelectorBitmap(bits)
         parameters = faiss.SearchParametersHNSW(efSearch=_BREADTH_TO_SEARCH, sel=alive)
-        for own in _steps(wanted, _VECTORS_A_STEP, "Finding neighbours"):
+        for own in _steps(self._by_region(wanted), _VECTORS_A_STEP, "Finding neighbours"):
             cosines, rows = self._index.search(self.vectors(own), self._k + 1, params=parameters)
             ours, at = np.nonzero(rows >= 0)
             yield own[ours], rows[ours, at], cosines[ours, at]
+        for own in _steps(wanted, _VECTORS_A_STEP):
+            rows, cosines = self.rows[own], self.cosines[own]
+            ours, at = np.nonzero((rows >= 0) & (cosines > self.cosines[rows, -1]))
+            yield rows[ours, at], own[ours], cosines[ours, at]
+
+    def _by_region(self, slots: Slots) -> Slots:
+        """Searches that follow each other then read the same vectors, which are still in the processor's cache."""
+        if len(slots) <= _VECTORS_A_STEP:
+            return slots
+        centres = self.vectors(np.random.default_rng(0).choice(slots, _REGIONS))
+        regions = [(self.vectors(some) @ centres.T).argmax(axis=1) for some in _steps(slots, _VECTORS_A_STEP)]
+        return slots[np.concatenate(regions).argsort(kind="stable")]
 
     def _merge(self, own: Slots, other: Slots, cosines: Vectors, rank: Slots) -> None:
-        """Each pair is new to the row of its first."""
-        touched, apart = np.unique(own), own != other
+        """Each `other` joins the row of its `own`, if it is near enough."""
+        apart = (own != other) & (self.rows[own] != other[:, None]).all(axis=1)
+        touched = np.unique(own[apart])
         row, column = np.nonzero(self.rows[touched] >= 0)
         own = np.append(own[apart], touched[row])
         other = np.append(other[apart], self.rows[touched[row], column])
