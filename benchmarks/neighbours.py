@@ -39,9 +39,10 @@ def measure(vectors: Callable[[Slots], Vectors], size: int, exact_up_to: int = E
         taken = seconds(partial(update, 0))
         recall = _recall(update(0), vectors, size)
         again = seconds(partial(update, _EDITED))
+    kind = "exact" if size <= exact_up_to else "HNSW"
     print(
-        f"{size:>9,} {'exact' if size <= exact_up_to else 'HNSW':5} {taken:6.1f} s, {recall:.1%} of the true neighbours;"
-        f" {again:.1f} s after {_EDITED:,} were replaced; {peak_memory()} so far",
+        f"{size:>9,} {kind:5} {taken:6.1f} s, {recall:.1%} of the true neighbours; "
+        f"{again:.1f} s after {_EDITED:,} were replaced; {peak_memory()} so far",
         flush=True,
     )
     return taken

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,19 @@ pytestmark = pytest.mark.slow
 
 KB = app_folder() / "assets" / "samples" / "secure-coding"
 CASES = Path(__file__).parents[1] / "pipeline" / "answer_cases.jsonl"
+NAMING_ITS_TASKS = """
+import sys
+from trustworthy_rag.cli.main import main
+from trustworthy_rag.memo import Task
+
+def named(task, *given, encoded=Task.encoded):
+    with open("tasks", "a") as file:
+        print(task.label, file=file)
+    return encoded(task, *given)
+
+Task.encoded = named
+main(sys.argv[1:])
+"""
 
 
 @contextmanager
@@ -39,6 +53,11 @@ def busy_worker(node):
     return next(map(int, found.stdout.split()), None)
 
 
+def is_midway(home):
+    """The files have been read and cut, and the models are next."""
+    return any(b"directory:_addresses" in file.read_bytes() for file in home.glob("memos/*/memo.sqlite"))
+
+
 def test_results_match_one_process_also_when_a_worker_is_killed(cli, models, model_cache, tmp_path, monkeypatch):
     Path("log.jsonl").write_text("".join(CASES.read_text("utf-8").splitlines(keepends=True)[:6]), encoding="utf-8")
     commands = (["audit", str(KB / "clean"), str(KB / "planted")], ["check", "log.jsonl"])
@@ -50,8 +69,8 @@ def test_results_match_one_process_also_when_a_worker_is_killed(cli, models, mod
         monkeypatch.setenv(f"TRUSTWORTHY_RAG_{name}", str(tmp_path / "cold"))
     with cluster(monkeypatch) as (address, nodes):
         audit, check = ([*servers.COMMAND, *one, "--ray", address, "--output", f"{one[0]}.json"] for one in commands)
-        with subprocess.Popen(audit) as running:
-            while not (victim := busy_worker(nodes[0]) or busy_worker(nodes[1])):
+        with subprocess.Popen([sys.executable, "-c", NAMING_ITS_TASKS, *audit[len(servers.COMMAND) :]]) as running:
+            while not (is_midway(tmp_path / "cold") and (victim := busy_worker(nodes[0]) or busy_worker(nodes[1]))):
                 assert running.poll() is None, "The audit ended, and no worker had taken a task."
                 time.sleep(0.02)
             os.kill(victim, signal.SIGKILL)
@@ -59,4 +78,5 @@ def test_results_match_one_process_also_when_a_worker_is_killed(cli, models, mod
     audited, checked = (json.loads(Path(f"{one[0]}.json").read_text()) for one in commands)
     assert (audited["chunks"], audited["conflicts"]) == (wanted[0]["chunks"], wanted[0]["conflicts"])
     assert any(chunk["flagged"] for chunk in audited["chunks"])
+    assert set(Path("tasks").read_text().splitlines()) == {"Looking for groups"}  # it needs the whole base's vectors
     assert checked == wanted[1]
