@@ -7,9 +7,11 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard.audit.authors import author_choice
 from dashboard.audit.triage import Triage, clear_choices, signer
 from dashboard.shell import display, session
-from trustworthy_rag.audit.edits import on_edit
+from trustworthy_rag.audit.commits.authors import authors_of
+from trustworthy_rag.audit.edits import SameEdit, on_edit
 from trustworthy_rag.audit.page_pairs import PagePair, on_pages
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.reports.search import conflicts_showing, edits_showing
@@ -17,7 +19,7 @@ from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.services import audits
 
 _A_PAGE = 10
-T = TypeVar("T")
+T = TypeVar("T", PagePair, SameEdit)
 
 
 def show_conflicts(triage: Triage) -> None:
@@ -58,11 +60,14 @@ def _listed(
             st.button(f"Show every {noun}", on_click=clear_choices)
         yield opened, showing(triage.review, "")[opened], st.container(border=True, key=f"{noun}-card-{opened}")
         return
-    words = st.text_input("Text", placeholder="Any words that it shows", key=f"filter-{triage.base.id}-{noun}").strip()
-    found = showing(triage.review, words)
+    review, key = triage.review, f"filter-{triage.base.id}-{noun}"
+    text, *beside = st.columns(2 if review.overview.commits else 1)
+    words = text.text_input("Text", placeholder="Any words that it shows", key=key).strip()
+    author = author_choice(triage, beside[0]) if beside else ""
+    found = [one for one in showing(review, words) if not author or author in authors_of([one], review)]
     display.show("line", f"{count(len(found), noun)}, the open ones with most at stake first")
     listing = st.container()
-    for index in range(len(found))[display.paged(len(found), _A_PAGE, f"{noun}s-{triage.run.id}-{words}")]:
+    for index in range(len(found))[display.paged(len(found), _A_PAGE, f"{noun}s-{triage.run.id}-{words}-{author}")]:
         yield index, found[index], listing.container(border=True, key=f"{noun}-card-{index}")
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from dashboard.audit.authors import author_choice
 from dashboard.audit.triage import Triage
 from dashboard.components import usage
 from dashboard.components.charts import show_chart
@@ -49,8 +50,11 @@ def show_findings(triage: Triage) -> None:
 
 def _filters(triage: Triage) -> tuple[Filter, Grouping]:
     review, key = triage.review, f"filter-{triage.base.id}"
-    text, state, group, more = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
+    text, *signer, state, group, more = st.columns(
+        [3, *[3] * bool(review.overview.commits), 3, 2, 2], vertical_alignment="bottom"
+    )
     words = text.text_input("Text", placeholder="Any words that it shows", key=f"{key}-text")
+    author = author_choice(triage, signer[0]) if signer else ""
     states = state.multiselect("State", _STATES, ["open"], placeholder="Any", key=f"{key}-state")
     grouping = group.selectbox("Group by", _GROUPINGS, format_func=_GROUPINGS.__getitem__, key=f"{key}-group")
     with more.popover("More filters", width="stretch"):
@@ -59,7 +63,7 @@ def _filters(triage: Triage) -> tuple[Filter, Grouping]:
         field = st.selectbox("Metadata field", metadata_fields(review), None, one_line, key=f"{key}-field")
         value = st.text_input("Its value holds", disabled=not field, key=f"{key}-value")
         new = st.checkbox("New since the audit before", disabled=not review.earlier, key=f"{key}-new")
-    return Filter(tuple(states), tuple(signals), tuple(files), words, field or "", value, new), grouping
+    return Filter(tuple(states), tuple(signals), tuple(files), words, field or "", value, new, author), grouping
 
 
 def _group_title(triage: Triage, rows: pd.DataFrame, grouping: Grouping) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from trustworthy_rag.audit.changes.change import Change
+from trustworthy_rag.audit.commits.commit import Commits, LastCommit
 from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
 from trustworthy_rag.audit.stake import Stake
 from trustworthy_rag.evidence.chunks import Conflict, Quote, ScoredChunk
@@ -98,6 +99,7 @@ class FoundChange:
     change: Change
     chunks: tuple[int, ...]  # those it lies in; none for a field
     stake: Stake = ""
+    last_commit: LastCommit | None = None  # None outside a git checkout
 
     @property
     def key(self) -> str:
@@ -135,6 +137,7 @@ class Overview:
     replaced: Mapping[int, int] = field(default_factory=dict)  # from a chunk, to one of the page it claims to replace
     copies: tuple[FoundCopy, ...] = ()
     near_conflicts: tuple[FoundConflict, ...] = ()  # uncertain and below the threshold, kept for the LLM judge
+    commits: Commits | None = None  # None outside a git checkout
 
     @property
     def sha256(self) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from trustworthy_rag.audit.commits.commit import Commits
 from trustworthy_rag.audit.review import Review
 
 Grouping = Literal["risk", "document", "text"]
@@ -24,6 +25,7 @@ class Filter:
     field: str = ""  # of a document's metadata
     value: str = ""
     new_only: bool = False
+    author: str = ""  # of its last commit, with the address
 
 
 def matching(review: Review, wanted: Filter, showing: Collection[int] = ()) -> pd.DataFrame:
@@ -38,6 +40,9 @@ def matching(review: Review, wanted: Filter, showing: Collection[int] = ()) -> p
         rows = rows[rows["file"].isin(wanted.files)]
     if wanted.new_only:
         rows = rows[rows["new"] & rows["flagged"]]
+    if wanted.author:
+        commits = (review.overview.commits or Commits()).chunks
+        rows = rows[rows.index.isin([number for number, one in commits.items() if one.signed == wanted.author])]
     if wanted.field:
         value = wanted.value.strip().casefold()
         having = [

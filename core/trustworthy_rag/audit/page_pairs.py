@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
+from trustworthy_rag.audit.commits.commit import Commits, LastCommit
 from trustworthy_rag.audit.decisions.actions import on_chunks, on_conflict
 from trustworthy_rag.audit.decisions.log import Decision
 from trustworthy_rag.audit.evidence import Audit, FoundConflict, FoundCopy
@@ -23,6 +24,7 @@ class Side:
     newer: bool | None  # None unless both pages have dates, and those can be told apart
     in_baseline: Literal["yes", "partly", "no"] | None  # of its sentences in conflict; None without a baseline
     agreeing: tuple[str, ...]  # other pages that say what it says
+    last_commits: tuple[LastCommit, ...] = ()  # of its sentences in conflict, in a git checkout
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,13 @@ def sides(pair: PagePair, review: "Review") -> list[Side]:
     found, table = [one.found for one in pair.conflicts], review.table
     chunks = [review.audit.chunks[quote.chunk].scored.chunk for quote in found[0].quotes]
     names, dates = [one.document for one in chunks], [page_facts(one.metadata.items()).get("date") for one in chunks]
-    told = []
+    told, known = [], review.overview.commits or Commits()
     for side in (0, 1):
         others = table.iloc[[at for one in found for at in (one.conflict.with_first, one.conflict.with_second)[side]]]
         others = others[(others["state"] != "quarantined") & ~others["document"].isin(names)]
         newer, approved = _is_later(dates[side], dates[1 - side]), _in_baseline(found, side, review)
-        told.append(Side(names[side], dates[side], newer, approved, tuple(others["document"].unique())))
+        commits = dict.fromkeys(filter(None, (known.of_quote(one.quotes[side]) for one in found)))
+        told.append(Side(names[side], dates[side], newer, approved, tuple(others["document"].unique()), (*commits,)))
     return told
 
 

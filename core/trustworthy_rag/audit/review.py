@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 import pandas as pd
 
+from trustworthy_rag.audit.commits.commit import LastCommit
 from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decision, Decisions
 from trustworthy_rag.audit.decisions.rejections import Rejected, rejected
@@ -38,6 +39,7 @@ class Finding:
     decision: Decision | None
     quarantined: tuple[Quarantined, ...] = ()  # the parts of its text for which it is withheld
     replaces: Chunk | None = None  # of the page that it claims to replace
+    last_commit: LastCommit | None = None
 
     @property
     def partly_quarantined(self) -> bool:
@@ -176,9 +178,10 @@ class Review:
         trend = self._trend(not new) if flagged else None
         old = self.overview.replaced.get(number)
         replaces = None if old is None else self.audit.chunks[old].scored.chunk
+        commit = self.overview.commits.chunks.get(number) if self.overview.commits else None
         if ruling := self._rulings.get(number):
-            return Finding(int(number), judged, state, trend, ruling.decision, ruling.quarantined, replaces)
-        return Finding(int(number), judged, state, trend, None, replaces=replaces)
+            return Finding(int(number), judged, state, trend, ruling.decision, ruling.quarantined, replaces, commit)
+        return Finding(int(number), judged, state, trend, None, replaces=replaces, last_commit=commit)
 
     @lazy
     def _columns(self) -> list[Sequence[Any]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from trustworthy_rag.audit.commits.authors import by_author
 from trustworthy_rag.audit.decisions.anchoring import anchored
 from trustworthy_rag.audit.decisions.log import Decisions, decisions_file
 from trustworthy_rag.audit.review import Review
@@ -17,8 +18,8 @@ from trustworthy_rag.cli.terminal import say
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.evidence.opinions import failures
 from trustworthy_rag.ingest.exclusions import Exclusions
+from trustworthy_rag.ingest.git.repository import checkout_of
 from trustworthy_rag.ingest.reading import Columns, Reading
-from trustworthy_rag.ingest.sources.paths import Paths
 from trustworthy_rag.ingest.sources.source import Source
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.reports import remedies
@@ -26,7 +27,7 @@ from trustworthy_rag.reports.audits import audit_report, usual_detail
 from trustworthy_rag.reports.cleaned_zip import cleaned_zip
 from trustworthy_rag.reports.wording import headline, unplaced
 from trustworthy_rag.retrieval.retriever import refuse_empty
-from trustworthy_rag.services import audits, decisions, knowledge_bases, memos
+from trustworthy_rag.services import audits, commits, decisions, knowledge_bases, memos
 from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.stored import KnowledgeBase, Workspace
@@ -43,16 +44,20 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
     llm = llm_judge(arguments, engine.settings)
     decided = decisions.from_file(arguments.decisions)
     stored = None if arguments.name is None else workspace.bases.named(arguments.name)
+    given = paths if source else paths_of(stored)
+    if arguments.author is not None and not any(checkout_of(one.resolve()) for one in given):
+        raise InputError("Only the files of a git checkout have authors: give its path, or leave out --author.")
     columns, exclude = _columns(arguments, stored), _exclusions(arguments, stored)
     incoming = Import(source, columns, exclude) if source else None
-    report = partial(_write, given=paths if source else paths_of(stored), arguments=arguments, webhook=webhook)
+    report = partial(_write, given=given, arguments=arguments, webhook=webhook)
     with on_cluster(arguments.ray, engine.settings.device):
         with memos.remembering(arguments.name or (source.name if source else ""), engine, workspace):
             reading = _reading(incoming, stored, arguments.name, workspace)
-            baseline = Import(Paths((arguments.baseline,)), columns, exclude).reading if arguments.baseline else None
-        if source and arguments.name is None:
-            audit = audits.audit_reading(source.name, reading, baseline, engine, workspace, decided, llm)
-            review = Review(audit, profile, Decisions(decided))
+            earlier = arguments.baseline
+            baseline = commits.read_baseline(earlier, given, columns, exclude) if earlier else None
+        if incoming and arguments.name is None:
+            audit = audits.audit_reading(incoming.source.name, reading, baseline, engine, workspace, decided, llm)
+            review = Review(commits.traced(audit, incoming, baseline), profile, Decisions(decided))
             report(review, partial(cleaned_zip, reading, baseline=baseline.documents if baseline else ()))
         else:
             base = knowledge_bases.create(arguments.name, workspace, exist_ok=True)
@@ -85,8 +90,9 @@ def _refuse_mistakes(arguments: Namespace, paths: Sequence[Path], source: Source
         raise InputError("--id-column goes with --text-column: name the text's column too.")
     if (arguments.text_column or arguments.exclude) and not source:
         raise InputError("Columns and exclusions apply while files are read: give their path too.")
-    refuse_unwritable(_outputs(arguments), [*paths, arguments.baseline, arguments.decisions])
-    refuse_unwritable([arguments.export_decisions], [*paths, arguments.baseline])
+    read = [*paths, arguments.baseline and Path(arguments.baseline)]
+    refuse_unwritable(_outputs(arguments), [*read, arguments.decisions])
+    refuse_unwritable([arguments.export_decisions], read)
 
 
 def _outputs(arguments: Namespace) -> list[Path | None]:
@@ -125,10 +131,12 @@ def _write(
     arguments: Namespace,
     webhook: Webhook | None,
 ) -> None:
+    listed = review if arguments.author is None else by_author(review, arguments.author)
+
     def report(format: str) -> str:
         files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
         paths = repository_paths(files, given) if format == "sarif" else None
-        return audit_report(format, review, arguments.detail or usual_detail(format), paths=paths)
+        return audit_report(format, listed, arguments.detail or usual_detail(format), paths=paths)
 
     write_reports(report, arguments)
     for file, content in (

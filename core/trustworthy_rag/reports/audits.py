@@ -1,9 +1,11 @@
 """Reports on an audit, in three depths, since they quote private pages."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Literal
 
+from trustworthy_rag.audit.commits.authors import commits_of
+from trustworthy_rag.audit.commits.commit import LastCommit
 from trustworthy_rag.audit.decisions.log import CHOICES, Decision
 from trustworthy_rag.audit.edits import SameEdit
 from trustworthy_rag.audit.evidence import FoundChange, FoundConflict, FoundLink, digest
@@ -12,7 +14,7 @@ from trustworthy_rag.audit.review import Finding, Review, Reviewed
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.reports import markdown, markup
 from trustworthy_rag.reports.charts.chunks import score_histogram
-from trustworthy_rag.reports.differences import bracketed, diff_text, differing_words, side_facts
+from trustworthy_rag.reports.differences import bracketed, commit_places, diff_text, differing_words, side_facts
 from trustworthy_rag.reports.formats import as_csv, as_json, chunk_fields, chunk_lines
 from trustworthy_rag.reports.provenance import CHANGED
 from trustworthy_rag.reports.sarif import Entry, as_sarif, chunk_entry, place_of, unread_entry
@@ -46,7 +48,7 @@ def audit_report(
         return as_csv(("figure", "count"), asdict(review.summary).items())
     if format == "csv":
         header = ("kind", "document", "place", "score", "state", "trend", "reason", "text", "who", "when", "note")
-        return as_csv((*header, "stake"), _rows(review, detail))
+        return as_csv((*header, "stake", "commit", "author", "date"), _rows(review, detail))
     if format == "sarif":
         entries = list(_entries(review))
         bare = [replace(one, message="See the full report.") for one in entries]
@@ -82,7 +84,7 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
     listed = _listed(review, detail)
     quoted = {finding.judged.scored.chunk.document for finding in listed}
     return fields | {
-        "chunks": [chunk_fields(one.judged) | {"state": one.state} | _standing(one) for one in listed],
+        "chunks": [_finding_fields(one) | {"state": one.state} | _standing(one) for one in listed],
         "conflicts": [_pair_fields(one, review) for one in review.page_pairs],
         "groups": [review.audit.index["document"].iloc[list(group)].tolist() for group in overview.groups],
         "changes": [its for at, edit in enumerate(review.edits) for its in _change_fields(edit, at)],
@@ -91,13 +93,21 @@ def _fields(review: Review, detail: Detail) -> dict[str, object]:
             {"documents": review.audit.index["document"].iloc[list(pair)].tolist()}
             for pair in overview.replaced.items()
         ],
-        "gone": [chunk_fields(one.judged) for one in review.gone],
+        "gone": [_finding_fields(one) for one in review.gone],
         "gone_conflicts": [one.sentences for one in review.gone_conflicts],
         "not_read": [asdict(one) for one in overview.unread],
         "notes": _notes(review),
         "decisions": [_decision_fields(one) for one in _in_force(review)],
         "documents": [asdict(one) for one in overview.documents if detail == "everything" or one.id in quoted],
     }
+
+
+def _finding_fields(finding: Finding) -> dict[str, object]:
+    return chunk_fields(finding.judged) | _commit_field(finding.last_commit)
+
+
+def _commit_field(commit: LastCommit | None) -> dict[str, object]:
+    return {"last_commit": commit and asdict(commit)}
 
 
 def _link_fields(link: FoundLink) -> dict[str, object]:
@@ -152,7 +162,7 @@ def _pair_fields(pair: PagePair, review: Review) -> dict[str, object]:
 def _change_fields(edit: SameEdit, number: int) -> Iterator[dict[str, object]]:
     for one in edit.changes:
         shared = {"flagged": edit.flagged, "stake": one.found.stake or None, "finding": number, "state": edit.state}
-        yield asdict(one.found.change) | shared | _standing(one)
+        yield asdict(one.found.change) | shared | _standing(one) | _commit_field(one.found.last_commit)
 
 
 def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
@@ -181,6 +191,16 @@ def _html(review: Review, detail: Detail, when: str, changed: bool) -> str:
 
 def _signature(decision: Decision | None) -> tuple[str, str, str]:
     return (decision.who, decision.when, decision.note) if decision else ("", "", "")
+
+
+def _commit_cells(commits: Sequence[LastCommit]) -> tuple[str, ...]:
+    """A line for each. Where no commit is named, its state stands for it."""
+    lines = [(one.commit or one.state, one.signed, one.date or "") for one in commits]
+    return tuple("\n".join(line[column] for line in lines) for column in range(3))
+
+
+def _commit_lines(edit: SameEdit) -> list[str]:
+    return [f"{where and f'{where}: '}{commit}" for commit, where in commit_places(edit)]
 
 
 def _state(decision: Decision | None) -> str:
@@ -224,36 +244,45 @@ def _rows(review: Review, detail: Detail) -> Iterator[tuple[object, ...]]:
         place = (chunk.document, str(chunk.place), one.judged.poison)
         state = "partly checked" if partly and one.state == "not flagged" else one.state
         reason = " ".join(filter(None, [one.judged.reason, partly]))
-        yield "chunk", *place, state, one.trend, reason, chunk.text, *_signature(one.decision), ""
+        commits = _commit_cells(commits_of(one, review))
+        yield "chunk", *place, state, one.trend, reason, chunk.text, *_signature(one.decision), "", *commits
     for pair in review.page_pairs:
         first = pair.conflicts[0].found
         where = (review.audit.index["document"].iat[first.conflict.first.chunk], str(_places(first, review)[0]))
         told = (_state(pair.decision), pair.trend, _about(pair, review), "\n".join(_quoted(pair)))
-        yield "conflict", *where, pair.score, *told, *_signature(pair.decision), pair.stake
+        commits = _commit_cells(commits_of(pair, review))
+        yield "conflict", *where, pair.score, *told, *_signature(pair.decision), pair.stake, *commits
     for edit in review.edits:
         changes = [one.found.change for one in edit.changes]
         where = ("\n".join(one.document for one in changes), "\n".join(one.where for one in changes))
         text = "\n".join(f"Before: {one.change.before}\nAfter: {one.change.after}" for one, *_ in edit.wordings)
         told = (edit.state, edit.trend, _reasons(edit), text)
-        yield changes[0].kind, *where, edit.severity, *told, *_signature(edit.decision), edit.stake
+        commits = _commit_cells(commits_of(edit, review))
+        yield changes[0].kind, *where, edit.severity, *told, *_signature(edit.decision), edit.stake, *commits
+    none = _commit_cells(())
     for gone in review.gone:
         chunk = gone.judged.scored.chunk
         place = (chunk.document, str(chunk.place), gone.judged.poison)
-        yield "chunk", *place, "", "gone", gone.judged.reason, chunk.text, "", "", "", ""
+        yield "chunk", *place, "", "gone", gone.judged.reason, chunk.text, "", "", "", "", *none
     for found in review.gone_conflicts:
-        yield "conflict", "", "", found.conflict.score, "", "gone", "", _against(found), "", "", "", found.stake
+        yield "conflict", "", "", found.conflict.score, "", "gone", "", _against(found), "", "", "", found.stake, *none
     for unread in review.overview.unread:
-        yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", "", ""
+        yield "not read", unread.file, unread.where, None, "", "", unread.reason, "", "", "", "", "", *none
 
 
 def _reasons(edit: SameEdit) -> str:
     return " ".join(dict.fromkeys(one.found.change.reason for one in edit.changes))
 
 
+def _finding_entry(finding: Finding) -> Entry:
+    entry = chunk_entry(finding.judged)
+    return replace(entry, message=f"{entry.message} {finding.last_commit}") if finding.last_commit else entry
+
+
 def _entries(review: Review) -> Iterator[Entry]:
     for one in review.findings:
         chunk = one.judged.scored.chunk
-        entry = replace(chunk_entry(one.judged), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
+        entry = replace(_finding_entry(one), fingerprint=digest(chunk.document, chunk.text), trend=one.trend)
         yield replace(entry, set_aside=one.state in ("dismissed", "excepted"))
     for pair in review.page_pairs:
         places = tuple(dict.fromkeys(place for one in pair.conflicts for place in _places(one.found, review)))
@@ -262,13 +291,14 @@ def _entries(review: Review) -> Iterator[Entry]:
     for edit in review.edits:
         # The others are among the findings.
         if edit.flagged and (apart := [one.found for one in edit.changes if not one.found.chunks]):
-            message = f"{_reasons(edit)} {diff_text(apart[0].change.before, apart[0].change.after)}"
+            diff = diff_text(apart[0].change.before, apart[0].change.after)
+            message = " ".join([_reasons(edit), *_commit_lines(edit), diff])
             places, key = tuple(one.change.place for one in apart), apart[0].key
             yield Entry(
                 CHANGED_MEANING, "error", message, places, key, key, edit.trend, edit.state == "change accepted"
             )
     for partly in review.partly_checked:
-        yield replace(chunk_entry(partly.judged), rule="partly_checked", level="note")
+        yield replace(_finding_entry(partly), rule="partly_checked", level="note")
     yield from map(unread_entry, review.overview.unread)
 
 
@@ -295,9 +325,7 @@ def _sections(review: Review, detail: Detail) -> dict[str, list[str]]:
     if detail == "summary":
         return {}
     sections: dict[str, list[str]] = {
-        "Chunks": [
-            line for one in _listed(review, detail) for line in chunk_lines(one.judged, _label(one.state, one.trend))
-        ],
+        "Chunks": [line for one in _listed(review, detail) for line in _finding_lines(one)],
         "Conflicts": [line for one in review.page_pairs for line in _conflict_lines(one, review)],
         "Changes": [line for one in review.edits for line in _change_lines(one)],
         "Resolved": [f"  {one_line(one.judged.scored.chunk.source)}" for one in review.gone]
@@ -306,6 +334,12 @@ def _sections(review: Review, detail: Detail) -> dict[str, list[str]]:
         "Notes": [f"  {one_line(note)}" for note in _notes(review)],
     }
     return {title: lines for title, lines in sections.items() if lines}
+
+
+def _finding_lines(finding: Finding) -> Iterator[str]:
+    yield from chunk_lines(finding.judged, _label(finding.state, finding.trend))
+    if finding.last_commit:
+        yield f"      {one_line(str(finding.last_commit))}"
 
 
 def _conflict_lines(pair: PagePair, review: Review) -> Iterator[str]:
@@ -325,6 +359,7 @@ def _change_lines(edit: SameEdit) -> Iterator[str]:
     yield f"  {_label(edit.state, edit.trend)}{told}"
     for found, *_ in edit.wordings if edit.flagged else ():
         yield f"      > {one_line(diff_text(found.change.before, found.change.after))}"
+    yield from (f"      {one_line(line)}" for line in _commit_lines(edit))
 
 
 def _label(state: str, trend: str | None) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from trustworthy_rag.audit.changes.diff import Piece, word_diff
+from trustworthy_rag.audit.commits.commit import LastCommit
+from trustworthy_rag.audit.edits import SameEdit
 from trustworthy_rag.audit.page_pairs import Side
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.reports.wording import count
@@ -56,6 +58,15 @@ def bracketed(text: str, spans: Sequence[Span]) -> str:
     return text
 
 
+def commit_places(edit: SameEdit) -> list[tuple[LastCommit, str]]:
+    """Each commit of an edit, with its documents if there are several commits."""
+    documents: dict[LastCommit, dict[str, None]] = {}
+    for found in (one.found for one in edit.changes):
+        if found.last_commit:
+            documents.setdefault(found.last_commit, {})[found.change.document] = None
+    return [(commit, some(list(its)) * (len(documents) > 1)) for commit, its in documents.items()]
+
+
 def side_facts(side: Side, both: Sequence[Side]) -> list[str]:
     """Only what is known."""
     facts = []
@@ -68,4 +79,4 @@ def side_facts(side: Side, both: Sequence[Side]) -> list[str]:
         facts.append(f"{count(len(side.agreeing), 'other page')} {agree}: {some(side.agreeing)}")
     elif any(one.agreeing for one in both):
         facts.append("no other page was found to agree")
-    return facts
+    return facts + [told[0].lower() + told[1:-1] for told in map(str, side.last_commits)]

@@ -19,6 +19,7 @@ from trustworthy_rag.pipeline.llm_judge import LlmJudge
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.retrieval.retriever import split_documents
 from trustworthy_rag.services import profiles
+from trustworthy_rag.services.commits import traced_stored
 from trustworthy_rag.services.decisions import carry_over
 from trustworthy_rag.services.history import summary_of
 from trustworthy_rag.services.knowledge_bases import Import, remove, store
@@ -87,6 +88,7 @@ def audit_stored(
     with remembering(stored.name, engine, workspace, base) as folder:
         cache = workspace.cache(base)
         audit = run_audit(stored.name, reading, chunks, earlier, engine.evaluator, cache, decided, folder)
+    audit = traced_stored(audit, base, reading.documents, earlier, workspace, just_read=bool(incoming))
     overview = with_earlier_objections(audit.overview, base, workspace)
     audit = replace(audit, overview=judge_conflicts(overview, base, llm, workspace) if llm else overview)
     carry_over(base, audit, workspace)

@@ -1,0 +1,1 @@
+"""Reading a git checkout's history, without trusting the checkout."""
