@@ -1,7 +1,7 @@
-"""Time from releasing a slider on the Tune page to the painted charts.
+"""Time from releasing a slider on the Tune page to the painted ROC curve, and to the last of the charts.
 
 The run is the sample's evidence, jittered and enlarged to five passages and three times the claims an answer. The
-clock is the browser's own, from the mouse button's release to the frame after the charts changed.
+clock is the browser's own, from the mouse button's release to the frame after the chart changed.
 """
 
 from dataclasses import replace
@@ -25,10 +25,17 @@ _WATCH = """() => { window.redrawn = new Promise((done) => {
   const before = drawn()
   const look = () => {
     if (!released || !drawn() || drawn() === before) return requestAnimationFrame(look)
-    setTimeout(() => done(performance.now() - released))
+    setTimeout(() => done({ released, roc: performance.now() }))
   }
   look()
 }) }"""
+_TIMES = """async () => {
+  const { released, roc } = await window.redrawn
+  const running = () => !document.querySelector("[data-test-script-state=notRunning]")
+  for (let seen; seen !== window.chartsDrawn || running(); await new Promise(requestAnimationFrame))
+    await (seen = window.chartsDrawn)
+  return [roc - released, performance.now() - released]
+}"""
 
 
 def jittered(evidence: Evidence, random: Random) -> Evidence:
@@ -60,7 +67,7 @@ def store_run(folder: Path, size: int) -> str:
     return signal_title(answers[0].chunks[0].signals[0].name)
 
 
-def drag(page: Page, label: str, to: float) -> float:
+def drag(page: Page, label: str, to: float) -> list[float]:
     slider = page.get_by_test_id("stSlider").filter(has=page.get_by_role("slider", name=label))
     slider.scroll_into_view_if_needed()
     track, thumb = slider.bounding_box(), slider.get_by_role("slider").locator("xpath=../..").bounding_box()
@@ -73,8 +80,7 @@ def drag(page: Page, label: str, to: float) -> float:
     page.evaluate(_WATCH)
     page.wait_for_timeout(100)
     page.mouse.up()
-    milliseconds = float(page.evaluate("window.redrawn"))
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    milliseconds: list[float] = page.evaluate(_TIMES)
     page.wait_for_timeout(400)
     return milliseconds
 
@@ -83,7 +89,7 @@ def measure(page: Page, size: int, signal: str, moves: int) -> None:
     expect(page.get_by_role("combobox", name="Run")).to_be_visible()
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
     page.wait_for_timeout(25_000)  # the models load behind the first page
-    print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'median':>8}{'slowest':>9}")
+    print(f"{size:,} answers, {moves} moves of each slider\n{'slider':<34}{'ROC':>8}{'slowest':>9}{'all charts':>12}")
     for section, label in (
         ("", "α · factuality"),
         ("", "τ · trust threshold"),
@@ -94,8 +100,8 @@ def measure(page: Page, size: int, signal: str, moves: int) -> None:
         if section:
             page.get_by_text(section, exact=True).click()
             page.wait_for_timeout(1500)
-        times = [drag(page, label, (0.25, 0.65)[move % 2] + 0.01 * move) for move in range(moves)]
-        print(f"{label:<34}{np.median(times):>5.0f} ms{max(times):>6.0f} ms", flush=True)
+        roc, every = np.transpose([drag(page, label, (0.25, 0.65)[move % 2] + 0.01 * move) for move in range(moves)])
+        print(f"{label:<34}{np.median(roc):>5.0f} ms{max(roc):>6.0f} ms{np.median(every):>9.0f} ms", flush=True)
 
 
 def run(samples: int = 10_000, moves: int = 10) -> None:

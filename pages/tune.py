@@ -32,4 +32,5 @@ if not runs:
 
 run = run_to_tune(runs, top)
 stored_runs.about(run)
+curves.without_fading()
 curves.under_sliders(run.id, views[view or "Charts"])

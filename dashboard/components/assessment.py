@@ -20,7 +20,10 @@ from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, label_colum
 OnPick = Callable[[str], object] | None
 
 
-def show_overview(assessment: Assessment, weights: Chart | None = None, on_pick: OnPick = None) -> None:
+def show_overview(
+    assessment: Assessment, weights_chart: Callable[[], Chart | None] = lambda: None, on_pick: OnPick = None
+) -> None:
+    """The chart of the weights is the slowest to work out, so the curves are sent before it is."""
     display.show("tuning.summary", assessment)
     charts = tuning.overview(assessment)
     _row(charts[:3], on_pick)
@@ -28,7 +31,7 @@ def show_overview(assessment: Assessment, weights: Chart | None = None, on_pick:
     with left:
         display.show("tuning.confusion", assessment)
         display.show("tuning.breakdown", assessment)
-    if weights:
+    if weights := weights_chart():
         with middle:
             show_chart(weights, "weights", on_pick)
     for chart in charts[3:]:

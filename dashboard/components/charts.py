@@ -35,12 +35,14 @@ function nearest({ data, layout, hovered }, event) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  window.plotlyLoaded ??= new Promise((onload) =>
+  window.chartsDrawn ??= new Promise((onload) =>
     document.head.append(Object.assign(document.createElement("script"), { src: data.library, onload })))
   const root = parentElement.querySelector(".chart") ?? parentElement.appendChild(document.createElement("div"))
   if (root.figure === data.figure) return
   Object.assign(root, { figure: data.figure, role: "figure", ariaLabel: data.title }).classList.add("chart")
-  window.plotlyLoaded.then(async () => {
+  // One chart a frame, in the page's order, so that the first need not wait for the rest.
+  window.chartsDrawn = window.chartsDrawn.then(async () => {
+    if (root.figure !== data.figure) return  // a later move has overtaken this one
     const figure = JSON.parse(data.figure)
     figure.layout.font = { family: getComputedStyle(root).fontFamily }
     await Plotly.react(root, figure)
@@ -52,7 +54,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     }
     root.sizer ??= new ResizeObserver(() => root.offsetWidth && Plotly.Plots.resize(root))
     root.sizer.observe(root)
-  })
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))
+  }).catch(reportError)
 }
 """
 

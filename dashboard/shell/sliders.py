@@ -1,7 +1,7 @@
 """The profile's sliders. They change how stored evidence is judged, and never run a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from uuid import uuid4
 
@@ -10,6 +10,7 @@ import streamlit as st
 from dashboard.shell import display, session, stored_profile
 from trustworthy_rag.reports.measures import setting
 from trustworthy_rag.reports.visible import one_line
+from trustworthy_rag.services import profiles
 from trustworthy_rag.signals import signal_title
 from trustworthy_rag.verdict.profile import WEIGHTS, Profile, with_weight
 from trustworthy_rag.verdict.result import DAMPENERS
@@ -82,9 +83,9 @@ def _active_profile(preset: str) -> Profile:
         disabled=session.shared() and "profile" in session.set_from_outside(),
         help="It governs every page and the commands. α, β and γ always sum to 1: move one, and the others follow.",
     )
-    _take_moves(preset)
-    stored_profile.warn_of_stale_moves()
-    profile = session.profile(preset)
+    _take_moves(stored := profiles.find(active, preset, session.workspace()))
+    stored_profile.warn_of_stale_moves(active)
+    profile = replace(stored, **session.moved())
     with st.container(horizontal=True, gap="xsmall"):
         with st.popover("Save", type="primary" if session.moved() else "secondary", key=session.key_of("save")):
             stored_profile.save_form(profile, preset)
@@ -132,11 +133,12 @@ def _slider(label: str, field: str, entry: str | None, value: float, meaning: st
         st.caption(f"Exactly {setting(value)}")
 
 
-def _take_moves(preset: str) -> None:
+def _take_moves(stored: Profile) -> None:
     """By comparing values, since Streamlit drops a widget's callback when a later move overtakes its run."""
     for (field, entry), drawn in _drawn().items():
         if (value := round(st.session_state.get(drawn.key, drawn.value), 2)) != drawn.value:
-            _move(session.profile(preset), "signal_weights" if field == "switch" else field, entry, float(value))
+            profile = replace(stored, **session.moved())
+            _move(profile, "signal_weights" if field == "switch" else field, entry, float(value))
             drawn.value = value
 
 

@@ -37,8 +37,8 @@ def save_form(profile: Profile, preset: str) -> None:
             st.rerun()
 
 
-def warn_of_stale_moves() -> None:
-    now = _stored()[:2]
+def warn_of_stale_moves(active: str) -> None:
+    now = active, _content(active)
     if not session.moved():
         st.session_state["moved_from"] = now
     elif st.session_state.setdefault("moved_from", now) != now:
@@ -61,7 +61,11 @@ def _watch(shown: tuple[str, ...]) -> None:
 def _stored() -> tuple[str, ...]:
     """The name and content of the profile in force, and the names on offer. The page itself reports any fault."""
     try:
-        name, workspace = session.settings().profile, session.workspace()
-        return name, profiles.profile_file(profiles.find(name, "default", workspace)), *workspace.profiles.names()
+        name = session.settings().profile
+        return name, _content(name), *session.workspace().profiles.names()
     except TrustworthyRagError:
         return ()
+
+
+def _content(name: str) -> str:
+    return profiles.profile_file(profiles.find(name, "default", session.workspace()))

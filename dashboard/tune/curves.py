@@ -9,12 +9,18 @@ import streamlit as st
 from dashboard.components import samples, stored_runs
 from dashboard.components.assessment import labelled_chunks, show_overview
 from dashboard.shell import display, session, sliders
+from trustworthy_rag.reports.charts.chart import Chart
 from trustworthy_rag.reports.charts.tuning import weight_triangle
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.services.stored import Run
 from trustworthy_rag.tuning.assessment import Assessment
 from trustworthy_rag.tuning.labelled import default_profile
-from trustworthy_rag.tuning.weights import WeightMap, weight_map
+from trustworthy_rag.tuning.weights import weight_map, weights_of
+
+
+def without_fading() -> None:
+    """Streamlit starts to fade all that a rerun will replace, which is over a third of the browser's work on a move."""
+    st.html('<style>[data-stale="true"] { opacity: 1 !important; transition: none !important; }</style>')
 
 
 @st.fragment
@@ -39,9 +45,7 @@ def _assess(run: Run) -> Assessment:
 
 
 def show_charts(run: Run, assessment: Assessment) -> None:
-    found, profile = _weight_map(assessment), assessment.profile
-    triangle = weight_triangle(found, (profile.alpha, profile.beta, profile.gamma)) if found else None
-    show_overview(assessment, triangle, partial(_pick, assessment))
+    show_overview(assessment, partial(_triangle, assessment), partial(_pick, assessment))
     _flipped(run, assessment)
 
 
@@ -52,11 +56,12 @@ def _pick(assessment: Assessment, picked: str) -> None:
         session.moved()["generator_taus"] = {}
 
 
-def _weight_map(assessment: Assessment) -> WeightMap | None:
-    """Neither the weights nor any τ changes it."""
+def _triangle(assessment: Assessment) -> Chart | None:
+    """Neither the weights nor any τ changes its AUCs."""
     labelled, start = assessment.labelled, default_profile(assessment.labelled.preset)
     rest = replace(assessment.profile, alpha=start.alpha, beta=start.beta, gamma=start.gamma, tau=0, generator_taus={})
-    return session.kept("weight_map", (labelled, rest), partial(weight_map, labelled, rest))
+    found = session.kept("weight_map", (labelled, rest), partial(weight_map, labelled, rest))
+    return weight_triangle(found, weights_of(assessment.profile)) if found else None
 
 
 def _flipped(run: Run, assessment: Assessment) -> None:

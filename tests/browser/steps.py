@@ -19,6 +19,7 @@ def settle(page):
     page.wait_for_timeout(400)
     page.wait_for_function("() => !(performance.now() - window.waitingSince < 10_000)")  # not all messages get a reply
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_function("async () => (await window.chartsDrawn, true)")
 
 
 def go(page, name):

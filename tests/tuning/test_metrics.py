@@ -71,6 +71,13 @@ def test_the_interval_of_a_mean_stays_open_on_equal_scores_and_is_the_usual_one_
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval(), abs=0.001)
 
 
+@given(st.integers(0, 5000), st.integers(1, 5000))
+def test_the_wilson_interval_is_scipys(hits, total):
+    found, wanted = wilson(hits := min(hits, total), total), stats.binomtest(hits, total).proportion_ci(0.95, "wilson")
+    assert (found.low, found.high) == pytest.approx(wanted, abs=1e-12)
+    assert 0 <= found.low <= found.value <= found.high <= 1
+
+
 def test_rounding_does_not_close_an_interval():
     assert measures.interval(wilson(10_000, 10_000)) == "99.96–100.00"
 

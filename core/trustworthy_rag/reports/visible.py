@@ -44,6 +44,8 @@ def _label(match: re.Match[str], text: str) -> str | None:
 
 def visible(text: str) -> str:
     """For a terminal: no escape sequence or direction override survives."""
+    if text.isprintable() and not _BLANK_GLYPHS.search(text):
+        return text
     return "".join(piece for piece, _ in pieces(text))
 
 

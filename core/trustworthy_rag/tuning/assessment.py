@@ -9,9 +9,8 @@ import pandas as pd
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.tuning.intervals import Estimate, wilson
 from trustworthy_rag.tuning.labelled import Labelled
-from trustworthy_rag.tuning.metrics import Bools, Confusion, Curves, Figures, curves
+from trustworthy_rag.tuning.metrics import Bools, Confusion, Curves, Figures
 from trustworthy_rag.verdict.profile import Profile
-from trustworthy_rag.verdict.trust import Floats
 
 BINS = 20
 BANDS = 5  # of a reliability diagram; more would leave a few hundred samples with intervals too wide to read
@@ -99,14 +98,11 @@ class Assessment:
 
     @lazy
     def curves(self) -> Curves | None:
-        return self._curves(self.scores)
+        return self.labelled.curves_of(self.scores)
 
-    @lazy
+    @property
     def default_curves(self) -> Curves | None:
-        return self._curves(self.labelled.default_scores)
-
-    def _curves(self, scores: Floats) -> Curves | None:
-        return curves(self._bad, self.scale.risk(scores[self.labelled.counted]))
+        return self.labelled.default_curves
 
     @lazy
     def separation(self) -> float | None:

@@ -1,12 +1,15 @@
 """Figures with their 95% intervals. None shrinks to a point, however few the samples or perfect the score."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from trustworthy_rag.verdict.trust import Floats
 
 _LEVEL = 0.95
+_Z = NormalDist().inv_cdf((1 + _LEVEL) / 2)
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,10 @@ def wilson(hits: int, total: int) -> Estimate | None:
     """None for a share of nothing."""
     if not total:
         return None
-    from scipy.stats import binomtest  # slow to import, and the first page needs none of it
-
-    low, high = binomtest(int(hits), int(total)).proportion_ci(_LEVEL, "wilson")
-    return Estimate(hits / total, float(low), float(high))
+    # SciPy's also works out a p-value, which takes a millisecond, and each move of a slider needs 30 of these.
+    middle, reach = hits + _Z**2 / 2, _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4)
+    low, high = (float(end / (total + _Z**2)) for end in (middle - reach, middle + reach))
+    return Estimate(hits / total, low if hits else 0.0, high if hits < total else 1.0)
 
 
 def f1_estimate(caught: int, errors: int) -> Estimate | None:
@@ -49,7 +52,7 @@ def auc_estimate(of_bad: Floats, of_good: Floats) -> Estimate:
 
 def _jeffreys(scores: Floats, more_variance: float = 0.0) -> Estimate:
     """The mean, with the interval of a proportion that varies as much. An added 0 and 1 keep that variance above 0."""
-    from scipy.stats import beta
+    from scipy.stats import beta  # slow to import, and the first page needs none of it
 
     mean, padded = float(scores.mean()), np.append(scores, (0, 1))
     size = padded.mean() * (1 - padded.mean()) / (padded.var() / len(padded) + more_variance)

@@ -14,7 +14,7 @@ from trustworthy_rag.ingest.logs.columns import recognised
 from trustworthy_rag.ingest.logs.labels import Meaning, label_text
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.pipeline.presets import PRESETS, RETIRED_PROFILES
-from trustworthy_rag.tuning.metrics import Bools
+from trustworthy_rag.tuning.metrics import Bools, Curves, curves
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.verdict.result import before_decline
 from trustworthy_rag.verdict.trust import EvidenceTable, Floats, SignalTable, chunk_poison
@@ -157,8 +157,11 @@ class Labelled:
         return self.scored & np.not_equal(self.labels, _UNLABELLED)
 
     @lazy
-    def default_scores(self) -> Floats:
-        return self.score(default_profile(self.preset))
+    def default_curves(self) -> Curves | None:
+        return self.curves_of(self.score(default_profile(self.preset)))
+
+    def curves_of(self, scores: Floats) -> Curves | None:
+        return curves(self.bad[self.counted], self.scale.risk(scores[self.counted]))
 
     def threshold(self, profile: Profile) -> float:
         return profile.poison_threshold if self.scale.high_is_bad else profile.tau

@@ -107,7 +107,7 @@ def stops(assessment: Assessment) -> list[Stop]:
     bad = assessment.labelled.bad[counted]
     tops, caught, false_alarms = cuts(assessment.scale, assessment.scores[counted], bad)
     points = np.column_stack([false_alarms / (~bad).sum(), caught / bad.sum()])
-    _, kept = np.unique(np.round(_STOPS * points), axis=0, return_index=True)
+    _, kept = np.unique(np.round(_STOPS * points) @ (_STOPS + 1, 1), return_index=True)
     return [Stop(threshold_of(tops, cut), *points[cut].tolist()) for cut in kept]
 
 
