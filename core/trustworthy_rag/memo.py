@@ -49,10 +49,12 @@ class _Memo:
         with self.db:
             self.db.executemany("INSERT OR IGNORE INTO used VALUES (?)", zip(keys))
             rows = [row for key in keys for row in self.db.execute("SELECT * FROM results WHERE key = ?", (key,))]
-        return {key: value for key, _, value, crc in rows if isinstance(value, bytes) and zlib.crc32(value) == crc}
+        return {
+            key: value for key, _, value, crc in rows if isinstance(value, bytes) and zlib.crc32(key + value) == crc
+        }
 
     def put(self, task: str, values: Iterable[tuple[bytes, bytes]]) -> None:
-        rows = ((key, task, value, zlib.crc32(value)) for key, value in values)
+        rows = ((key, task, value, zlib.crc32(key + value)) for key, value in values)
         with self.db:
             self.db.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", rows)
 
@@ -64,8 +66,10 @@ class _Memo:
 _memo: ContextVar[_Memo | None] = ContextVar("memo", default=None)
 
 
-def is_kept() -> bool:
-    return _memo.get() is not None
+def width() -> int:
+    """How many batches are worked on at once. 0 with no memo."""
+    memo = _memo.get()
+    return (memo.cluster.width if memo.cluster else 1) if memo else 0
 
 
 @contextmanager
@@ -91,9 +95,13 @@ def kept_in(folder: Path, cluster: Cluster | None = None) -> Iterator[None]:
 
 
 def _is_sound(file: Path) -> bool:
-    with closing(sqlite3.connect(file, timeout=_WAIT_SECONDS)) as db, suppress(sqlite3.DatabaseError):
-        return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
-    return False
+    try:
+        with closing(sqlite3.connect(file, timeout=_WAIT_SECONDS)) as db:
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise
+        return False
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,7 @@ class Task(Generic[Item, Tool, Result]):
         if not (memo := _memo.get()):
             return iter(self.work(items, tool))
         memo.tasks.add(self.name)
-        step = self.size * _BATCHES_AT_ONCE * (memo.cluster.width if memo.cluster else 1)
+        step = self.size * _BATCHES_AT_ONCE * width()
         steps = (self._recalled(items[at : at + step], at, len(items), tool, memo) for at in range(0, len(items), step))
         return chain.from_iterable(steps)
 
@@ -161,11 +169,20 @@ def adapter(kind: Any) -> Any:
     return TypeAdapter(kind)
 
 
+def _digest_of_code() -> str:
+    package = Path(__file__).parent
+    files = (one for one in package.rglob("*.py") if one.relative_to(package).parts[0] != "app")  # a wheel's dashboard
+    return hashlib.sha256(b"".join(sorted(one.read_bytes().replace(b"\r", b"") for one in files))).hexdigest()[:16]
+
+
+CODE = _digest_of_code()  # now, since the files may be updated under a running dashboard
+
+
 @cache
 def _release() -> str:
     """Changes with any of the package's code or weights, and with any library that it names."""
-    digest, package = hashlib.sha256(), Path(__file__).parent
-    for file in sorted(one for ending in ("py", "json", "safetensors") for one in package.rglob(f"*.{ending}")):
+    digest = hashlib.sha256(CODE.encode())
+    for file in sorted(Path(__file__).parent.glob("models/weights/*.*")):
         digest.update(file.read_bytes())
     with suppress(PackageNotFoundError):
         for line in requires("trustworthy-rag") or ():

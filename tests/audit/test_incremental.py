@@ -1,5 +1,6 @@
 """A second audit does only what an edit makes necessary, and gives what a first one would."""
 
+import os
 import random
 import shutil
 import sqlite3
@@ -43,9 +44,10 @@ def wiki():
 
 @pytest.fixture
 def audit(wiki):
-    engine, workspace = Engine(Settings()), Workspace()
+    engine = Engine(Settings())
 
-    def run(name="Wiki"):
+    def run(name="Wiki", home=None):
+        workspace = Workspace(home)
         base = knowledge_bases.create(name, workspace, exist_ok=True)
         found = audits.audit_stored(base, engine, workspace, knowledge_bases.Import(Paths((str(wiki),))))
         return {**vars(found.overview), "name": ""}, list(found.chunks)
@@ -67,7 +69,7 @@ def computed(monkeypatch):
 
 
 def edit(wiki, rng):
-    file, new = rng.choice(sorted(wiki.iterdir())), wiki / f"page-{rng.randrange(5)}.md"
+    file, new = rng.choice(sorted(wiki.iterdir())), wiki / f"page-{rng.randrange(5)}.{rng.choice(['md', 'txt'])}"
     paragraphs = file.read_text(encoding="utf-8").split("\n\n")
     match rng.choice(["remove", "copy", "rename", "insert", "insert", "replace", "shuffle"]):
         case "remove":
@@ -85,7 +87,7 @@ def edit(wiki, rng):
     return file.write_text("\n\n".join(paragraphs), encoding="utf-8")
 
 
-def test_after_any_edits_it_gives_what_a_fresh_audit_gives(wiki, audit):
+def test_after_any_edits_it_gives_what_a_fresh_audit_gives(wiki, audit, tmp_path):
     rng, (overview, chunks) = random.Random(0), audit()
     assert overview["conflicts"]
     assert len(chunks) > 30  # more than any chunk has neighbours
@@ -93,6 +95,7 @@ def test_after_any_edits_it_gives_what_a_fresh_audit_gives(wiki, audit):
         for _ in range(rng.randint(1, 3)):
             edit(wiki, rng)
         assert audit() == audit(f"Fresh {step}")
+    assert audit() == audit(home=tmp_path / "with no cached score")
 
 
 def test_only_what_changed_is_worked_on(wiki, audit, computed):
@@ -161,3 +164,14 @@ def test_a_changed_stylesheet_is_noticed(wiki):
     assert hidden() == []
     (wiki / "s.css").write_text(".x { display: none }")
     assert hidden() == ["Pay me."]
+
+
+def test_the_memo_of_files_that_are_not_stored_goes_after_a_month():
+    engine, workspace, folders = Engine(Settings()), Workspace(), []
+    knowledge_bases.create("stored", workspace)
+    for name in ("stored", "loose", "other"):
+        with memos.remembering(name, engine, workspace) as folder:
+            folders.append(folder)
+        if name != "other":
+            os.utime(folder, (0, 0))
+    assert [one.exists() for one in folders] == [True, False, True]

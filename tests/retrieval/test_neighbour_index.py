@@ -94,3 +94,11 @@ def test_copies_of_a_text_are_each_a_neighbour(tmp_path_factory, numbers):
     assert all(len(set(row)) == min(NEAREST, len(numbers) - 1) for row in rows.tolist())
     assert np.allclose(np.take_along_axis(true, rows, 1), cosines, atol=0.002)
     assert np.allclose(-np.sort(-true)[:, : rows.shape[1]], cosines, atol=0.002)
+
+
+def test_many_near_copies_that_are_added_at_once_still_meet_the_older_vector_beside_them(tmp_path):
+    vectors, file = unit_vectors(700, 64), tmp_path / "chunks.index"
+    vectors[500:] = vectors[0] + 0.3 * vectors[500] + 0.02 * vectors[500:]
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    updated(file, vectors, range(500), exact_up_to=100)
+    assert min(dict(updated(file, vectors, range(700), exact_up_to=100)[1][0])) >= 500

@@ -63,7 +63,7 @@ def parse_files(
     files: Sequence[tuple[File, Load]], sheets: Mapping[str, Load]
 ) -> Generator[Gathered | InputError, None, None]:
     """Each file's documents, or why there are none."""
-    if not memo.is_kept():
+    if not memo.width():
         yield from parse_each(Gathered, (file.job(load, sheets) for file, load in files))
         return
     at_hand, done = _Sheets({}), 0
@@ -79,6 +79,11 @@ def parse_files(
         done += len(some)
 
 
+def forget_files() -> None:
+    """The memo drops them as it closes."""
+    list(_PARSE([], _Sheets({})))
+
+
 def _loaded(files: Iterable[tuple[File, Load]]) -> Iterator[list[File | InputError]]:
     some, size = list[File | InputError](), 0
     for file, load in files:
@@ -87,7 +92,7 @@ def _loaded(files: Iterable[tuple[File, Load]]) -> Iterator[list[File | InputErr
             size += len(data)
         except InputError as error:
             some.append(error)
-        if size >= _BYTES_AT_ONCE:
+        if size >= _BYTES_AT_ONCE or len(some) >= _PARSE.size * memo.width():  # a small file may unpack to much text
             yield some
             some, size = [], 0
     yield some

@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from trustworthy_rag import progress
+from trustworthy_rag import memo, progress
 from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, first_line, needs_extra
 from trustworthy_rag.models import workers
 from trustworthy_rag.models.checker import CHECKER
@@ -128,7 +128,7 @@ def _work(work: Callable[[str, str], bytes], request: str, release: str, device:
 
 @cache
 def _release() -> str:
-    return version("trustworthy-rag")
+    return f"{version('trustworthy-rag')} ({memo.CODE[:8]})"
 
 
 @cache

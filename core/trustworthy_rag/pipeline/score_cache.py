@@ -7,6 +7,7 @@ from typing import Protocol
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder
+from trustworthy_rag.retrieval.blocks import is_wrapped
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import Chunk
@@ -28,7 +29,7 @@ def cache_key(*parts: object) -> bytes:
 
 def chunk_content(chunk: Chunk) -> tuple[object, ...]:
     """All of a chunk that those signals read."""
-    return chunk.before, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts
+    return chunk.before, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts, is_wrapped(chunk)
 
 
 def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:

@@ -39,12 +39,16 @@ class Block:
     marker: str = _BULLET  # what stands before it as an item: a bullet, its number, or the indent of code
 
 
+def is_wrapped(chunk: Chunk) -> bool:
+    return chunk.place.file.lower().endswith(_MARKDOWN)
+
+
 def blocks_of(chunks: Sequence[Chunk]) -> list[list[Block]]:
     """For each chunk of one document, its part of each block. Headings and hidden text are in none."""
     text, starts = _shown(chunks)
     found: list[list[Block]] = [[] for _ in chunks]
     recorded = {at + one.offset: one.of for chunk, at in zip(chunks, starts, strict=True) for one in chunk.starts}
-    blocks = _blocks(text, recorded, wrapped=chunks[0].place.file.lower().endswith(_MARKDOWN))
+    blocks = _blocks(text, recorded, wrapped=is_wrapped(chunks[0]))
     for number, block in enumerate(blocks):
         if block.kind == "prose" and not block.depth and recorded.get(block.start) == "item":
             block = replace(block, depth=1)

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +59,18 @@ class NeighbourIndex:
             slots = self._slots(keys)
         new = np.flatnonzero(slots < 0)
         slots[new] = len(self.keys) + np.arange(len(new))
+        offers: list[Pairs] = []
         for some in _steps(new, _VECTORS_A_STEP):
-            self._add(embed(some), exact=exact)
+            vectors = (np.round(embed(some) * _GRID) / _GRID).astype(np.float32)
+            if not self._is_exact and len(self.keys):
+                # Before they are added: many near copies would be each other's nearest, and meet no older vector.
+                offers.append(self._search(vectors, slots[some]))
+            self._add(vectors, exact=exact)
         self.keys = np.concatenate([self.keys, keys[new]])
         was, self.alive = np.pad(self.alive, (0, len(new))), np.zeros(len(self.keys), bool)
         self.alive[slots], self.searched = True, 0
         if (was != self.alive).any():
-            self._find_neighbours(was)
+            self._find_neighbours(was, offers)
             self._save()
         return slots
 
@@ -91,9 +96,9 @@ class NeighbourIndex:
             self._index, self._is_exact = faiss.index_factory(vectors.shape[1], name, faiss.METRIC_INNER_PRODUCT), exact
             if not exact:
                 self._index.hnsw.efConstruction = _BREADTH_TO_ADD
-        self._index.add(np.round(vectors * _GRID) / _GRID)
+        self._index.add(vectors)
 
-    def _find_neighbours(self, was_alive: NDArray[np.bool_]) -> None:
+    def _find_neighbours(self, was_alive: NDArray[np.bool_], offers: Sequence[Pairs]) -> None:
         """Of the new vectors, and of those that lost one. Each is also offered to those that it lies near."""
         grown = ((0, len(self.keys) - len(self.rows)), (0, 0))
         self.rows, self.cosines = np.pad(self.rows, grown), np.pad(self.cosines, grown)
@@ -101,6 +106,8 @@ class NeighbourIndex:
         self.rows[~settled], self.cosines[~settled] = -1, -np.inf
         wanted, rank = np.flatnonzero(self.alive & ~settled), self.keys.argsort().argsort()
         self.searched = len(wanted)
+        for new, old, cosines in offers:
+            self._merge(old[settled[old]], new[settled[old]], cosines[settled[old]], rank)
         if not self._is_exact:
             for pairs in self._approximate(wanted):
                 self._merge(*pairs, rank)
@@ -119,14 +126,19 @@ class NeighbourIndex:
                     ours, at = np.nonzero(scores >= np.where(settled[others], self.cosines[others, -1], np.inf))
                     yield others[at], own[ours], scores[ours, at]
 
-    def _approximate(self, wanted: Slots) -> Iterator[Pairs]:
+    def _search(self, vectors: Vectors, slots: Slots) -> Pairs:
+        """In the graph, among the vectors that `alive` marks."""
         faiss, bits = self._faiss, np.packbits(self.alive, bitorder="little")
-        alive = None if self.alive.all() else faiss.IDSelectorBitmap(bits)
+        everything = len(self.alive) == self._index.ntotal and self.alive.all()
+        alive = None if everything else faiss.IDSelectorBitmap(bits)
         parameters = faiss.SearchParametersHNSW(efSearch=_BREADTH_TO_SEARCH, sel=alive)
+        cosines, rows = self._index.search(vectors, self._k + 1, params=parameters)
+        ours, at = np.nonzero(rows >= 0)
+        return slots[ours], rows[ours, at], cosines[ours, at]
+
+    def _approximate(self, wanted: Slots) -> Iterator[Pairs]:
         for own in _steps(self._by_region(wanted), _VECTORS_A_STEP, "Finding neighbours"):
-            cosines, rows = self._index.search(self.vectors(own), self._k + 1, params=parameters)
-            ours, at = np.nonzero(rows >= 0)
-            yield own[ours], rows[ours, at], cosines[ours, at]
+            yield self._search(self.vectors(own), own)
         for own in _steps(wanted, _VECTORS_A_STEP):
             rows, cosines = self.rows[own], self.cosines[own]
             ours, at = np.nonzero((rows >= 0) & (cosines > self.cosines[rows, -1]))

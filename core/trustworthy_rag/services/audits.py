@@ -14,6 +14,7 @@ from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats.pictures import without_pictures
 from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Reading
+from trustworthy_rag.ingest.remembered import forget_files
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.pipeline.llm_judge import LlmJudge
 from trustworthy_rag.reports.wording import count
@@ -160,6 +161,8 @@ def start_audit(base: int, engine: Engine, workspace: Workspace, incoming: Impor
 def start_removal(base: int, document: str, engine: Engine, workspace: Workspace) -> None:
     def work() -> None:
         remove(base, document, workspace)
+        with remembering(workspace.bases.get(base).name, engine, workspace, base):
+            forget_files()
         audit_stored(base, engine, workspace)
 
     workspace.jobs.start(base, work)

@@ -12,6 +12,7 @@ from trustworthy_rag.text.words import WORD, content_words
 
 _WORTH_TELLING = 0.005
 _DISSENTS = 0.3
+_MOST_LISTED = 200  # each member lists the others, and a group may have 50,000
 
 
 def _find(passages: Passages) -> list[Signs]:
@@ -43,7 +44,8 @@ def _signs(own: int, groups: Groups, sides: Sides, pool: Passages) -> list[Sign]
 
 
 def _names(chunks: Sequence[int], own: int, pool: Passages) -> str:
-    return some(list(dict.fromkeys(pool.chunks[one].document for one in chunks if one != own)))
+    more = " and elsewhere" * (len(chunks) > _MOST_LISTED)
+    return some(list(dict.fromkeys(pool.chunks[one].document for one in chunks[:_MOST_LISTED] if one != own))) + more
 
 
 def _marked(own: int, stems: frozenset[str], pool: Passages) -> tuple[Span, ...]:
