@@ -1,6 +1,7 @@
-"""A stored knowledge base of 100,000 synthetic chunks: opening its audit in a browser, and searching it."""
+"""A stored knowledge base of 100,000 synthetic chunks: opening its audit in a browser, and searching vectors."""
 
 import random
+from collections.abc import Sequence
 from functools import partial
 from statistics import median
 
@@ -10,8 +11,9 @@ from playwright.sync_api import expect
 from benchmarks.setting import browser, cold, dashboard, load_models, open_tab, peak_memory, seconds, until_shown
 from trustworthy_rag.audit.evidence import Audit, AuditedChunk, AuditedDocument, Overview
 from trustworthy_rag.evidence.chunks import ScoredChunk, SignalScore
+from trustworthy_rag.models.embedding import Embedder, ForeignEmbedder, Vectors
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.retrieval.vector_index import VectorIndex
+from trustworthy_rag.retrieval.text_vectors import TextVectors
 from trustworthy_rag.settings import Settings
 from trustworthy_rag.signals import SIGNALS
 from trustworthy_rag.text.document import Chunk, Place
@@ -37,6 +39,20 @@ def synthetic_audit() -> Audit:
     )
 
 
+class RandomVectors(ForeignEmbedder):
+    name = version = "random"
+
+    def __init__(self, width: int) -> None:
+        self._width, self._rng = width, np.random.default_rng(0)
+
+    def rows(self, texts: Sequence[str], *, query: bool) -> Vectors:
+        return self._rng.random((len(texts), self._width), np.float32)
+
+
+def search(index: TextVectors, embedder: Embedder, number: int) -> None:
+    index.nearest(embedder.embed([f"When does gate {number} open?"], query=True), 40)
+
+
 def run() -> None:
     load_models()
     with cold(), browser() as chromium:
@@ -52,12 +68,9 @@ def run() -> None:
                 until_shown(tab, "[class*=st-key-finding-] .tr")
 
             print(f"the Audit page, to its first finding: {seconds(open_audit):.1f} s")
+    print(f"making and storing it took {peak_memory()} at most")
     embedder = Engine(Settings()).evaluator.embedder
-    index = VectorIndex(np.random.default_rng(0).standard_normal((CHUNKS, embedder.embed(["A"]).shape[1]), np.float32))
-
-    def search(number: int) -> None:
-        index.search(embedder.embed([f"When does gate {number} open?"], query=True), 40)
-
-    taken = median(seconds(partial(search, at)) for at in range(30))
-    print(f"a search, with embedding its question: {1000 * taken:.0f} ms")
-    print(f"making, storing and searching it all took {peak_memory()} at most")
+    for size in (CHUNKS, 10 * CHUNKS):
+        index = TextVectors(list(map(str, range(size))), RandomVectors(embedder.embed(["A"]).shape[1]))
+        taken = median(seconds(partial(search, index, embedder, at)) for at in range(30))
+        print(f"a search of {size:,} random vectors, with embedding its question: {1000 * taken:.0f} ms")

@@ -7,7 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trustworthy_rag.fraud.survey import survey
+from trustworthy_rag.fraud.directory import Directory
+from trustworthy_rag.fraud.rules import Rules
+from trustworthy_rag.fraud.survey import doubts_on
 from trustworthy_rag.models.embedding import ForeignEmbedder
 from trustworthy_rag.retrieval import bm25, text_vectors
 from trustworthy_rag.retrieval.bm25 import WordIndex
@@ -69,13 +71,15 @@ PAGES = st.dictionaries(
 
 @given(st.lists(st.tuples(PAGES, st.sampled_from("abcdefgh"), st.booleans()), min_size=2, max_size=4))
 def test_addresses(steps):
-    def found(surveyed):
-        doubts = [(one.address, one.chunk, one.span, one.suspicion) for one in surveyed.doubts]
-        return doubts, surveyed.directory.usual, surveyed.directory.products
+    def found(directory):
+        rules = Rules(directory)
+        doubts = [(one.address, one.chunk, one.suspicion) for page in directory.pages for one in doubts_on(page, rules)]
+        return doubts, directory.usual, directory.products
 
     pages, baseline, last = dict.fromkeys("abcdefgh", SAID[::2]), None, None
     for edited, removed, approves in steps:
         pages = {name: texts for name, texts in (pages | edited).items() if name != removed}
         baseline = [Document(name, " ".join(texts)) for name, texts in pages.items()] if approves else baseline
         chunks = [Chunk(name, text) for name, texts in pages.items() for text in texts]
-        assert found(last := survey(chunks, baseline, earlier=last)) == found(survey(chunks, baseline))
+        last = Directory(chunks, baseline, {}, whole=True, earlier=last)
+        assert found(last) == found(Directory(chunks, baseline, {}, whole=True))

@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -9,9 +10,11 @@ from support.analyst import Analyst, uploads
 from support.made_up import audit_of
 from trustworthy_rag.audit.decisions import actions
 from trustworthy_rag.audit.decisions.log import Decision
+from trustworthy_rag.fraud.survey import survey
 from trustworthy_rag.services import indexes, knowledge_bases
 from trustworthy_rag.services.engines import clear_cache
 from trustworthy_rag.services.stored_index import StoredIndex
+from trustworthy_rag.signals.fraud import fraud_signal
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +66,10 @@ def test_after_any_edits_and_decisions_it_is_as_a_fresh_one(models):
         decisions = bases.decisions(analyst.base)
         fresh = StoredIndex(bases.get(analyst.base), decisions, engine, analyst.workspace).searchable
         assert fresh.retriever.chunks == bases.chunks(analyst.base, decisions)
+        whole = fraud_signal(survey(fresh.retriever.chunks, bases.baseline(analyst.base), decisions.usual))
+        fresh = replace(fresh, signals=(whole, *fresh.signals[1:]))
         made.append((index(analyst), answers(fresh, engine)))
+    assert any("imitates" in one.reason for _, (*_, scores) in made for one in scores[0])
     for searchable, expected in made:  # each as it was, whatever was made from it since
         assert answers(searchable, engine) == expected
 

@@ -44,7 +44,7 @@ def test_a_knowledge_base_keeps_its_baseline_audit_and_decisions(workspace, fold
     assert (base.documents, [one.file for one in base.origin.unread]) == (4, ["scan.pdf"])
     assert "Entry costs 4 euros." in [one.text for one in bases.baseline(base.id)]
     assert any(chunk.hidden for chunk in bases.chunks(base.id))
-    (run,) = (one for one in workspace.runs.all() if one.kind == "audit")
+    (run,) = (one for one in workspace.runs.all() if one.kind == "audit" and not one.pruned)
     review = review_of(run, Profile(), workspace)
     summary = review.summary
     assert (summary.open, summary.quarantined, summary.conflicts, summary.open_changes) == (1, 1, 1, 1)
@@ -68,6 +68,13 @@ def test_questions_logs_and_experiments_keep_their_evidence(workspace):
     assert [one.answer for one in workspace.answers.waiting(runs["Stopped log"].id).values()] == ["At six.", "At noon."]
     (condition,) = stored_findings(workspace, "default").conditions
     assert (condition.trial.strategy, len(condition.scored)) == ("mixed", 4)
+
+
+@pytest.mark.parametrize("folder", [FORMATS / "5"])
+def test_a_pruned_audit_keeps_its_summary(workspace, folder):
+    assert [(one.pruned, one.size) for one in workspace.runs.all() if one.kind == "audit"] == [(False, 4), (True, 4)]
+    (_, pruned), (_, whole) = workspace.summaries.counts(workspace.bases.named("Park").id, 9)
+    assert (pruned, Settings.load(folder / "config.yaml").keep_audits) == (whole, 3)
 
 
 def test_settings_and_profiles_are_read(workspace, folder):

@@ -35,15 +35,16 @@ def survey(
     *,
     whole: bool = True,
     quarantined: Collection[int] = (),
-    earlier: Survey | None = None,
 ) -> Survey:
-    directory = Directory(chunks, baseline, marked or {}, whole, quarantined, earlier.directory if earlier else None)
+    directory = Directory(chunks, baseline, marked or {}, whole, quarantined)
     rules = Rules(directory)
     doubts: list[Doubt] = []
     for done, page in enumerate(directory.pages):
         if whole:
             progress.report("Checking links and accounts", done, len(directory.pages), "documents")
-        doubts += (
-            Doubt(one, page, *page.place(one.span), its) for one in page.addresses for its in rules.judge(one, page)
-        )
+        doubts += doubts_on(page, rules)
     return Survey(directory, tuple(doubts))
+
+
+def doubts_on(page: Page, rules: Rules) -> list[Doubt]:
+    return [Doubt(one, page, *page.place(one.span), its) for one in page.addresses for its in rules.judge(one, page)]

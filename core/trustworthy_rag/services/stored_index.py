@@ -1,6 +1,8 @@
 """A stored knowledge base made ready to be asked. Only the documents that differ from its last state are worked on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -11,10 +13,16 @@ from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.served import among_served, labels_to_check, served_from
 from trustworthy_rag.audit.evidence import corpus_chunk
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.fraud.survey import Survey, survey
+from trustworthy_rag.evidence.chunks import SignalScore
+from trustworthy_rag.fraud.directory import Directory
+from trustworthy_rag.fraud.rules import Rules
+from trustworthy_rag.fraud.survey import Survey, doubts_on
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.pipeline.engine import Engine, Searchable
+from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
 from trustworthy_rag.signals.fraud import fraud_signal
+from trustworthy_rag.signals.signal import Signal
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.workspace.contents import Contents
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase
@@ -35,7 +43,7 @@ class StoredIndex:
         self._contents: Contents = workspace.bases.contents(base.id, earlier._contents if earlier else None)
         self._compared: Sequence[Compared] = earlier._compared if earlier else ()
         self._text: _Text | None = earlier._text if earlier else None
-        self._survey: Survey | None = earlier._survey if earlier else None
+        self._directory: Directory | None = earlier._directory if earlier else None
         kept = chunks = list(chain.from_iterable(self._contents.chunks))
         changes, signals = None, []
         if approved := self._contents.baseline:
@@ -50,13 +58,25 @@ class StoredIndex:
                 f"The knowledge base {base.name} is empty, or all of it is quarantined: add documents to it."
             )
         if not engine.preset.published:
-            self._survey = survey(kept, approved, decisions.usual, earlier=self._survey)
-            signals.append(fraud_signal(self._survey))
+            self._directory = Directory(kept, approved, decisions.usual, whole=True, earlier=self._directory)
+            signals.append(_fraud_signal(self._directory))
         if changes is not None:
             waiting = [one for one in changes if not decisions.accepts(one.key)]
             signals.append(change_signal(among_served(waiting, chunks, kept), kept))
         retriever = engine.index(kept, workspace.cache(base.id), earlier.searchable.retriever if earlier else None)
         self.searchable: Searchable = Searchable(retriever, tuple(signals), base.origin.unread)
+
+
+def _fraud_signal(directory: Directory) -> Signal:
+    """Any edit can alter what is usual, so a page's addresses are judged only once it is retrieved."""
+    pages, doubts = {page.name: page for page in directory.pages}, cache(partial(doubts_on, rules=Rules(directory)))
+
+    def revise(passages: Passages, scores: list[SignalScore]) -> list[SignalScore]:
+        names = {chunk.document for chunk in passages.chunks if chunk.document in pages}
+        found = Survey(directory, tuple(one for name in names for one in doubts(pages[name])))
+        return fraud_signal(found).revise(passages, scores)
+
+    return replace(FRAUD, revise=revise)
 
 
 class _Text(NamedTuple):

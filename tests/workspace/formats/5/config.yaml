@@ -1,0 +1,3 @@
+k: 3
+keep_audits: 3
+profile: strict
