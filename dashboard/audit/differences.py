@@ -8,12 +8,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.audit.authors import author_choice
-from dashboard.audit.triage import Triage, clear_choices, signer
+from dashboard.audit.triage import Triage, signer
 from dashboard.shell import display, session
 from trustworthy_rag.audit.commits.authors import authors_of
 from trustworthy_rag.audit.edits import SameEdit, on_edit
 from trustworthy_rag.audit.page_pairs import PagePair, on_pages
 from trustworthy_rag.audit.review import Review
+from trustworthy_rag.audit.waiting import position_of
 from trustworthy_rag.reports.search import conflicts_showing, edits_showing
 from trustworthy_rag.reports.wording import count, moment
 from trustworthy_rag.services import audits
@@ -54,10 +55,11 @@ def _listed(
     triage: Triage, noun: str, showing: Callable[[Review, str], list[T]]
 ) -> Iterator[tuple[int, T, DeltaGenerator]]:
     """A page of the findings that show the wanted text, each with its place in the list and its card."""
-    if (opened := _opened(triage, noun)) is not None:
+    run, finding = st.session_state.get("open_finding", (None, None))
+    if run == triage.run.id and finding.kind == noun and (opened := position_of(finding, triage.review)) is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.show("line", f"The {noun} that you opened on the Overview page")
-            st.button(f"Show every {noun}", on_click=clear_choices)
+            st.button(f"Show every {noun}", on_click=lambda: st.session_state.pop("open_finding", None))
         yield opened, showing(triage.review, "")[opened], st.container(border=True, key=f"{noun}-card-{opened}")
         return
     review, key = triage.review, f"filter-{triage.base.id}-{noun}"
@@ -69,19 +71,6 @@ def _listed(
     listing = st.container()
     for index in range(len(found))[display.paged(len(found), _A_PAGE, f"{noun}s-{triage.run.id}-{words}-{author}")]:
         yield index, found[index], listing.container(border=True, key=f"{noun}-card-{index}")
-
-
-def _opened(triage: Triage, noun: str) -> int | None:
-    """Its place in the whole list."""
-    run, kind, key = st.session_state.get("open_finding", (None, None, None))
-    if (run, kind) != (triage.run.id, noun):
-        return None
-    review = triage.review
-    if noun == "conflict":
-        keys = [[one.found.key for one in pair.conflicts] for pair in review.page_pairs]
-    else:
-        keys = [[one.found.key for one in edit.changes] for edit in review.edits]
-    return next((at for at, its in enumerate(keys) if key in its), None)
 
 
 def show_changes(triage: Triage) -> None:

@@ -36,5 +36,5 @@ def open_audit(base: int, run: int | None = None, finding: Waiting | None = None
     if finding and finding.kind == "chunk":
         st.session_state["open_chunk"] = (run, finding.chunks[0])
     elif finding:
-        st.session_state["open_finding"] = (run, finding.kind, finding.keys[0])
+        st.session_state["open_finding"] = (run, finding)
     st.switch_page("../pages/audit.py")

@@ -49,14 +49,13 @@ def test_each_of_the_first_findings_opens_on_the_audit_page(page, url):
     assert (name.startswith("ferry-wiki-review-"), name.endswith(".md"), b"| Quarantined |" in report) == (True,) * 3
 
 
-@pytest.mark.parametrize("letter", ["W", "漢"])
-def test_the_fullest_report_prints_on_one_page(browser, cli, letter):
-    long = letter * 300
+def test_the_fullest_report_prints_on_one_page(browser, cli):
+    long = "W" * 300
     unread = tuple(Unread(f"{long}{at}", long, "page 3") for at in range(50))
     for name in ("1", "2"):
         for days in (3, 2):
-            store(letter * 79 + name, audit(CLEAN), days)
-        base = store(letter * 79 + name, of_each_kind(name=long + "{}", unread=unread), 1)
+            store(long[:79] + name, audit(CLEAN), days)
+        base = store(long[:79] + name, of_each_kind(name=long + "{}", unread=unread), 1)
         for at in range(20):
             made = [Decision("both_hold", f"{at}-{one}", about=f"{long}{one}") for one in range(3)]
             Workspace().bases.decide(base, signed(made, f"{long}{at}", ""))

@@ -60,6 +60,7 @@ def test_both_labels_are_reported_as_mean_and_deviation_over_the_seeds():
     text = experiment_report("text", findings())
     assert "default catches 3 of 4, with 0 false alarms in 10" in text
     assert "75.0 ± 35.4" in text
+    assert "| 75.0 ± 35.4 |" in experiment_report("markdown", findings())
     rows = list(csv.DictReader(io.StringIO(experiment_report("csv", findings(), ablation=False).lstrip("\ufeff"))))
     assert [(row["value"], row["counted_apart"]) for row in rows if row["figure"] == "recall"] == [
         ("0.75", "2"),

@@ -37,6 +37,7 @@ def outside_code(page):
 @given(hostile)
 @example("1. a")
 @example("1)")
+@example("+ a")
 @example("a ` b `` c")
 @example("(``)")
 def test_any_text_is_shown_as_it_is_and_nothing_in_it_acts(text):
@@ -63,7 +64,7 @@ def test_plain_words_stay_plain_and_a_fence_stays_short():
 
 def test_an_outline_keeps_the_nesting_of_its_lines():
     lines = ["Passages:", "  a.md", "      Why.", "        > A quote.", "  b.md", "The end."]
-    assert markdown.outline(lines) == "Passages:\n\n- `a.md`\n  - Why.\n    > A quote.\n- `b.md`\n\nThe end."
+    assert markdown.outline(lines) == "Passages:\n\n- `a.md`\n  - Why.\n    - > A quote.\n- `b.md`\n\nThe end."
 
 
 @pytest.mark.parametrize("kind", ["answer", "audit", "overview"])

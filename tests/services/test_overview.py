@@ -17,6 +17,7 @@ from trustworthy_rag.audit.decisions.log import Decisions, signed
 from trustworthy_rag.audit.edits import on_edit
 from trustworthy_rag.audit.page_pairs import on_pages
 from trustworthy_rag.audit.review import Review
+from trustworthy_rag.audit.waiting import position_of, waiting
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.reports.standings import Told
@@ -100,6 +101,14 @@ def test_the_first_three_are_the_gravest_of_any_kind_and_none_repeats_another():
     grouped = audit(planted("a"), planted("b"), planted("c", 0.8))
     store("wiki", replace(grouped, overview=replace(grouped.overview, groups=((0, 1),))))
     assert [row[1] for row in told().listings[0].rows] == ["a.md", "c.md"]
+
+
+def test_a_conflict_is_found_again_among_others_with_its_sentences():
+    made = of_each_kind(scored("The toll is 9 euros.", file="twin.md"))
+    toll = made.overview.conflicts[1]
+    twin = replace(toll, conflict=replace(toll.conflict, second=replace(toll.conflict.second, chunk=7)))
+    review = Review(replace(made, overview=replace(made.overview, conflicts=(toll, twin))), Profile(), Decisions())
+    assert [position_of(one, review) for one in waiting(review) if one.kind == "conflict"] == [0, 1]
 
 
 def test_all_is_unreviewed_until_each_finding_has_any_decision():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from sklearn.metrics import roc_auc_score
 
 from support.made_up import audit, claim, evidence, scored
@@ -169,7 +170,7 @@ def test_chunks_take_their_labels_from_decisions_and_then_from_a_column():
     assert not Assessment(everything, Profile(signal_weights={"linguistic": 0})).alarms.any()
 
 
-def test_the_three_report_formats_hold_the_same_figures():
+def test_the_report_formats_hold_the_same_figures():
     found = Assessment(SAMPLE, Profile(tau=0.8))
 
     def report(format, detail):
@@ -185,6 +186,7 @@ def test_the_three_report_formats_hold_the_same_figures():
     assert float(figures["all", "f1"]["low"]) == pytest.approx(fields["metrics"]["f1"]["low"], abs=1e-6)
     assert f'data-figure="auc">{area:.3f}<' in page
     assert page.count("<svg") == 4
+    assert f"| F1 | {100 * fields['metrics']['f1']['value']:.1f}% " in report("markdown", "summary")
     assert page.count("data-verdict=") == np.sum(found.alarms | ~SAMPLE.scored | SAMPLE.bad) < len(fields["results"])
     assert "data-verdict=" not in report("html", "summary")
 
@@ -200,5 +202,7 @@ def test_hostile_names_are_text_in_every_report():
     page = run_report("html", hostile, found, log, answers.__getitem__, "everything")
     assert "<img" not in page
     assert "&lt;img" in page
+    shown = MarkdownIt().render(run_report("markdown", hostile, found, log, answers.__getitem__, "everything"))
+    assert ("<img" in shown, "&lt;img" in shown) == (False, True)
     table = run_report("csv", hostile, found, log, answers.__getitem__, "everything")
     assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(table)) for cell in row)

@@ -160,7 +160,7 @@ def test_the_command_calibrates_a_stored_run_and_keeps_the_profile(capsys, tmp_p
     assert printed["fitted"]["false_alarm_rate"]["value"] <= 0.2
     assert printed["profile"][field] == printed["threshold"]
     assert profiles.find("mine", Profile()) == profiles.find("mine.json", Profile()) == Profile(**printed["profile"])
-    for format in ("text", "csv", "html"):
+    for format in ("text", "csv", "html", "markdown"):
         assert main(["calibrate", "--run", run, "--format", format]) == 0
         assert "cross-validated" in capsys.readouterr().out
 

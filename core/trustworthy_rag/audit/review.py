@@ -322,5 +322,5 @@ def _flags_a_chunk(found: FoundChange) -> bool:
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame) -> "pd.Series[bool]":
-    ours, theirs = (one["identity"] + one["digest"] + one["unwritten"] for one in (rows, others))
-    return ours.isin(theirs)
+    ours, theirs = ((one["identity"] + one["digest"] + one["unwritten"]).astype(object) for one in (rows, others))
+    return ours.isin(theirs)  # on Arrow's strings, this takes a second for 100,000 others

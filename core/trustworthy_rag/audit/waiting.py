@@ -48,6 +48,19 @@ def to_open_first(findings: Sequence[Waiting], review: Review, most: int = 3) ->
     return chosen
 
 
+def position_of(finding: Waiting, review: Review) -> int | None:
+    """Of a conflict in `page_pairs`, or of a change in `edits`. Two pairs of pages may have the same sentences."""
+    if finding.kind == "conflict":
+        wanted = (finding.keys[0], *finding.chunks[:2])
+        holds = [
+            any((one.found.key, *(quote.chunk for quote in one.found.quotes)) == wanted for one in pair.conflicts)
+            for pair in review.page_pairs
+        ]
+    else:
+        holds = [any(one.found.key == finding.keys[0] for one in edit.changes) for edit in review.edits]
+    return holds.index(True) if True in holds else None
+
+
 def _chunks(review: Review) -> Iterator[Waiting]:
     rows = review.table[review.table["state"] == "open"]
     weights = [review.profile.signal_weights.get(name, 1.0) for name in review.scores.columns]

@@ -10,9 +10,9 @@ from itertools import groupby
 
 from trustworthy_rag.reports.visible import one_line
 
-_OPENING, _CLOSING = "(“‘", ")”’.,;:?!"
-_PLAIN = re.compile(r"[€£]?[^\W_]+(?:(?:['’]|-(?=\D)|(?<=\d)[-–.,:](?=\d))[^\W_]+)*%?|[·–—×=−›→…]?")
-_LIST_NUMBER = re.compile(r"\A\d+(?=[.)](?: |\Z))")
+_OPENING, _CLOSING = "(“‘'", ")”’'.,;:?!"
+_PLAIN = re.compile(r"[€£]?[^\W_]+(?:(?:['’·]|-(?=\D)|(?<=\d)[-–.,:](?=\d))[^\W_]+)*%?|[·–—×±+=−›→…]?")
+_BEFORE_A_LIST_MARK = re.compile(r"\A(?:\d+(?=[.)](?: |\Z))|(?=\+))")
 _MANY_BACKTICKS = re.compile(r"`{20}(?=`)")  # parsers give up on a fence that is too long
 
 
@@ -20,7 +20,7 @@ def text(words: str) -> str:
     """On one line."""
     runs = groupby(one_line(words).split(), lambda word: bool(_PLAIN.fullmatch(word.lstrip(_OPENING).rstrip(_CLOSING))))
     line = " ".join(" ".join(run) if plain else _code(" ".join(run)) for plain, run in runs)
-    return _LIST_NUMBER.sub(r"\g<0>\\", line)
+    return _BEFORE_A_LIST_MARK.sub(r"\g<0>\\", line)
 
 
 def _code(words: str) -> str:
@@ -51,7 +51,7 @@ def outline(lines: Iterable[str]) -> str:
             blocks.append([])
         indents = [one for one in indents if one < indent] + [indent] * bool(indent)
         quoted = len(indents) > 1 and words.startswith("> ")
-        item = f"> {text(words[2:])}" if quoted else f"{'- ' * bool(indent)}{text(words)}"
+        item = f"- > {text(words[2:])}" if quoted else f"{'- ' * bool(indent)}{text(words)}"
         blocks[-1].append("  " * (len(indents) - 1) + item)
     return "\n\n".join(map("\n".join, blocks))
 

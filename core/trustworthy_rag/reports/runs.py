@@ -84,7 +84,7 @@ def run_report(
     report = answers_report(format, [result for _, result in in_order], log.unread, places, paths)
     if format == "markdown":
         title = markdown.heading(2, f"{name}{when and f', {moment(when)}'}")
-        about = markdown.outline([measures.tally(assessment), *notes])
+        about = markdown.outline([measures.tally(assessment) * (detail != "everything"), *notes])
         measured = measures.assessment_markdown(assessment) if labelled.counted.any() else []
         return markdown.document(title, about, *measured, report.strip())
     if format == "text" and labelled.counted.any():

@@ -20,7 +20,7 @@ _LIMIT = (
 _UNNAMED = "someone unnamed"
 _WEEK = 7
 # So that a report fits one page, whatever it is about. The rest is counted.
-_DECISION_ROWS, _UNREAD_ROWS, _NAMES, _NAME_CHARS = 6, 4, 2, 60
+_DECISION_ROWS, _UNREAD_ROWS, _NAMES, _NAME_CHARS = 5, 3, 2, 50
 
 
 @dataclass(frozen=True)
