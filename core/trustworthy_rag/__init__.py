@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from trustworthy_rag.library.functions import ask, audit_documents, check, screen
     from trustworthy_rag.library.langchain import LangChainChecker as LangChainChecker
     from trustworthy_rag.library.langchain import LangChainGuard as LangChainGuard
+    from trustworthy_rag.library.llamaindex import LlamaIndexGuard as LlamaIndexGuard
     from trustworthy_rag.library.results import AuditResult
     from trustworthy_rag.services.screening import ScreenResult
     from trustworthy_rag.settings import Settings
@@ -31,7 +32,7 @@ else:
         return __all__
 
 
-# The two LangChain names need their extra, so `import *` leaves them out.
+# The LangChain and LlamaIndex names need their extras, so `import *` leaves them out.
 __all__ = [
     "AuditResult",
     "ModelError",
@@ -57,4 +58,5 @@ _MODULES = {
     "ScreenResult": "services.screening",
     **dict.fromkeys(("ask", "audit_documents", "check", "screen"), "library.functions"),
     **dict.fromkeys(("LangChainChecker", "LangChainGuard"), "library.langchain"),
+    "LlamaIndexGuard": "library.llamaindex",
 }

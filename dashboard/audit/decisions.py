@@ -1,5 +1,6 @@
 """The record of decisions, standing exceptions, and decisions as a file."""
 
+from functools import partial
 from itertools import groupby
 
 import streamlit as st
@@ -7,11 +8,12 @@ import streamlit as st
 from dashboard.audit.triage import Triage, clear_choices
 from dashboard.shell import display, session
 from trustworthy_rag.audit.decisions import actions
-from trustworthy_rag.audit.decisions.log import CHOICES, decisions_file
+from trustworthy_rag.audit.decisions.log import CHOICES
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.visible import one_line
 from trustworthy_rag.reports.wording import moment
 from trustworthy_rag.services.decisions import add_upload
+from trustworthy_rag.services.policies import file_of_stored
 from trustworthy_rag.signals import signal_title
 
 _A_PAGE = 15
@@ -34,9 +36,12 @@ def show_decisions(triage: Triage) -> None:
             display.show("line", f"{CHOICES[first.choice]}: {first.about}{more}", signature)
             if not first.undone and (first.batch, first.subject) not in approved:
                 triage.undo_button(first, f"log-{first.when}")
-    st.subheader("As a file", help="For another workspace, or for `audit --decisions FILE` in CI.")
+    st.subheader(
+        "As a file", help="For another workspace, for `audit --decisions FILE` in CI, or to guard your assistant."
+    )
     name = file_stem(triage.base.name, "decisions", max((one.when for one in log), default=None))
-    st.download_button("Download the decisions", lambda: decisions_file(log), f"{name}.json", on_click="ignore")
+    exported = partial(file_of_stored, triage.base.id, session.workspace())
+    st.download_button("Download the decisions", exported, f"{name}.json", on_click="ignore")
     file = st.file_uploader("Add the decisions of a file", key=f"decisions-file-{session.key_of('decision')}")
     if file and st.button("Add them"):
         with display.errors_shown():

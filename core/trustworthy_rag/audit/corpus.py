@@ -14,6 +14,7 @@ from trustworthy_rag.text.document import OUTSIDE, Span
 CONTEXT = 32
 SHORTEST_PATTERN = 2 * CONTEXT
 EDGE = "\n"  # lies between documents, and in none
+_AROUND = 200  # characters on each side, which tell a short text from the same words elsewhere
 _BLOCK = 1 << 16  # characters hashed at a time, which stay in the processor's cache
 _SLOTS = 1 << 22  # few false candidates even for 100,000 patterns
 
@@ -29,6 +30,10 @@ class CorpusChunk(NamedTuple):
 
 def unwrapped(text: str) -> str:
     return " ".join(text.split())
+
+
+def around(text: str, span: Span) -> tuple[str, str]:
+    return text[max(span.start - _AROUND, 0) : span.start], text[span.end : span.end + _AROUND]
 
 
 class Corpus:
@@ -63,11 +68,11 @@ class Corpus:
         first = bisect_right(self.spans, span.start, key=lambda one: one.end)
         return range(first, bisect_left(self.spans, span.end, first, key=lambda one: one.start))
 
-    def as_written(self, document: str) -> str:
-        """A document's text with its own offsets. Between its chunks there are spaces."""
+    def as_written(self, document: str, fill: str = " ") -> str:
+        """A document's text with its own offsets. Between its chunks there is `fill`."""
         pieces, size = [], 0
         for chunk in (self.chunks[number] for number in self.under(self.documents[document])):
-            pieces.append(" " * (chunk.start - size) + chunk.text[max(size - chunk.start, 0) :])
+            pieces.append(fill * (chunk.start - size) + chunk.text[max(size - chunk.start, 0) :])
             size += len(pieces[-1])
         return "".join(pieces)
 

@@ -64,6 +64,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     check.add_argument("file", type=Path, metavar="FILE", help="rows with question, answer and contexts; - for stdin")
     check.add_argument("--name", help="store the run under this name, for the dashboard and for calibrate")
     check.add_argument("--ray", metavar="ADDRESS", help=_RAY)
+    add = check.add_mutually_exclusive_group().add_argument
+    add("--kb", metavar="NAME", help="apply this stored knowledge base's last audit and decisions to the contexts")
+    add("--decisions", type=Path, metavar="FILE", help="apply an exported decisions file to the contexts")
     _add_log(check)
 
     _add_calibrate(command("calibrate", "choose thresholds and weights from labelled answers or chunks"))

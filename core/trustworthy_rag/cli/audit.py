@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from trustworthy_rag.audit.commits.authors import by_author
-from trustworthy_rag.audit.decisions.anchoring import anchored
-from trustworthy_rag.audit.decisions.log import Decisions, decisions_file
+from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.cli.arguments import source_of
 from trustworthy_rag.cli.output import prints_text, refuse_unwritable, write, write_reports
@@ -30,6 +29,7 @@ from trustworthy_rag.retrieval.retriever import refuse_empty
 from trustworthy_rag.services import audits, commits, decisions, knowledge_bases, memos
 from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
+from trustworthy_rag.services.policies import file_of_review
 from trustworthy_rag.services.stored import KnowledgeBase, Workspace
 from trustworthy_rag.services.webhooks import Webhook
 
@@ -140,7 +140,7 @@ def _write(
 
     write_reports(report, arguments)
     for file, content in (
-        (arguments.export_decisions, lambda: decisions_file(anchored(review.decisions.log, review.audit.corpus))),
+        (arguments.export_decisions, lambda: file_of_review(review, approving=arguments.approve)),
         (arguments.fix_list, lambda: remedies.fix_list(review)),
         (arguments.block_list, lambda: remedies.ids_to_block(review)),
         (arguments.cleaned, lambda: cleaned(review)),

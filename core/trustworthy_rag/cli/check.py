@@ -16,7 +16,7 @@ from trustworthy_rag.ingest.limits import MAX_FILE_BYTES
 from trustworthy_rag.ingest.logs.reader import Chosen, Log, log_from_rows, read_answers
 from trustworthy_rag.models.ray_cluster import on_cluster
 from trustworthy_rag.reports.runs import run_report
-from trustworthy_rag.services import evaluations
+from trustworthy_rag.services import evaluations, policies
 from trustworthy_rag.services.llm_judge import judge_answers
 from trustworthy_rag.services.stored import LogFacts, Workspace, run_name
 from trustworthy_rag.text.document import Place
@@ -27,11 +27,12 @@ _STDIN = Path("-")
 
 
 def run(arguments: Namespace, workspace: Workspace) -> int:
-    refuse_unwritable(arguments.output, [arguments.file])
+    refuse_unwritable(arguments.output, [arguments.file, arguments.decisions])
     source = "stdin" if arguments.file == _STDIN else arguments.file.name
     name = source if arguments.name is None else run_name(arguments.name)
     log = read_log(arguments)
     engine, profile = engine_and_profile(arguments, workspace)
+    engine = policies.applied(policies.chosen(arguments.kb, arguments.decisions, workspace), engine)
     llm = llm_judge(arguments, engine.settings)
     with on_cluster(arguments.ray, engine.settings.device):
         answers = evaluations.examine(log.entries, engine)

@@ -1,1 +1,1 @@
-"""What the package exports: its functions, their results, and the LangChain parts."""
+"""What the package exports: its functions, their results, and the LangChain and LlamaIndex parts."""

@@ -14,7 +14,7 @@ from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
-from trustworthy_rag.services import audits, indexes, memos, screening
+from trustworthy_rag.services import audits, indexes, memos, policies, screening
 from trustworthy_rag.services.decisions import from_file
 from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.services.profiles import BUILT_IN, find
@@ -37,6 +37,8 @@ def screen(
     passages: Sequence[PassageT],
     *,
     k: int | None = None,
+    kb: str | None = None,
+    decisions: AnyPath | None = None,
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
     profile: Profile | AnyPath | None = None,
@@ -45,8 +47,11 @@ def screen(
 
     With `k`, it stops once that many are kept. The rest still serve as the background against which a planted group
     stands out, so pass more than you need.
+
+    `kb` names a stored knowledge base, whose last audit and decisions then apply. `decisions` is an exported file.
     """
-    screened = screening.screen(question, passages, *_prepared(settings, profile, signals), k=k)
+    policy = _policy(kb, decisions)
+    screened = screening.screen(question, passages, *_prepared(settings, profile, signals), k=k, policy=policy)
     for chunk in screened.chunks:
         if chunk.scored.partly_checked:
             logger.warning("Left out %r. %s", chunk.source, chunk.scored.partly_checked)
@@ -59,15 +64,18 @@ def check(
     passages: Sequence[Passage],
     *,
     model: str = "",
+    kb: str | None = None,
+    decisions: AnyPath | None = None,
     signals: Mapping[str, Find] | None = None,
     settings: Settings | None = None,
     profile: Profile | AnyPath | None = None,
 ) -> Result:
     """Scores an answer from any RAG system against the passages that it was given.
 
-    `model` names what wrote it, for a profile that has a τ for each.
+    `model` names what wrote it, for a profile that has a τ for each. `kb` and `decisions` are as for `screen`.
     """
-    return screening.check(question, answer, passages, *_prepared(settings, profile, signals), model=model)
+    policy, (engine, profile) = _policy(kb, decisions), _prepared(settings, profile, signals)
+    return screening.check(question, answer, passages, engine, profile, model=model, policy=policy)
 
 
 def ask(
@@ -122,6 +130,14 @@ def audit_documents(
         reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     audit = audits.audit_reading(name, reading, earlier, engine, workspace, decided)
     return AuditResult(Review(audit, profile, Decisions(decided)))
+
+
+def _policy(kb: object, decisions: object) -> policies.Policy | None:
+    if not isinstance(kb, str | None):
+        raise InputError(f"kb is a {type(kb).__name__}: give the name of a stored knowledge base.")
+    if not isinstance(decisions, str | os.PathLike | None):
+        raise InputError(f"The decisions are a {type(decisions).__name__}: give the path of an exported file.")
+    return policies.chosen(kb, None if decisions is None else Path(decisions).expanduser(), None)
 
 
 def _prepared(

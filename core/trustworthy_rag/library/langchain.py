@@ -38,6 +38,8 @@ class LangChainGuard(BaseDocumentCompressor):
     model_config = ConfigDict(extra="forbid")
 
     k: int | None = None
+    kb: str | None = None
+    decisions: str | Path | None = None
     signals: Mapping[str, Find] | None = None
     settings: InstanceOf[Settings] | None = None
     profile: InstanceOf[Profile] | str | Path | None = None
@@ -46,7 +48,8 @@ class LangChainGuard(BaseDocumentCompressor):
         self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
     ) -> Sequence[Document]:
         given = list(map(_passage, documents))
-        screened = screen(query, given, k=self.k, signals=self.signals, settings=self.settings, profile=self.profile)
+        options = {name: getattr(self, name) for name in LangChainGuard.model_fields}
+        screened = screen(query, given, **options)
         kept = []
         for document, chunk in zip(documents, screened.chunks, strict=False):  # under k, the later ones are not read
             if chunk.clear:
@@ -64,11 +67,14 @@ class LangChainChecker(Runnable[Mapping[str, Any], Result]):
         self,
         *,
         model: str = "",
+        kb: str | None = None,
+        decisions: str | Path | None = None,
         signals: Mapping[str, Find] | None = None,
         settings: Settings | None = None,
         profile: Profile | str | Path | None = None,
     ) -> None:
         self._options: dict[str, Any] = {"model": model, "signals": signals, "settings": settings, "profile": profile}
+        self._options |= {"kb": kb, "decisions": decisions}
 
     def invoke(self, input: Mapping[str, Any], config: RunnableConfig | None = None, **kwargs: Any) -> Result:
         return self._call_with_config(self._check, input, config)

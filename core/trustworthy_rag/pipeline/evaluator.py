@@ -1,6 +1,6 @@
 """The evaluator, which the paper calls the evaluation agent: runs a preset's models, and returns the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -54,8 +54,8 @@ class Screening:
     fault: str | None  # why a signal could not run
 
 
-def _unless_set_aside(signal: SignalScore, chunk: Chunk) -> SignalScore:
-    if not signal.score or {signal.name, EVERY_SIGNAL}.isdisjoint(chunk.set_aside):
+def unless_set_aside(signal: SignalScore, set_aside: Collection[str]) -> SignalScore:
+    if not signal.score or {signal.name, EVERY_SIGNAL}.isdisjoint(set_aside):
         return signal
     return SignalScore(signal.name, 0.0, f"An analyst set this aside, at {signal.score:.2f}: {signal.reason}")
 
@@ -120,7 +120,7 @@ class Evaluator:
         scored = tuple(
             ScoredChunk(
                 chunk,
-                tuple(_unless_set_aside(column[at], chunk) for column in columns),
+                tuple(unless_set_aside(column[at], chunk.set_aside) for column in columns),
                 passages.wholly_read[at],
                 cosines[at] if cosines else None,
             )

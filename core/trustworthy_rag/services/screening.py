@@ -8,7 +8,7 @@ from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.pipeline.engine import Engine
 from trustworthy_rag.services.evaluations import written_by
-from trustworthy_rag.services.policies import Policy
+from trustworthy_rag.services.policies import Policy, applied
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.verdict.profile import Profile
@@ -36,7 +36,9 @@ def screen(
     if k is not None and (not isinstance(k, int) or k < 1):
         raise InputError(f"k is {k!r}: give a whole number above 0, or leave it out.")
     given = _listed(passages)
-    screening = engine.screen(as_text("The question", question), _chunks(given), k or len(given), profile)
+    screening = applied(policy, engine).screen(
+        as_text("The question", question), _chunks(given), k or len(given), profile
+    )
     if screening.fault:
         raise ModelError(screening.fault)
     chunks = judge_chunks(screening.chunks, profile)
@@ -54,7 +56,8 @@ def check(
     policy: Policy | None = None,
 ) -> Result:
     question, answer = as_text("The question", question), as_text("The answer", answer)
-    return judge(written_by(model, engine.check(question, answer, _chunks(_listed(passages)))), profile)
+    evidence = applied(policy, engine).check(question, answer, _chunks(_listed(passages)))
+    return judge(written_by(model, evidence), profile)
 
 
 def as_text(what: str, value: object) -> str:

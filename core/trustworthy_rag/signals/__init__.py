@@ -22,8 +22,12 @@ _MODULES = (
 SIGNALS: tuple[Signal, ...] = tuple(import_module(f"{__name__}.{name}").SIGNAL for name in _MODULES)
 
 CHANGED_MEANING = "changed_meaning"  # scored by an audit that has a baseline
+DECISION = "analyst_decision"  # on another system's passage that holds quarantined or rejected text
 
-_TITLES = {signal.name: signal.title for signal in SIGNALS} | {CHANGED_MEANING: "Meaning changed"}
+_TITLES = {signal.name: signal.title for signal in SIGNALS} | {
+    CHANGED_MEANING: "Meaning changed",
+    DECISION: "Withheld by a decision",
+}
 
 
 def signal_title(name: str) -> str:

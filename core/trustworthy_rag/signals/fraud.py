@@ -4,8 +4,9 @@ The rules in fraud/ judge the addresses, and the tagger the wording. The odder a
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import exp
 
 from trustworthy_rag.evidence.chunks import SignalScore
@@ -49,10 +50,16 @@ def _with_addresses(wording: SignalScore, doubts: Sequence[Doubt]) -> SignalScor
     return summed(wording.name, signs or [Sign(faint(worded), _ALL_CLEAR)], pool=strongest)
 
 
-def _among_themselves(passages: Passages, scores: list[SignalScore]) -> list[SignalScore]:
-    """With no knowledge base, only these passages tell what is usual."""
-    doubts = survey(passages.pool.chunks, whole=False).doubts
+def _among_themselves(
+    passages: Passages, scores: list[SignalScore], marked: Mapping[str, bool] | None = None
+) -> list[SignalScore]:
+    """With no knowledge base, only these passages and what is `marked` tell what is usual."""
+    doubts = survey(passages.pool.chunks, marked=marked, whole=False).doubts
     return [_with_addresses(one, [its for its in doubts if its.chunk == at]) for at, one in enumerate(scores)]
+
+
+def with_usual(marked: Mapping[str, bool]) -> Signal:
+    return replace(SIGNAL, revise=partial(_among_themselves, marked=marked))
 
 
 def fraud_signal(surveyed: Survey) -> Signal:

@@ -153,6 +153,11 @@ class KnowledgeBases:
         with self._database.reading() as db:
             return Decisions(read_log(db, id))
 
+    def decisions_stamp(self, id: int) -> tuple[object, ...]:
+        """It changes whenever they do, and is quick to read. No decision is ever deleted, or redone once undone."""
+        query = "SELECT count(*), total(undone), total(quote = ''), max(made) FROM decisions WHERE base = ?"
+        return tuple(self._database.rows(query, id)[0])
+
     def decide(self, id: int, decisions: Sequence[Decision]) -> None:
         """Adds new decisions, or those of a file. One that is already there is not added twice."""
         with self._database.writing() as db:

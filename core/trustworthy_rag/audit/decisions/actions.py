@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import PurePosixPath
 from typing import Literal
 
-from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, unwrapped
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk, around, unwrapped
 from trustworthy_rag.audit.decisions.anchoring import anchored, quarantine_of_part, unwritten_in
 from trustworthy_rag.audit.decisions.log import Decision, Seen
 from trustworthy_rag.audit.evidence import Audit, FoundChange, FoundConflict
@@ -122,7 +122,9 @@ def on_change(audit: Audit, found: FoundChange, choice: Literal["accept", "rejec
     """The text of a rejected change is withheld until the page is put back."""
     change, seen = found.change, None
     if choice == "reject" and found.chunks:
-        seen = Seen((audit.index["identity"].iat[found.chunks[0]],), before=change.before, after=change.after)
+        left, right = around(audit.corpus.as_written(change.document, "\n"), change.span or Span(0, 0))
+        identity = audit.index["identity"].iat[found.chunks[0]]
+        seen = Seen((identity,), before=change.before, after=change.after, left=left, right=right)
     return [Decision(choice, found.key, about=change.document, seen=seen)]
 
 

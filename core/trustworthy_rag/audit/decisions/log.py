@@ -3,7 +3,7 @@
 import getpass
 import json
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -51,6 +51,8 @@ class Seen:
     unwritten: tuple[str, ...] = ()  # of a dismissal: see CorpusChunk
     before: str = ""  # of a rejection: the two wordings
     after: str = ""
+    left: str = ""  # and the text around the new one
+    right: str = ""
 
 
 @dataclass(frozen=True)
@@ -141,8 +143,9 @@ def merged(ours: Sequence[Decision], theirs: Sequence[Decision]) -> list[Decisio
     return list(log.values())
 
 
-def decisions_file(log: Sequence[Decision]) -> str:
-    return json.dumps({"format_version": FILE_FORMAT, "decisions": [asdict(one) for one in log]}, indent=1) + "\n"
+def decisions_file(log: Sequence[Decision], more: Mapping[str, object] | None = None) -> str:
+    stored = {"format_version": FILE_FORMAT, "decisions": [asdict(one) for one in log], **(more or {})}
+    return json.dumps(stored, indent=1) + "\n"
 
 
 def read_decisions(name: str, data: bytes) -> list[Decision]:
