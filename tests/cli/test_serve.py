@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
-import httpx2
+import httpx
 import openpyxl
 import pytest
 
@@ -65,7 +65,7 @@ def test_on_a_signal_it_finishes_the_request_in_hand_and_has_logged_no_secret(cl
     body, signed = {"question": "When does the north gate open?", "kb": "team"}, {"Authorization": f"Bearer {key}"}
     command = [*COMMAND, "serve", "--port", str(port), "--record"]
     with serving(command, f"{url}/readyz", log, variables) as process, ThreadPoolExecutor() as pool:
-        reply = pool.submit(httpx2.post, f"{url}/v1/ask?north", json=body, headers=signed, timeout=600, trust_env=False)
+        reply = pool.submit(httpx.post, f"{url}/v1/ask?north", json=body, headers=signed, timeout=600, trust_env=False)
         assert asked.wait(600)
         process.send_signal(signal.SIGTERM)
         signalled.set()

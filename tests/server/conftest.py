@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx2
+import httpx
 import pytest
 
 from trustworthy_rag.cli.serve import server_for
@@ -33,7 +33,7 @@ def serve():
             (thread := threading.Thread(target=server.run, args=([listener],))).start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
-            return stack.enter_context(httpx2.Client(base_url=url, timeout=600, trust_env=False))
+            return stack.enter_context(httpx.Client(base_url=url, timeout=600, trust_env=False))
 
         yield start
 

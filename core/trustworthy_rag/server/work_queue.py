@@ -1,6 +1,7 @@
 """A few threads run the models, and a bounded number of requests wait for them. The event loop stays free."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
@@ -9,6 +10,7 @@ from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trustworthy_rag import progress
+from trustworthy_rag.services.stored import Cancelled
 
 T = TypeVar("T")
 
@@ -25,22 +27,26 @@ class WorkQueue:
         self._workers = asyncio.Semaphore(WORKERS)
 
     async def run(self, request: Request, work: Callable[[], T]) -> T:
-        """Work for a caller that has hung up stops at its next step, so that retries do not pile up."""
+        """No work begins for a caller that has hung up.
+
+        Work that has begun goes on, or an impatient caller would never see a knowledge base's index finished.
+        """
         if self.pending >= WORKERS + MOST_WAITING:
             raise HTTPException(429, f"{MOST_WAITING} requests are already waiting: try again shortly.", RETRY)
         self.pending += 1
-        hung_up = asyncio.ensure_future(request.receive())  # after the body, nothing else can come
+        ended = threading.Event()  # before the work has, only when a shutdown runs out of time
 
-        def stop_if_hung_up(_: object = None) -> None:
-            if hung_up.done():
-                raise HTTPException(499, "The caller has hung up.")
+        def stop_if_ended(_: progress.Step) -> None:
+            if ended.is_set():
+                raise Cancelled("The service has stopped.")
 
         try:
             await asyncio.shield(asyncio.wrap_future(self._loaded))
             async with self._workers:
-                stop_if_hung_up()
-                with progress.listening(stop_if_hung_up):
+                if await request.is_disconnected():
+                    raise HTTPException(499, "The caller has hung up.")
+                with progress.listening(stop_if_ended):
                     return await run_in_threadpool(work)
         finally:
-            hung_up.cancel()
+            ended.set()
             self.pending -= 1
