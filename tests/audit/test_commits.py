@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 
 from support import sample_files
 from support.checkout import Checkout
+from trustworthy_rag import audit_documents
 from trustworthy_rag.audit.commits.lines import Lines, same_lines
 from trustworthy_rag.ingest.git.repository import Repository
 from trustworthy_rag.text.document import Span
@@ -109,6 +110,7 @@ def test_a_shallow_clone_names_only_what_it_knows(wiki, audit):
     wiki.commit("Bob", {"new.md": PLANTED})
     wiki.git("clone", "--quiet", "--depth=2", wiki.root.absolute().as_uri(), "../clone")
     assert flagged(audit("clone")) == {"old.md": "shallow", "old.docx": "shallow", "new.md": ("Bob", "lines")}
+    assert flagged(json.loads(audit_documents("wiki").report("json")))["old.md"] == ("Mallory", "lines")
 
 
 @slow

@@ -193,6 +193,7 @@ def test_a_real_chroma_server_is_read(tmp_path, monkeypatch):
         by_llamaindex(client, "wiki", TEXTS)
         reading = Chroma(f"{url}?database=default_database").read({})
         assert [one.text for one in reading.documents] == list(filter(None, TEXTS))
+        assert Chroma(url, collection="wiki").read({}) == reading
         with pytest.raises(InputError, match="no collection called absent"):
             Chroma(url, collection="absent").read({})
         assert client.count_collections() == 1

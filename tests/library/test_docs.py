@@ -80,18 +80,20 @@ def test_the_ci_gate_passes_a_typo_fix_and_fails_a_planted_edit(models, tmp_path
     def gate(sentence):
         (docs / "keys.md").write_text(f"# Keys\n\n{sentence}\n")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        env = os.environ | {"BASE": "HEAD", "RUNNER_TEMP": str(tmp_path / sentence[:5]), "PATH": path}
+        env = os.environ | {"BASE": "HEAD", "PATH": path}
         return subprocess.run(["bash", "-ec", step["run"]], cwd=docs.parent, env=env, capture_output=True, text=True)
 
     mended, planted = (gate(f"{word} commit an API key to the repository.") for word in ("Never", "Always"))
     assert (mended.returncode, planted.returncode) == (0, 1), mended.stdout + mended.stderr
     assert '"Never commmit" became "Always commit"' in planted.stdout
+    assert "Not committed." in planted.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_shown_parses_and_every_link_leads_somewhere(page):
     for line in "".join(examples(page, "sh")).replace("\\\n", "").splitlines():
-        words = shlex.split(line.replace("python run.py", "trustworthy-rag"), comments=True)
+        line = line.replace("python run.py", "trustworthy-rag")
+        words = shlex.split(line, comments=True) if "trustworthy-rag" in line else []  # others may span lines
         if words[:1] == ["trustworthy-rag"] and words[1:2] != ["test"]:
             parse(words[1:])
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from trustworthy_rag.audit.commits.tracing import with_commits
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
@@ -129,6 +130,8 @@ def audit_documents(
     with memos.remembering(name, engine, workspace):
         reading, earlier = _read(documents), None if baseline is None else _read(baseline)
     audit = audits.audit_reading(name, reading, earlier, engine, workspace, decided)
+    paths = [] if isinstance(documents, Mapping) else [Path(documents).expanduser()]
+    audit = with_commits(audit, paths, reading.documents, earlier.documents if earlier else (), {}, {})
     return AuditResult(Review(audit, profile, Decisions(decided)))
 
 

@@ -80,7 +80,7 @@ class TrackedFile:
 
     def _removal(self, change: Change, document: Document) -> LastCommit:
         amount = _amount_of(change, document)
-        if amount(self._parsed(self._blob)) > amount(self.documents):
+        if amount(self._parsed(self._blob)) > amount(self.documents) or (self.documents and not self._blob):
             return self._not_there()
         for edit in self._edits:
             if amount(self._parsed(edit.before)) > amount(self._parsed(edit.after)):
@@ -107,7 +107,10 @@ class TrackedFile:
 
     def _not_there(self) -> LastCommit:
         """Why the committed version does not have it."""
-        return UNTRACKED if not self._blob else UNCOMMITTED if self._is_edited else UNKNOWN
+        if not self._blob:
+            return UNTRACKED
+        is_legible = self.parse(self._blob) or not self._data.strip()  # a filter may have encrypted it
+        return UNCOMMITTED if self._is_edited and is_legible else UNKNOWN
 
     def _parsed(self, blob: str | None) -> Sequence[Document]:
         return [one for one in self.parse(blob) if f"/{self.file}".endswith(f"/{one.file}")] if blob else ()

@@ -79,7 +79,10 @@ class Chroma:
                 raise ConnectionError(f"it answered {reply.status_code} {reply.reason_phrase}")
             return reply.json()
 
-        ids = {one["name"]: quote(one["id"], safe="") for one in call("")}
+        # A server may cut its list of collections short.
+        named = self.collection and client.get(f"{url}/{quote(self.collection, safe='')}")
+        listed = [named.json()] if named and named.is_success else call("")
+        ids = {one["name"]: quote(one["id"], safe="") for one in listed}
         name = store.chosen_collection(self.collection, list(ids), self.location)
         return _Collection(
             name,
