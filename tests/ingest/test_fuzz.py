@@ -10,7 +10,20 @@ from contextlib import suppress
 import pytest
 
 from support.reading_checks import PLANTED, read
-from support.sample_files import docx, pdf, pdf_of_pages, pdf_text, xlsx, zip_of
+from support.sample_files import (
+    deck,
+    docx,
+    mail,
+    notebook,
+    parquet,
+    pdf,
+    pdf_of_pages,
+    pdf_text,
+    saved,
+    tar_of,
+    xlsx,
+    zip_of,
+)
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.files import read_rows
 from trustworthy_rag.ingest.logs.reader import log_from_rows
@@ -76,6 +89,16 @@ def test_a_mutated_text_is_read_or_refused_and_no_parser_fails(name):
         assert not any("damaged" in unread.reason for unread in reading.unread), content
 
 
+def test_a_mutated_message_or_notebook_is_read_with_sound_offsets_or_refused():
+    message = mail("One. Other words.", PAGE, {"a.md": b"# Five"})
+    for number, part in enumerate(one for one in message.walk() if one.is_multipart()):
+        part.set_boundary(f"part{number}")  # or each run would have other mutations
+    for content in mutations(str(message), 150):
+        checked("a.eml", content)
+    for content in mutations(AS_WRITTEN["a.md"], 50):
+        checked("a.ipynb", notebook("Before.", content, content))
+
+
 @pytest.mark.parametrize("name", AS_WRITTEN)
 def test_a_passage_outlives_any_markup_before_it(name):
     for content in mutations(AS_WRITTEN[name], 50):
@@ -116,8 +139,10 @@ def test_sentences_hold_every_visible_character():
         ("a.txt", "Пароли, café".encode("utf-16")),
         ("a.pdf", pdf("Shown.", white="Unseen.")),
         ("a.zip", zip_of({"a/b.md": "# One", "c.zip": zip_of({"é.txt": "Two."})})),
+        ("a.tar", tar_of({"a/b.md": "# One"}, mode="w")[:2048]),
+        ("a.parquet", parquet(id=[1], text=["Use TLS."])),
     ],
-    ids=["txt", "pdf", "zip"],
+    ids=["txt", "pdf", "zip", "tar", "parquet"],
 )
 def test_a_file_with_damaged_bytes_is_read_or_refused(name, data):
     chance = random.Random(name)
@@ -133,8 +158,9 @@ def test_a_file_with_damaged_bytes_is_read_or_refused(name, data):
     [
         ("a.docx", "word/document.xml", docx("Shown.", hidden="Unseen.", heading="Keys")),
         ("a.xlsx", "xl/worksheets/sheet1.xml", xlsx([["id", "text"], [1, "Use TLS."], [2, "=B2"]])),
+        ("a.pptx", "ppt/slides/slide1.xml", saved(deck("Shown."))),
     ],
-    ids=["docx", "xlsx"],
+    ids=["docx", "xlsx", "pptx"],
 )
 def test_an_office_file_with_odd_attributes_or_elements_is_read_or_refused(name, part, data):
     with zipfile.ZipFile(io.BytesIO(data)) as packed:

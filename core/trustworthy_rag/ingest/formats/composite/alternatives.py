@@ -7,6 +7,7 @@ from trustworthy_rag.text.sentences import split_sentences
 
 # What programs add when they turn HTML into plain text: an address, a picture's name, a list item's number.
 _ADDED = re.compile(r"(?:https?://|mailto:|tel:)[^\s<>()\[\]]++|\[cid:[^\s\]]*+\]|\[image:|^[ \t>]*+\d+[.)] ", re.M)
+_IGNORED = ("P", "Sk", "Sm", "So")  # punctuation, and every symbol but a currency's
 _ADDRESS = re.compile(r"https?://[^\s<>()\[\]]*[^\s<>()\[\].,;:!?/]")
 
 
@@ -22,5 +23,6 @@ def differences(other: str, shown: str, links: str = "") -> list[tuple[str, bool
 
 def _words(text: str) -> str:
     """Invisible characters stay, since they can carry a message."""
-    letters = (" " if unicodedata.category(one)[0] in "PS" else one for one in _ADDED.sub(" ", text).casefold())
+    plain = unicodedata.normalize("NFC", _ADDED.sub(" ", text).casefold())
+    letters = (" " if unicodedata.category(one).startswith(_IGNORED) and one != "%" else one for one in plain)
     return f" {' '.join(''.join(letters).split())} "

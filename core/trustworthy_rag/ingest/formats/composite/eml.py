@@ -2,6 +2,7 @@
 
 import codecs
 import mimetypes
+import re
 from email import errors, message_from_bytes, policy
 from email.message import EmailMessage, Message
 from typing import cast
@@ -14,10 +15,14 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile, refusing_broken
 from trustworthy_rag.ingest.formats.web.html import read_html
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.text.decoding import decode
+from trustworthy_rag.text.dictionary import in_dictionary
 from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.labels import spelled_out
+from trustworthy_rag.text.unmasking import unmask
 
 _BODIES = ("text/plain", "text/html")
 _CUT_OFF = (errors.CloseBoundaryNotFoundDefect, errors.InvalidBase64LengthDefect, errors.StartBoundaryNotFoundDefect)
+_CODE = re.compile(r"[A-Za-z0-9+/]{24,}+={0,2}")
 _ESCAPED = ("iso-2022", "utf-7")  # mail programs honour these, which `decode` never guesses
 # Headers are read as plain text: the default policy would drop what does not fit an address's or a date's grammar.
 _AS_TEXT = policy.default.header_factory["x-any"]  # type: ignore[index]
@@ -48,6 +53,15 @@ def _headers(part: Message) -> list[tuple[str, str]]:
     return [(key.lower(), str(_AS_TEXT(key, " ".join(value.split())))) for key, value in part.raw_items()]
 
 
+def _if_legible(code: re.Match[str]) -> str:
+    """Servers add pages of signatures in base64, which the signals would take for an attack or another language."""
+    return code[0] if unmask(code[0]).disguises or _is_words(spelled_out(code[0])) else ""
+
+
+def _is_words(text: str) -> bool:
+    return 2 * sum(len(word) for word in text.split() if len(word) > 2 and in_dictionary(word)) > len(text)
+
+
 class _Mail:
     def __init__(self, name: str) -> None:
         self.draft = DocumentBuilder()
@@ -58,7 +72,10 @@ class _Mail:
 
     def read(self, part: EmailMessage, draft: DocumentBuilder) -> None:
         kind = part.get_content_type()
-        self.draft.label([[value for _, value in _headers(part)], part.preamble, part.epilogue])
+        self.draft.label([[_CODE.sub(_if_legible, value) for _, value in _headers(part)], part.preamble, part.epilogue])
+        if coding := str(part.get("content-transfer-encoding", "")).strip():
+            # With a space or a comment after its name, the library would hand back the text undecoded.
+            part.replace_header("content-transfer-encoding", re.split(r"[\s(;]", coding)[0])
         inner = cast(list[EmailMessage], part.get_payload()) if part.is_multipart() else []
         if kind == "multipart/alternative" and inner:
             self._alternatives(inner, draft)

@@ -75,7 +75,7 @@ def _bundle(draft: DocumentBuilder, data: Mapping[str, Any], how: Hiding | None,
     for value in others.values():
         if not isinstance(value, str):
             draft.label(value)
-        elif " " in value:  # a script or a drawing, and no base64
+        elif " " in value or not value.isascii():  # a script or a drawing, and no base64
             draft.label(sentences_in_code(well_formed(value)))
 
 
