@@ -55,7 +55,8 @@ views = {
     "Decisions": decisions.show_decisions,
     "Export": export.show_export,
 }
-st.session_state.setdefault("view", "Findings")  # the Overview page chooses another
+if st.session_state.get("view") not in views:  # not the widget's default, since the Overview page sets it too
+    st.session_state["view"] = "Findings"
 view = st.segmented_control("View", views, required=True, key="view", label_visibility="collapsed")
 views[view or "Findings"](triage)
 findings.show_open_chunk(triage)
