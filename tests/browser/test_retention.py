@@ -37,4 +37,4 @@ def test_each_page_says_that_an_audit_was_pruned(page, url, tmp_path):
     expect(page.get_by_text("Only the summary of this audit is kept")).to_be_visible()
     page.screenshot(path=tmp_path / "reports.png")
     page.get_by_test_id("stButtonGroup").get_by_text("Delete", exact=True).click()
-    expect(page.get_by_text("for good")).to_be_visible()
+    expect(page.get_by_role("button", name="Delete for good")).to_be_visible()
