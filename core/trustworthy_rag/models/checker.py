@@ -1,6 +1,5 @@
 """The claim checker: the NLI model, fine-tuned to find the claims of an answer, judge them, and mark their faults."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import ModelError
 from trustworthy_rag.lazy import shared
 from trustworthy_rag.models import adapters, fitted
-from trustworthy_rag.models.cross_encoders import CrossEncoder, Floats, Window
+from trustworthy_rag.models.cross_encoders import CrossEncoder, Floats, Window, keeping_offsets
 from trustworthy_rag.models.graphs import sessions
 from trustworthy_rag.models.nli import Pair
 from trustworthy_rag.models.nli_runtimes import chances
@@ -30,7 +29,6 @@ ROLES = ("claim", "pleasantry", "decline")
 _CLASSES, _DOUBT, _ROLES = slice(0, 3), 3, slice(4, 7)  # the columns of a token's row
 _UNKNOWN = 3  # the id of [UNK]
 _LONGEST = 512  # tokens
-_CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")  # the tokenizer drops these, and then miscounts its offsets
 _PAIRS_A_CORE = 6
 
 
@@ -73,7 +71,7 @@ class Checker(CrossEncoder):
 
     def encoded(self, premise: str, hypothesis: str) -> Window:
         with self._lock:
-            pair = self._tokenizer.encode(well_formed(premise), _CONTROL.sub(" ", well_formed(hypothesis)))
+            pair = self._tokenizer.encode(well_formed(premise), keeping_offsets(hypothesis))
         if len(pair.ids) > _LONGEST:
             raise ModelError(f"{self.name} reads {_LONGEST} tokens, and was given {len(pair.ids)}: shorten the text.")
         tokens = np.flatnonzero([text == 1 for text in pair.sequence_ids])

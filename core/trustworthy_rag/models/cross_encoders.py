@@ -1,5 +1,6 @@
 """Two models that read a question and a text together: one ranks the text, and one marks the answer in it."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,6 +45,11 @@ class Window:
     offsets: NDArray[np.intp]  # the characters that each of those covers
 
 
+def keeping_offsets(text: str) -> str:
+    """DeBERTa's tokenizer drops control characters, and then miscounts its offsets."""
+    return re.sub(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]", " ", well_formed(text))
+
+
 class CrossEncoder(LocalModel, ABC):
     _variant = ""
 
@@ -51,7 +57,7 @@ class CrossEncoder(LocalModel, ABC):
         with self._lock:
             # A document that spells out "[SEP]" or "</s>" must not be able to end the text.
             asked, read = (
-                self._tokenizer.encode(well_formed(one), add_special_tokens=False) for one in (question, text)
+                self._tokenizer.encode(keeping_offsets(one), add_special_tokens=False) for one in (question, text)
             )
             first, last = self._tokenizer.encode("").ids
             border = self._tokenizer.encode("", "").ids[1:-1]

@@ -20,4 +20,4 @@ def _find(passages: Passages) -> list[list[Sign]]:
     ]
 
 
-SIGNAL = Signal("instruction", "Orders to the assistant", _ALL_CLEAR, "chunk", _find, version=3)
+SIGNAL = Signal("instruction", "Instructions to the assistant", _ALL_CLEAR, "chunk", _find, version=3)
