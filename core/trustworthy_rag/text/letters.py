@@ -88,8 +88,11 @@ class View:
         start = self._offsets[position - 1] + 1 if position else 0
         return self.text[start : self._offsets[position] if position < len(self.letters) else None]
 
-    def starts_line(self, position: int) -> bool:
-        return position in (0, len(self.letters)) or "\n" in self.before(position)
+    @lazy
+    def lines(self) -> list[int]:
+        """The position at which each starts, and the end."""
+        breaks = np.flatnonzero(code_points(self.text) == ord("\n"))
+        return sorted({0, len(self.letters), *self._offsets.searchsorted(breaks).tolist()})
 
     def is_break(self, position: int) -> bool:
         """Whether a line or a sentence may end before this letter."""

@@ -26,7 +26,7 @@ class RunIndex:
     """It finds every run of 3 × `step` - 1 characters or more, and takes 8 bytes for each `step` characters."""
 
     def __init__(self, texts: Sequence[str], step: int) -> None:
-        self._step = step
+        self._step, self._shortest = step, 3 * step - 1
         self._all = _BETWEEN.join(texts)
         self._starts = [0, *accumulate(len(text) + 1 for text in texts)]
         size = _BLOCK * step
@@ -37,14 +37,14 @@ class RunIndex:
 
     def places(self, text: str) -> Iterator[Run]:
         """Where all of it stands."""
-        if len(text) < 3 * self._step - 1:
-            starts = islice(self._scanned(text), _MOST_SHORT)
+        if len(text) < self._shortest:
+            starts = list(islice(self._scanned(text), _MOST_SHORT))
         else:
             # Of any `step` seeds in a row, one is indexed at each place. The rarest such row is taken.
             first, last = self._seeds(text)
             row = int(np.convolve(last - first, np.ones(self._step, int), "valid").argmin())
             seeds = ((at, self._order[first[at] : last[at]].tolist()) for at in range(row, row + self._step))
-            starts = iter(sorted(seed * self._step - at for at, its in seeds for seed in its))  # type: ignore[assignment]
+            starts = sorted(seed * self._step - at for at, its in seeds for seed in its)
         whole = Span(0, len(text))
         return (self._run(start, whole) for start in starts if start >= 0 and self._all.startswith(text, start))
 
@@ -60,12 +60,12 @@ class RunIndex:
                     while start and start + shift and text[start - 1] == self._all[start + shift - 1]:
                         start -= 1
                     reached[shift] = end
-                    if end - at >= 2 * self._step:
+                    if end - start >= self._shortest:
                         found.append(self._run(shift, Span(start, end)))
         return found
 
     def _end(self, text: str, at: int, shift: int) -> int:
-        for size in (256, 64, 16, 4, 1):
+        for size in (16, 4, 1):
             while at + size <= len(text) and self._all.startswith(text[at : at + size], at + shift):
                 at += size
         return at

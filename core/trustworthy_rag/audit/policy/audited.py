@@ -11,6 +11,7 @@ from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.rulings import Ruling
 from trustworthy_rag.audit.evidence import Audit, FoundConflict
 from trustworthy_rag.audit.policy.blocked import Blocked
+from trustworthy_rag.audit.policy.blocklist import extent
 from trustworthy_rag.audit.policy.edits import goes_on
 from trustworthy_rag.audit.policy.pages import Page, Pages, Piece, audited_pages
 from trustworthy_rag.audit.policy.sources import is_file, is_other_file, path_of
@@ -79,6 +80,12 @@ class Placed:
     pieces: tuple[Piece, ...]
     whole: bool  # it holds nothing that the audit has not seen
 
+    @property
+    def page(self) -> Page | None:
+        """The one in which all of it stands, in one piece."""
+        in_one = self.whole and [one.here for one in self.pieces] == [(0, len(self.view.letters))]
+        return self.pieces[0].page if in_one else None
+
 
 class Audited:
     def __init__(
@@ -91,9 +98,7 @@ class Audited:
         self._blocked: dict[str, list[Span]] = {}
         for one in blocked:
             if one.start is not None:
-                self._blocked.setdefault(one.document, []).append(
-                    Span(max(one.start - 1, 0), one.start + len(one.text))
-                )
+                self._blocked.setdefault(one.document, []).append(extent(one, one.start))
         overview, chunks = indexed.audit.overview, indexed.audit.corpus.chunks
         self._doubted_names = {
             chunk.document
@@ -135,6 +140,7 @@ class Audited:
         whole = (
             bool(pieces)
             and all(is_verbatim(one, view) for one in pieces)
+            and all(view.is_break(at) or _BETWEEN_NAMES.search(view.before(at)) for at in borders)
             and all(_are_joined(*pair, view) for pair in pairwise(pieces))
             and all(self._is_name(part, pages) for one in others for part in _BETWEEN_NAMES.split(one))
             and adds_nothing(chunk, view, Span(0, len(chunk.text)), pages)
@@ -157,9 +163,10 @@ class Audited:
         return max(doubted, key=self._worst, default=places[0])
 
     def _is_doubted(self, piece: Piece) -> bool:
-        span, page = piece.span, piece.page
-        flagged = any(self.indexed.doubted[number] for number, _ in page.under(span))
-        return flagged or any(map(span.overlaps, self._blocked.get(page.document, ())))
+        return self._is_blocked(piece) or any(self.indexed.doubted[at] for at, _ in piece.page.under(piece.span))
+
+    def _is_blocked(self, piece: Piece) -> bool:
+        return any(map(piece.span.overlaps, self._blocked.get(piece.page.document, ())))
 
     def _worst(self, piece: Piece) -> float:
         numbers = [number for number, _ in piece.page.under(piece.span) if number not in self._dismissed]

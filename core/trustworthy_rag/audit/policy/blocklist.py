@@ -67,7 +67,15 @@ class Blocklist:
         self._served = "\n".join(served)
         self._entries = [_Entry(one, view) for one in self.blocked for view in _views(one)]
         self._index = RunIndex([one.view.letters for one in self._entries], _STEP)
+        self._of_document: dict[str, Blocklist] = {}
         self._short = [one for one in self._entries if 0 < len(one.view.letters) < SHORTEST]
+
+    def of_document(self, name: str) -> "Blocklist":
+        """A much shorter list, which is enough for a passage that stands in that document word for word."""
+        if name not in self._of_document:
+            own = [one for one in self.blocked if one.document == name]
+            self._of_document[name] = Blocklist(own, [self._served] if own else [])
+        return self._of_document[name]
 
     def found_in(self, passage: Sequence[View], source: str, beside: str = "") -> dict[Blocked, list[Span]]:
         """With spans in the passage. `beside` is the rest of what a model would be given with it."""
@@ -114,7 +122,7 @@ def served_letters(pages: Iterable[Page], blocked: Iterable[Blocked]) -> Iterato
     gone = defaultdict(list)
     for one in blocked:
         if one.start is not None:
-            gone[one.document].append(_extent(one, one.start))
+            gone[one.document].append(extent(one, one.start))
     for page in pages:
         for view in page.views:
             done = 0
@@ -128,7 +136,8 @@ def _views(blocked: Blocked) -> tuple[View, ...]:
     return views_of(f"{blocked.left}{blocked.text}{blocked.right}")
 
 
-def _extent(blocked: Blocked, start: int) -> Span:
+def extent(blocked: Blocked, start: int) -> Span:
+    """In its document."""
     if blocked.text:
         return Span(start, start + len(blocked.text))
     entry = _Entry(blocked, _views(blocked)[0])
@@ -137,12 +146,12 @@ def _extent(blocked: Blocked, start: int) -> Span:
 
 def _telling(entry: _Entry, there: Span, shift: int, passage: View) -> Span | None:
     """The run, less the few words at its ends that two different sentences may share, unless a line ends there."""
-    borders, (start, end) = entry.borders, there
+    borders, lines, (start, end) = entry.borders, passage.lines, there
     first, last = min(borders[bisect_left(borders, start)], end), max(borders[bisect_right(borders, end) - 1], start)
     if first - start < _TEN_WORDS:
-        start = next((at for at in range(start, first) if passage.starts_line(at + shift)), first)
+        start = min(lines[bisect_left(lines, start + shift)] - shift, first)
     if end - last < _TEN_WORDS:
-        end = next((at for at in range(end, last, -1) if passage.starts_line(at + shift)), last)
+        end = max(lines[bisect_right(lines, end + shift) - 1] - shift, last)
     enough = end - start >= min(SHORTEST, len(passage.letters), len(entry.view.letters))
     return Span(start, end) if enough and entry.core.overlaps(Span(start, end)) else None
 

@@ -45,8 +45,6 @@ class Dismissed:
 def _is_all_of_it(piece: Piece, passage: View) -> bool:
     """But for what a splitter has cut off. One sentence of it among other text is a copy, and no longer dismissed."""
     (start, end), size = piece.here, len(passage.letters)
-    after_a_title = (
-        start <= _LONGEST_TITLE and passage.starts_line(start) and piece.there.end - piece.there.start > start
-    )
+    after_a_title = start <= _LONGEST_TITLE and start in passage.lines and piece.there.end - piece.there.start > start
     begins = not start or (passage.is_break(start) and not piece.there.start) or after_a_title
     return begins and (end == size or (passage.is_break(end) and piece.there.end == len(piece.view.letters)))

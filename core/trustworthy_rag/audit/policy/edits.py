@@ -97,11 +97,11 @@ def _widened(stretch: Sequence[Piece], passage: View, room: Span) -> tuple[Span,
     for side, piece, limit in ((0, first, room.start), (1, last, room.end)):
         at, theirs = here[side], piece.there[side]
         mid_sentence = theirs not in piece.view.sentences
-        if at == limit or (passage.starts_line(at) and not (mid_sentence and at not in passage.sentences)):
+        if at == limit or (at in passage.lines and not (mid_sentence and at not in passage.sentences)):
             continue
         reach = (min if side else max)(_next(passage.sentences, at, side), limit)
         more = html.unescape(passage.span(Span(*sorted((at, reach)))).of(passage.text))
-        if letters_of(more) in piece.page.names or _is_cut_markup(more, piece, side):
+        if (passage.is_break(at) and letters_of(more) in piece.page.names) or _is_cut_markup(more, piece, side):
             continue
         if not side and _AFTER_A_TITLE.search(passage.before(at)):
             continue

@@ -56,7 +56,8 @@ class PolicyEvaluator(Evaluator):
             known and known.audit.overview.preset == self.preset.name and set(own) <= set(known.signals)
         )
         # A caller's own signals were in no audit, and bait depends on the question.
-        self._always = [one for one in self.preset.signals if one.depends_on == "question" or one.name not in own]
+        always = (one for one in self.preset.signals if one.depends_on == "question" or one.name not in own)
+        self._always = [replace(one, any_language=True) for one in always]  # the audit has told the language
 
     def screen(self, passages: Passages, cosines: Sequence[float] | None = None) -> Screening:
         faults: list[str] = []
@@ -144,7 +145,10 @@ class PolicyEvaluator(Evaluator):
         blocklist = self._policy.blocklist
         signs: dict[str, list[Sign]] = {}
         fields = "\n".join(one.text for one in chunk.labels if not one.parts)
-        found = blocklist.found_in(seen.views, chunk.document, fields)
+        page = seen.placed and seen.placed.page
+        found = (blocklist.of_document(page.document) if page else blocklist).found_in(
+            seen.views, chunk.document, fields
+        )
         if blocklist.blocked and len(letters_of(fields)) >= SHORTEST:
             found = {one: [] for one in blocklist.found_in(views_of(fields), "")} | found
         for one, spans in found.items():
