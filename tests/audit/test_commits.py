@@ -15,6 +15,7 @@ from support import sample_files
 from support.checkout import Checkout
 from trustworthy_rag import audit_documents
 from trustworthy_rag.audit.commits.lines import Lines, same_lines
+from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.git.repository import Repository
 from trustworthy_rag.text.document import Span
 
@@ -243,6 +244,18 @@ def test_every_report_names_the_author_as_text_and_can_list_one_author(wiki, cli
     assert [told(side["last_commits"][0])[0] for side in report["conflicts"][0]["sides"]] == [hostile, "Ann"]
     nobody = cli("audit", "wiki", "--author", "Zoe")
     assert (nobody.status, "page.md" in nobody.out, "0 of 3 findings" in nobody.out) == (1, False, True)
+
+
+@slow
+@pytest.mark.usefixtures("models")
+def test_the_library_takes_a_revision_as_the_baseline(wiki):
+    wiki.commit("Ann", {"page.md": "Refunds are paid within 30 days."})
+    wiki.commit("Bob", {"page.md": "Refunds are paid within 90 days."})
+    assert changed(json.loads(audit_documents("wiki", baseline="main~1").report("json"))) == {
+        ("page.md", "changed"): ("Bob", "lines")
+    }
+    with pytest.raises(InputError, match="Check the path"):
+        audit_documents("wiki", baseline=Path("main"))
 
 
 def test_an_author_needs_a_checkout(cli):

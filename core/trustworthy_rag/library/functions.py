@@ -10,12 +10,14 @@ from trustworthy_rag.audit.commits.tracing import with_commits
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.exclusions import NOTHING
 from trustworthy_rag.ingest.files import read_paths
+from trustworthy_rag.ingest.git.repository import checkout_of
 from trustworthy_rag.ingest.reading import Reading
 from trustworthy_rag.library.callbacks import CustomEmbedder, CustomGenerator, Embed, Find, Write, custom_signals
 from trustworthy_rag.library.results import AuditResult
 from trustworthy_rag.pipeline.engine import Engine, usable_question
-from trustworthy_rag.services import audits, indexes, memos, policies, screening
+from trustworthy_rag.services import audits, commits, indexes, memos, policies, screening
 from trustworthy_rag.services.decisions import from_file
 from trustworthy_rag.services.engines import new_engine
 from trustworthy_rag.services.profiles import BUILT_IN, find
@@ -121,16 +123,17 @@ def audit_documents(
 ) -> AuditResult:
     """Looks for planted passages and conflicts in a file, a folder, a ZIP, or texts by their ids.
 
-    `baseline` is an approved earlier state, and `decisions` a file that the dashboard or the command has exported.
+    `baseline` is an approved earlier state: given like the documents, or as a string that names a revision of their
+    git checkout. `decisions` is a file that the dashboard or the command has exported.
     """
     workspace = Workspace()
     engine, profile = _prepared(settings, profile, signals, workspace)
     decided = from_file(None if decisions is None else Path(decisions).expanduser())
     name = Path(documents).resolve().name if isinstance(documents, str | os.PathLike) else "Documents"
+    paths = [Path(documents).expanduser()] if isinstance(documents, str | os.PathLike) else []
     with memos.remembering(name, engine, workspace):
-        reading, earlier = _read(documents), None if baseline is None else _read(baseline)
+        reading, earlier = _read(documents), None if baseline is None else _read_baseline(baseline, paths)
     audit = audits.audit_reading(name, reading, earlier, engine, workspace, decided)
-    paths = [] if isinstance(documents, Mapping) else [Path(documents).expanduser()]
     audit = with_commits(audit, paths, reading.documents, earlier.documents if earlier else (), {}, {})
     return AuditResult(Review(audit, profile, Decisions(decided)))
 
@@ -162,6 +165,12 @@ def _prepared(
     if isinstance(profile, Profile):
         return engine, profile
     return engine, find(name, settings.preset, workspace) if workspace else engine.preset.profile
+
+
+def _read_baseline(baseline: object, paths: Sequence[Path]) -> Reading:
+    if baseline and isinstance(baseline, str) and any(checkout_of(path.resolve()) for path in paths):
+        return commits.read_baseline(baseline, paths, {}, NOTHING)
+    return _read(baseline)
 
 
 def _read(documents: object) -> Reading:
