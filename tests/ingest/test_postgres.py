@@ -9,10 +9,16 @@ from llama_index.core.vector_stores.utils import node_to_metadata_dict
 from support.postgres import PASSWORD
 from support.servers import free_port
 from trustworthy_rag import progress
+from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.decisions.log import Decision, signed
 from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.ingest.reading import Columns
 from trustworthy_rag.ingest.sources.postgres import Postgres
+from trustworthy_rag.ingest.sources.records import read_records
+from trustworthy_rag.ingest.tables.rows import Row, Rows
+from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
+from trustworthy_rag.models.judge import judge
 from trustworthy_rag.workspace.workspace import Workspace
 
 slow = pytest.mark.slow
@@ -187,6 +193,25 @@ def test_a_llamaindex_row_is_its_text_and_its_metadata(database):
     database.sql("INSERT INTO data_wiki VALUES (1, %s, %s, %s, '[1]')", node.text, metadata, node.node_id)
     (document,) = read(database, "data_wiki").documents
     assert (document.id, document.text, document.metadata) == ("1", node.text, node.metadata)
+
+
+def test_a_baseline_that_has_llamaindexs_node_in_its_text_differs_only_by_real_edits():
+    def row(text):
+        node = TextNode(text=text, metadata={"page": 3, "summary": "It tells visitors when they can come in by car."})
+        return {"id": 1, "text": text, "node_id": node.node_id}, node_to_metadata_dict(node, remove_text=True)
+
+    columns, metadata = row("The toll is 4 euros.")
+    rows = Rows((Row(1, columns | metadata),))  # as an earlier release read it
+    gather_rows(stored := Gathered(), rows, "data_wiki", "", {}, Columns(("text",), "id"))
+    assert "class_name" in stored.documents[0].text
+
+    def changes(text):
+        columns, metadata = row(text)
+        now = read_records("data_wiki", [columns | {"metadata_": metadata}], {}, "id")
+        return [(one.before, one.after) for one in compare(stored.documents, now.documents, judge("cpu"))]
+
+    assert changes("The toll is 4 euros.") == []
+    assert changes("The toll is 9 euros.") == [("The toll is 4 euros.", "The toll is 9 euros.")]
 
 
 @slow

@@ -15,6 +15,7 @@ from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.changes.version import Excerpt, Version
 from trustworthy_rag.audit.changes.whole_sentences import judge_added, judge_moved, judge_removed
 from trustworthy_rag.ingest.formats.embedded import with_hidden_markup
+from trustworthy_rag.ingest.sources.records import without_wrapping
 from trustworthy_rag.models.judge import Judge
 from trustworthy_rag.text.document import Document, Span
 
@@ -57,6 +58,7 @@ def _differ(old: Document | None, new: Document | None) -> bool:
 
 def _cases(old: Document | None, new: Document | None) -> Iterator[_Case]:
     if old and new:
+        old = without_wrapping(old, new)
         yield from _within(Version(with_hidden_markup(old)), Version(with_hidden_markup(new)))
         yield from _beside(old, new)
     elif new:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from trustworthy_rag.ingest.naming import unique
@@ -11,6 +12,7 @@ from trustworthy_rag.ingest.reading import Columns, Reading
 from trustworthy_rag.ingest.tables.column_choice import guess_columns, strings_in
 from trustworthy_rag.ingest.tables.rows import Row, Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered, gather_rows
+from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.prose import is_prose
 
 Record = Mapping[str, Any]
@@ -55,6 +57,17 @@ def read_records(
     numbered = Rows(tuple(Row(number, row) for number, row in enumerate(rows, 1)), notes=tuple(notes))
     gather_rows(gathered := Gathered(), numbered, name, "", choices, Columns(text or guess.text, key or guess.id))
     return gathered.reading()
+
+
+def without_wrapping(old: Document, new: Document) -> Document:
+    """Earlier releases stored LlamaIndex's node in a row's text and cells. That `new` lacks it is no change."""
+    if _NODE in new.metadata or not node_in(old.metadata):
+        return old
+    before, _, after = old.text.partition(f"\n\n{old.metadata[_NODE]}")
+    gone = {_NODE, "_node_type", "node_id", *_PARENT_IDS} - new.metadata.keys()
+    metadata = {name: value for name, value in old.metadata.items() if name not in gone}
+    hidden = tuple(one for one in old.hidden if one.span.end <= len(before))
+    return replace(old, text=before + after, metadata=metadata, hidden=hidden)
 
 
 def _holds_text(guess: Columns, rows: Sequence[Record]) -> bool:
