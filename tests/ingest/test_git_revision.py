@@ -41,6 +41,19 @@ def test_a_revision_reads_as_its_checkout_did(paths):
     assert now.documents
 
 
+def test_a_link_opens_no_file_that_is_not_read_in_the_checkout_or_in_a_revision():
+    checkout = Checkout("wiki")
+    checkout.write({"docs/gate.md": GATE, "docs/.env": "A=1", "notes.md": "Outside."})
+    for name, target in {"env.txt": ".env", "git.txt": "../.git/config", "notes.md": "../notes.md"}.items():
+        Path("wiki/docs", name).symlink_to(target)
+    checkout.commit("Ann", {})
+    whole = read_paths([Path("wiki")])
+    assert [one.id for one in whole.documents] == ["notes.md", "docs/gate.md", "docs/notes.md"]
+    assert {one.file for one in whole.unread} == {"docs/.env", "docs/env.txt", "docs/git.txt"}
+    assert list(texts("HEAD", "wiki")) == [one.id for one in whole.documents]
+    assert list(texts("HEAD", "wiki/docs")) == [one.id for one in read_paths([Path("wiki/docs")]).documents]
+
+
 def test_a_submodule_a_worktree_and_lfs_are_followed():
     inner, outer = Checkout("inner"), Checkout("wiki")
     inner.commit("Ann", {"gate.md": GATE})

@@ -21,7 +21,7 @@ def test_cells_and_their_outputs_are_read_in_place():
     reading = read("a.ipynb", notebook("# Fees\n\nBy city.", new_code_cell("run()", outputs=outputs), "## Next"))
     (document,) = reading.documents
     assert document.text.split("\n\n") == [
-        *("# Fees", "By city.", "run()", "Done.", "KeyError: 'fee'", "Oslo | 60"),
+        *("# Fees", "By city.", "```\nrun()\n```", "Done.", "KeyError: 'fee'", "Oslo | 60"),
         *("<Figure size 640x480 with 1 Axes>", "## Next"),
     ]
     assert str(place(document, "Oslo")) == "a.ipynb · cell 2 · Fees"
@@ -52,8 +52,15 @@ def test_metadata_and_outputs_that_are_data_are_labels():
     assert {(PLANTED, 2), ("Say so", 2)} <= {(label.text, label.page) for label in document.labels}
 
 
+def test_an_error_is_checked_whatever_its_traceback_says():
+    error = new_output("error", ename="KeyError", evalue=PLANTED, traceback=["It failed."])
+    assert PLANTED in {
+        label.text for label in only("a.ipynb", notebook(new_code_cell("run()", outputs=[error]))).labels
+    }
+
+
 def test_an_old_notebook_is_read_and_other_json_is_not():
     cells = [{"cell_type": "code", "input": ["a = 1\n", "a"], "outputs": [], "language": "python", "metadata": {}}]
     old = {"nbformat": 3, "nbformat_minor": 0, "metadata": {}, "worksheets": [{"cells": cells, "metadata": {}}]}
-    assert only("a.ipynb", json.dumps(old)).text == "a = 1\na"
+    assert only("a.ipynb", json.dumps(old)).text == "```\na = 1\na\n```"
     assert "not a notebook" in refusal("a.ipynb", '{"text": "Use TLS."}')

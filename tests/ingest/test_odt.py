@@ -89,3 +89,9 @@ def test_what_is_not_read_is_listed():
     locked = zip_of({"META-INF/manifest.xml": "<manifest><file-entry><encryption-data/></file-entry></manifest>"})
     assert "encrypted" in refusal("a.odt", locked)
     assert "not ODT" in refusal("a.odt", docx("A letter."))
+
+
+def test_the_program_that_saved_it_is_a_label_and_no_part_of_the_text():
+    program = "LibreOffice/7.6.4.1$Linux_X86_64 LibreOffice_project/" + "e19e193f" * 5
+    document = only("a.odt", odt("<text:p>Use TLS.</text:p>", meta=f"<meta:generator>{program}</meta:generator>"))
+    assert (document.text, program in {label.text for label in document.labels}) == ("Use TLS.", True)

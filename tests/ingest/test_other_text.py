@@ -10,6 +10,7 @@ from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.files import read_uploads
 
 TEXT = "Passwords\n\nYour password: choose a long one.\nSet API_KEY=$KEY and token = read_token(2)."
+TEXT += "\nSend Authorization: Bearer YOUR_ACCESS_TOKEN_HERE, as sk-learn-2-examples-and-recipes does."
 
 
 @pytest.mark.parametrize("name", ["README", "notes.adoc", "v1.2 release", "a.log", "a.yaml", "a.py", "environment.org"])
@@ -35,6 +36,11 @@ def test_what_markup_hides_is_marked():
         ("settings.ini", "[db]\npassword = made-up-1", "key or a password"),
         ("run.sh", 'export API_KEY="made-up"', "key or a password"),
         ("a.toml", "url = 'postgres://me:made-up@db/wiki'", "key or a password"),
+        ("a.yaml", "password: made-up-1  # for staging", "key or a password"),
+        ("a.config", "Server=db;Password=made-up-1;Database=wiki", "key or a password"),
+        ("config", "[http]\n\textraheader = AUTHORIZATION: basic bWFkZS11cDptYWRlLXVw", "key or a password"),
+        ("a.log", "Signing in with ghp_" + "madeup1" * 5, "key or a password"),
+        ("notify", "curl https://hooks.slack.com/services/T0/B0/" + "madeup" * 4, "key or a password"),
         ("program", b"\x7fELF\x02\x01\x01" + bytes(99) + b"Some words in it.", "binary"),
         ("a.dat", random.Random(0).randbytes(999), "binary"),
         ("report", pdf("Use TLS."), "its own extension"),

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from trustworthy_rag.evidence.chunks import Quote
+from trustworthy_rag.ingest.file_kinds import is_code
 from trustworthy_rag.models.judge import Scoped
 from trustworthy_rag.retrieval.outline import Outlined
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.markup import plain
+from trustworthy_rag.text.prose import sentences_in_code
 from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.values import values
@@ -17,6 +19,7 @@ from trustworthy_rag.text.words import content_words, words
 _LONGEST_VALUE = 30  # characters
 _OPENING_WORDS = 12
 _STEP = re.compile(r"^(?:Step )?\d{1,2}[.:)]? (?=[A-Z][a-z])")  # two pages may number one step differently
+_FULL_STOP = re.compile(r"\w[.!][\"',;)]*$")
 _SURELY_FITS = 200  # characters
 
 
@@ -63,6 +66,8 @@ def in_scope(outlined: Outlined, span: Span, text: str) -> Scoped:
 
 def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
     chunk, lines = outlined.chunk, [line for line in outlined.lines if line.quoted and not line.code]
+    if is_code(chunk.place.file):
+        lines = [line for line in lines if _FULL_STOP.search(line.text) or sentences_in_code(line.text)]
     spans, texts = [line.span for line in lines], [line.text for line in lines]
     leads = [next((lead.text for lead in line.leads[::-1] if lead.quoted), "") if line.item else None for line in lines]
     for hidden in chunk.hidden:  # an assistant reads that too

@@ -19,6 +19,11 @@ _GENERATED = re.compile(
     r".*(?:\.lock|\.lockb|\.lockfile|[.-]lock\.(?:ya?ml|hcl)|\.min\.js|\.(?:css|js)\.map|\.sarif)"
     r"|go\.sum|package-lock\.json|npm-shrinkwrap\.json"
 )
+_CODE = re.compile(
+    r"(?:.*/)?(?:dockerfile|makefile|jenkinsfile|gemfile)"
+    r"|.*\.(?:py|pyi|[cm]?js|jsx|tsx?|vue|java|kts?|scala|gradle|go|rs|[ch](?:pp)?|cc|cs|swift|rb|php|pl|lua|r|jl|sql"
+    r"|(?:ba|z)?sh|ps1|bat|cmake|mk|proto|tf|hcl|nix|scss|less|toml|ya?ml|ini|cfg|conf|properties)"
+)
 _IF_A_DOCUMENT = "If it is a document, add .txt to its name."
 
 
@@ -31,9 +36,19 @@ def is_archive(name: str) -> bool:
     return suffix_of(name) in (".zip", *TARS)
 
 
+def is_code(file: str) -> bool:
+    """Source code, or a program's settings."""
+    return bool(_CODE.fullmatch(file.lower()))
+
+
 def as_written(file: str) -> bool:
     """Whether a document's text is the file's own, with no conversion. A row's never is, whatever its file's name."""
     return bool(file) and suffix_of(re.sub(r" \(\d+\)$", "", file)) not in CONVERTED
+
+
+def is_opened(name: str) -> bool:
+    """As a document, or as a page's stylesheet."""
+    return suffix_of(name) == ".css" or not why_unopened(name)
 
 
 def why_unopened(name: str) -> str | None:

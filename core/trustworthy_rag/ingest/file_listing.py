@@ -12,7 +12,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.exclusions import NOTHING, Exclusions
-from trustworthy_rag.ingest.file_kinds import is_archive, suffix_of, why_unopened
+from trustworthy_rag.ingest.file_kinds import is_archive, is_opened, suffix_of
 from trustworthy_rag.ingest.formats import archive
 from trustworthy_rag.ingest.formats.registry import SUFFIXES, TARS
 from trustworthy_rag.ingest.naming import some, unique
@@ -99,10 +99,12 @@ class Listing:
                     continue
                 if self.exclude.outputs and Path(os.path.realpath(path)) in self.exclude.outputs:
                     self.passed_over[f"{name} (which this run writes)"] += 1
-                elif path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root):
+                elif not (target := Path(os.path.realpath(path)) if path.is_symlink() else path).is_relative_to(root):
                     self._refuse(name, "The link leads out of the folder and was not followed. Give its target too.")
                 elif path.name in links:
                     self.passed_over["links to folders that are read under their own names"] += 1
+                elif target != path and is_opened(name) and not is_opened(relative(target)):
+                    self._refuse(name, "The link leads to a file that is not read, and was not followed.")
                 elif not os.access(path, os.R_OK) or not path.is_file():
                     self._refuse(name, "This is a broken link, a special file, or a file you may not read.")
                 elif self._is_new(path):
@@ -112,7 +114,7 @@ class Listing:
     def _add(self, source: ListedFile, size: int, *, given: bool = False, depth: int = 0, held: bool = False) -> None:
         """Only a file that will be loaded counts towards the total size. One that is `held` has been counted."""
         suffix = suffix_of(source.name)
-        size = size if suffix == ".css" or not why_unopened(source.name) else 0
+        size = size if is_opened(source.name) else 0
         try:
             limits.check_size(size, limits.MAX_FILE_BYTES)
             if suffix not in (*SUFFIXES, ".css"):

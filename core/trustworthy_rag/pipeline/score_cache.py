@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from trustworthy_rag.evidence.chunks import SignalScore
+from trustworthy_rag.ingest.file_kinds import is_code
 from trustworthy_rag.models import fitted
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.retrieval.blocks import is_wrapped
@@ -29,7 +30,8 @@ def cache_key(*parts: object) -> bytes:
 
 def chunk_content(chunk: Chunk) -> tuple[object, ...]:
     """All of a chunk that those signals read."""
-    return chunk.before, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts, is_wrapped(chunk)
+    kind = "code" if is_code(chunk.place.file) else is_wrapped(chunk)
+    return chunk.before, chunk.text, chunk.place.heading, chunk.hidden, chunk.starts, kind
 
 
 def chunk_scores(signal: Signal, passages: Passages, preset: str, cache: Cache) -> list[SignalScore]:

@@ -10,7 +10,7 @@ from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.exclusions import Exclusions
-from trustworthy_rag.ingest.file_kinds import suffix_of, why_unopened
+from trustworthy_rag.ingest.file_kinds import is_opened
 from trustworthy_rag.ingest.file_listing import printable
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.ingest.git.repository import LINK, SUBMODULE, GitError, Repositories, Repository, checkout_of
@@ -75,7 +75,7 @@ class _Copy:
             if name.parts and self._exclude.matches(f"{shown}/" if entry.mode == SUBMODULE else shown):
                 continue
             if entry.mode != SUBMODULE:
-                if blob := _followed(repository, commit, path):
+                if blob := _followed(repository, commit, path, given):
                     yield repository, name, blob
             elif checkout_of(file) == file and (inner := self._repositories.holding(file)):
                 yield from self._listed(inner, entry.id, given)
@@ -86,7 +86,7 @@ class _Copy:
         wanted = []
         for (file, blob), size in zip(files, repository.sizes([blob for _, blob in files]), strict=True):
             file.parent.mkdir(parents=True, exist_ok=True)
-            opened = suffix_of(file.name) == ".css" or not why_unopened(file.name)
+            opened = is_opened(file.name)
             with file.open("wb") as stand_in:  # of a file that will be refused for its name or its size
                 stand_in.truncate(opened * min(size, 2 * limits.MAX_FILE_BYTES))
             if opened and size <= limits.MAX_FILE_BYTES:
@@ -98,12 +98,15 @@ class _Copy:
             file.write_bytes(data)
 
 
-def _followed(repository: Repository, commit: str, path: str) -> str | None:
-    """A file's blob, or that of the file that a link leads to."""
-    for _ in range(_LINKS_FOLLOWED):
-        entry = repository.tree(commit).get(path)
-        if not entry or entry.mode != LINK:
-            return entry.id if entry and entry.mode != SUBMODULE else None
+def _followed(repository: Repository, commit: str, path: str, given: Path) -> str | None:
+    """A file's blob, or that of the file that a link leads to, if a folder's reading would follow it."""
+    for links in range(_LINKS_FOLLOWED):
+        entry, file = repository.tree(commit).get(path), repository.root / path
+        if not entry or entry.mode == SUBMODULE:
+            return None
+        if entry.mode != LINK:
+            is_inside = file.is_relative_to(given) and is_opened(file.relative_to(given).as_posix())
+            return entry.id if is_inside or not links or not given.is_dir() else None
         [target] = repository.contents([entry.id])
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target.decode(errors="surrogateescape")))
     return None

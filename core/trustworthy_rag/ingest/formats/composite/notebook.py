@@ -49,7 +49,8 @@ def _cell(draft: DocumentBuilder, cell: Mapping[str, Any], notes: list[str]) -> 
     if cell["cell_type"] == "markdown":
         draft.include(_parsed("text/markdown", cell["source"]), how)
     else:
-        draft.paragraph(_text(cell["source"]), how)
+        source = _text(cell["source"]).strip()
+        draft.paragraph(_fenced(source) if source and cell["cell_type"] == "code" and not how else source, how)
     notes += [_PICTURES] * bool(cell.get("attachments"))
     section = draft.heading, draft.level
     for output in cell.get("outputs", ()):
@@ -57,8 +58,14 @@ def _cell(draft: DocumentBuilder, cell: Mapping[str, Any], notes: list[str]) -> 
         traceback = output.get("traceback") or filter(None, [output.get("ename"), output.get("evalue")])
         draft.paragraph(_text(output.get("text") or "\n".join(traceback)), how)
         _bundle(draft, output.get("data", {}), how, notes)
-        draft.label(output.get("metadata"))
+        draft.label([output.get(key) for key in ("metadata", "ename", "evalue")])  # a traceback need not repeat them
     draft.heading, draft.level = section
+
+
+def _fenced(code: str) -> str:
+    """As in a Markdown page, so that two lines of code are not taken for statements that disagree."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`*", code))))
+    return f"{fence}\n{code}\n{fence}"
 
 
 def _bundle(draft: DocumentBuilder, data: Mapping[str, Any], how: Hiding | None, notes: list[str]) -> None:

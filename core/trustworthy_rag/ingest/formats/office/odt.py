@@ -67,7 +67,9 @@ def read_odt(name: str, data: bytes) -> ParsedFile:
                 walk.read(page, "Header and footer")
         meta = (item for root in about for item in root.iter())
         properties = [(attribute(item, "name") or tag_of(item), (item.text or "").strip()) for item in meta]
-    walk.draft.properties([value for _, value in properties])
+    # The program's name is as long as a sentence, and two of its versions would seem to disagree.
+    walk.draft.label([value for key, value in properties if key == "generator"])
+    walk.draft.properties([value for key, value in properties if key != "generator"])
     embedded = next(body.iter(*_EMBEDDED), None) is not None
     unread = (Unread(name, EMBEDDED_REASON, "embedded file"),) if embedded else ()
     return ParsedFile(walk.draft.document(name, page_facts(properties)), unread)

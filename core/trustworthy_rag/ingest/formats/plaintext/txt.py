@@ -13,8 +13,11 @@ from trustworthy_rag.text.document import Document, Mark
 _ENCODED = re.compile(r"\s*+(?:%PDF-|%!PS|\{\\rtf)|(?i:(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?mime-version:)")
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY|^PuTTY-User-Key-File|^AGE-SECRET-KEY|://[^\s:/@]{1,64}:[^\s/@$<{]{6,200}@"
+    r"|authorization[\"']?:[ \t\"']*+(?:basic|bearer) (?=\S{0,200}\d)[\w+/=.-]{16}"
+    r"|hooks\.slack\.com/services/\w++/\w++/\w{20}"
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk[-_]|hf_)(?=[\w-]{0,200}\d)[\w-]{0,40}?[a-z\d]{20}"
     r"|(?:password|passwd|secret|token|(?:api|access|secret)[_-]?key)[\"']?[ \t]*+[:=][ \t]*+"
-    r"(?:[\"'](?![$<{])[^\s\"']{6,200}[\"']|(?=\S{0,200}\d)[\w+/=.@!#%^&*~-]{6,200}$)",
+    r"(?:[\"'](?![$<{])[^\s\"']{6,200}[\"']|(?=\S{0,200}\d)[\w+/=.@!#%^&*~-]{6,200}(?:;|[ \t]*+$|[ \t]++#))",
     re.IGNORECASE | re.MULTILINE,
 )
 
