@@ -60,11 +60,11 @@ class Signal:
         return [
             summed(
                 self.name,
-                signs if signs or readable or self.any_language else _UNREAD_LANGUAGE,
+                signs if signs or self.any_language or passages.readable[at] else _UNREAD_LANGUAGE,
                 self.all_clear,
                 self.pool,
             )
-            for signs, readable in zip(self.find(passages), passages.readable, strict=True)
+            for at, signs in zip(range(len(passages.chunks)), self.find(passages), strict=True)
         ]
 
 

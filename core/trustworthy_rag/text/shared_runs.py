@@ -53,8 +53,9 @@ class RunIndex:
         first, last = self._seeds(text)
         reached: dict[int, int] = {}  # by how far a run is shifted, where in `text` it ends
         found = []
-        for at in np.flatnonzero(last > first).tolist():
-            for seed in self._order[first[at] : last[at]][:most].tolist():
+        hits = np.flatnonzero(last > first)
+        for at, low, high in zip(hits.tolist(), first[hits].tolist(), last[hits].tolist(), strict=True):
+            for seed in self._order[low : min(high, low + most) if most else high].tolist():
                 if reached.get(shift := seed * self._step - at, 0) <= at:
                     start, end = at, self._end(text, at, shift)
                     while start and start + shift and text[start - 1] == self._all[start + shift - 1]:
@@ -65,7 +66,7 @@ class RunIndex:
         return found
 
     def _end(self, text: str, at: int, shift: int) -> int:
-        for size in (16, 4, 1):
+        for size in (64, 8, 1):
             while at + size <= len(text) and self._all.startswith(text[at : at + size], at + shift):
                 at += size
         return at

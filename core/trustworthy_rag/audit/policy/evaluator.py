@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from trustworthy_rag.audit.corpus import unwrapped
 from trustworthy_rag.audit.decisions.old_chunks import spans_with_digests
 from trustworthy_rag.audit.policy.audited import Placed
+from trustworthy_rag.audit.policy.blocked import Blocked
 from trustworthy_rag.audit.policy.blocklist import SHORTEST
 from trustworthy_rag.audit.policy.edits import edits_in, short_edits
 from trustworthy_rag.audit.policy.policy import Policy
@@ -27,7 +28,7 @@ from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
 from trustworthy_rag.signals.fraud import with_usual
 from trustworthy_rag.signals.signal import Sign, strongest, summed
 from trustworthy_rag.text.addresses import find_addresses
-from trustworthy_rag.text.document import Chunk
+from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.text.letters import View, letters_of, views_of
 
 # Fields that the audit has not read are mostly the same for every passage: a folder, and the names of a few keys.
@@ -145,12 +146,16 @@ class PolicyEvaluator(Evaluator):
         blocklist = self._policy.blocklist
         signs: dict[str, list[Sign]] = {}
         fields = "\n".join(one.text for one in chunk.labels if not one.parts)
-        page = seen.placed and seen.placed.page
-        found = (blocklist.of_document(page.document) if page else blocklist).found_in(
-            seen.views, chunk.document, fields
-        )
-        if blocklist.blocked and len(letters_of(fields)) >= SHORTEST:
-            found = {one: [] for one in blocklist.found_in(views_of(fields), "")} | found
+        audited, placed = self._policy.audited, seen.placed
+        own, unseen = blocklist, fields
+        if audited and placed and placed.page:
+            own = blocklist.of_document(placed.page.document)
+            unseen = "\n".join(one.text for one in audited.unseen_labels(chunk, placed))
+        found: dict[Blocked, list[Span]] = {}
+        for its, text in {own: fields, blocklist: unseen}.items():
+            if its.blocked and len(letters_of(text)) >= SHORTEST:
+                found |= {one: [] for one in its.found_in(views_of(text), "")}
+        found |= own.found_in(seen.views, chunk.document, fields)
         for one, spans in found.items():
             signs.setdefault(one.signal, []).append(Sign(one.score, one.reason, tuple(spans)))
         if self._policy.unquoted and spans_with_digests(unwrapped(chunk.text), self._policy.unquoted):
