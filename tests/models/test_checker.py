@@ -24,3 +24,8 @@ def test_without_onnx_torch_gives_the_same_judgements_and_roles(monkeypatch, tmp
 def test_a_pair_that_is_too_long_is_refused_and_not_truncated():
     with pytest.raises(ModelError, match="tokens"):
         checker("cpu").judge([("word " * 600, "A claim.")])
+
+
+def test_a_judgement_does_not_depend_on_the_pairs_beside_it():
+    pairs = [("The gate opens at six.", "It opens."), ("Tea is free all day.", "Tea costs two euros."), ("A", "B")]
+    assert checker("cpu").judge(pairs) == [checker("cpu").judge([pair])[0] for pair in pairs]

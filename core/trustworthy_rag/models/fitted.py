@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trustworthy_rag.models.graphs.sessions import GRAPH
+
 FOLDER = Path(__file__).parent / "weights"
 
 
@@ -20,8 +22,9 @@ def stored(name: str) -> Any:
 
 @cache
 def fingerprint() -> str:
+    """Of the weights, and of the graphs that run them."""
     files = sorted([*FOLDER.glob("*.json"), *FOLDER.glob("*.safetensors")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return hashlib.sha256(b"".join([GRAPH.encode(), *(file.read_bytes() for file in files)])).hexdigest()
 
 
 def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:

@@ -2,9 +2,11 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,7 +28,9 @@ Tokens = NDArray[np.int64]
 Session = Callable[[Iterable[Tokens]], NDArray[np.float32]]  # each text's rows, text after text
 Check = Callable[[Session], bool]
 
-GRAPH = "int8-1"  # raise it with any change to a graph, to outdate its files and what was stored from them
+GRAPH = "int8-2"  # raise it with any change to a graph, to outdate its files and what was stored from them
+# Tokens. A smaller pack waits for the weights, and the rows of a larger one fall out of the cache.
+_SMALLEST_PACK, _LARGEST_PACK = 80, 320
 
 
 def cores() -> int:
@@ -87,7 +91,7 @@ def _digest(file: Path) -> bytes:
 
 
 def _session(file: Path) -> Session:
-    """A text to a core. Nothing is padded, and a text's result does not depend on the others in its batch."""
+    """Each core takes a pack of texts at a time. A text's result does not depend on the others in its batch."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -97,10 +101,17 @@ def _session(file: Path) -> Session:
     session = onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
     pool = ThreadPoolExecutor(cores(), "model")
 
-    def run(given: Iterable[Tokens]) -> NDArray[np.float32]:
-        texts = list(given)
-        longest_first = sorted(range(len(texts)), key=lambda at: -len(texts[at]))  # so the cores finish together
-        running = {at: pool.submit(session.run, None, {"ids": texts[at]}) for at in longest_first}
-        return np.concatenate([running[at].result()[0] for at in range(len(texts))])
+    def run_pack(texts: Sequence[Tokens]) -> NDArray[np.float32]:
+        sizes = np.array([len(one) for one in texts], np.int64)
+        return np.asarray(session.run(None, {"ids": np.concatenate(texts), "sizes": sizes})[0])
 
-    return run
+    return lambda texts: np.concatenate(list(pool.map(run_pack, packs(list(texts), cores()))))
+
+
+def packs(texts: Sequence[Tokens], threads: int) -> list[Sequence[Tokens]]:
+    """In order, and of about equal size, so that the threads finish together."""
+    sizes = np.array([len(one) for one in texts])
+    total = int(sizes.sum())
+    number = min(threads * ceil(total / (threads * _LARGEST_PACK)), total // _SMALLEST_PACK)
+    places = (sizes.cumsum() - sizes / 2) * number // total
+    return [texts[start:end] for start, end in pairwise([0, *np.flatnonzero(np.diff(places)) + 1, len(texts)])]
