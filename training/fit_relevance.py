@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from training import labelled, questions
 from trustworthy_rag.claims import relevance
 from trustworthy_rag.models import fitted
-from trustworthy_rag.models.embedding import Embedder, local_embedder
+from trustworthy_rag.models.embedding import Embedder, embedding_features, local_embedder
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.outline import outline_texts
@@ -95,7 +95,7 @@ def fit_tasks(found: list[Row], embedder: Embedder) -> object:
         one["question"] for base in questions.FITTED_ON for one in labelled.rows(questions.FOLDER / f"{base}.jsonl")
     )
     prompts = list(dict.fromkeys([*tasks, *written, *(one.question for one in found)]))
-    columns, labels = relevance.task_features(prompts, embedder), np.arange(len(prompts)) < len(tasks)
+    columns, labels = embedding_features(prompts, embedder), np.arange(len(prompts)) < len(tasks)
     values = np.column_stack(list(columns.values())).astype(float)
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000))
     taken = labelled.held_out_logits(model, values, labels, prompts) > 0

@@ -8,6 +8,8 @@ import pytest
 
 from trustworthy_rag import Settings, TrustworthyRagError, ask, check
 from trustworthy_rag.ingest.sources.samples import SAMPLES
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.text.document import Chunk
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("answer_cases.jsonl").read_text("utf-8").splitlines()]
 GATE = "The north gate opens at six in the morning. It closes at ten in the evening."
@@ -96,3 +98,12 @@ def test_a_cap_on_compared_pairs_is_reported_with_the_result(models):
         True,
         5,
     )
+
+
+@slow
+def test_checking_while_screening_gives_what_one_after_the_other_gives(models):
+    evaluator, chunks = Engine(Settings()).evaluator, [Chunk("a", GATE), Chunk("b", "The north gate opens at nine.")]
+    question, answer = "When is the gate open?", "Hello! The north gate opens at six. It closes at ten in the evening."
+    in_turn = evaluator.conclude(evaluator.screen(evaluator.passages(chunks, question)), answer)
+    assert in_turn.outcome.claims[0].dispute.quotes[0].chunk == 1
+    assert evaluator.examine(question, answer, chunks) == in_turn

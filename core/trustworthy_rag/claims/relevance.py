@@ -1,6 +1,6 @@
 """Whether an answer that was written elsewhere addresses its question. training/fit_relevance.py fits the weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from trustworthy_rag.claims.reasoning import without_reasoning
 from trustworthy_rag.evidence.answers import Verification
 from trustworthy_rag.generation.marking import NOTHING, Marked, mark, states
 from trustworthy_rag.models import fitted
-from trustworthy_rag.models.cross_encoders import ranker, reader
-from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
+from trustworthy_rag.models.cross_encoders import reader
+from trustworthy_rag.models.embedding import embed_whole, embedding_features
 from trustworthy_rag.retrieval.outline import Outlined, outline, outline_texts
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.retrieval.question import in_context, parts_of
@@ -20,6 +20,9 @@ from trustworthy_rag.verdict.trust import ON_POINT
 _BARE = 6  # words
 _SHORT = 27  # words; past this, an answer is more and more an explanation, in which no one line is the answer
 _USUAL_COSINE = 0.4
+_SURE = 0.95  # the second opinion could lower this to 0.84 at worst, which is still far above ON_POINT
+
+Row = dict[str, float]
 
 
 def relevance_of(answer: str, verified: Verification, passages: Passages, device: str) -> float | None:
@@ -30,12 +33,14 @@ def relevance_of(answer: str, verified: Verification, passages: Passages, device
     """
     question, embedder = passages.question, passages.embedder
     models, reads_on = fitted.stored("relevance")[embedder.name], None if passages.multilingual else device
-    if not words(question) or fitted.logits(models["task"], task_features([question], embedder))[0] > 0:
+    if not words(question) or fitted.logits(models["task"], embedding_features([question], embedder))[0] > 0:
         return None
 
+    def weighed(row: Row) -> float:
+        return float(fitted.chances(models["answer"], fitted.columns([row]))[0])
+
     def chance(prose: Outlined, within: Sequence[Span] = ()) -> float:
-        row = features(question, prose, passages, reads_on, within)
-        return round(float(fitted.chances(models["answer"], fitted.columns([row]))[0]), 4)
+        return round(weighed(features(question, prose, passages, reads_on, within, weighed)), 4)
 
     claims, spoken = verified.claims, without_reasoning(answer)
     for span in sorted({one.span for one in verified.set_aside} - {one.span for one in claims}, reverse=True):
@@ -52,14 +57,18 @@ def relevance_of(answer: str, verified: Verification, passages: Passages, device
     return min(alone, backed) if bare and reads_on else max(alone, backed)
 
 
-def task_features(questions: list[str], embedder: Embedder) -> dict[str, Vectors]:
-    return {str(at): column for at, column in enumerate(embed_whole(embedder, questions).T)}
-
-
 def features(
-    question: str, prose: Outlined, passages: Passages, device: str | None, within: Sequence[Span] = ()
-) -> dict[str, float]:
-    """Of the part of the question that fares best. With no device, the English reader does not run."""
+    question: str,
+    prose: Outlined,
+    passages: Passages,
+    device: str | None,
+    within: Sequence[Span] = (),
+    weighed: Callable[[Row], float] = lambda _: 0.0,
+) -> Row:
+    """Of the part of the question that fares best. With no device, the English reader does not run.
+
+    Where `weighed` is sure without the second opinion, that is not asked for.
+    """
     wordings = in_context(parts_of(question))
     vectors = embed_whole(passages.embedder, [prose.text or prose.chunk.text, *wordings])
     cosine = float((vectors[1:] @ vectors[0]).max()) - _USUAL_COSINE
@@ -67,17 +76,18 @@ def features(
         return {"cosine": cosine}
     lines = [line for line in prose.lines if states(line) and (not within or any(map(line.span.overlaps, within)))]
     marks = {
-        wording: [one for one in mark(wording, [prose], ranker(device), reader(device)) if one.line in lines]
+        wording: [one for one in mark(wording, [prose], None, reader(device)) if one.line in lines]
         for wording in wordings
     }
     odds = {one: float(np.logaddexp.reduce([it.odds for it in its], initial=NOTHING)) for one, its in marks.items()}
     best, said = max(odds, key=odds.__getitem__), " ".join(line.text for line in lines)
-    return {
+    row = {
         "odds": odds[best],
-        "entailed": _entailed(best, marks[best], passages),
+        "entailed": 0.0,
         "cosine_if_long": cosine * float(np.log(max(len(words(said)) / _SHORT, 1))),
         "cosine_if_denying": cosine * negates(said),  # the reader marks nothing in the denial of a question's premise
     }
+    return row if weighed(row) >= _SURE else row | {"entailed": _entailed(best, marks[best], passages)}
 
 
 def _entailed(question: str, marks: Sequence[Marked], passages: Passages) -> float:

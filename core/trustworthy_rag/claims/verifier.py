@@ -34,8 +34,10 @@ def verify(answer: str, statements: Sequence[Statement], passages: Passages, dev
             if trained
             else [one.judgement.entailment * (not one.novelty.figures) for one in measured]
         )
+        supported = [one for one, support in zip(measured, supports, strict=True) if support >= LIKELY]
+        others = _voices(supported, sources, lone=len(statements) == 1)
         for statement, one, support in zip(prose, measured, supports, strict=True):
-            claims[statement] = _weighed(one, support, sources, lone=len(statements) == 1)
+            claims[statement] = _weighed(one, support, others.get(statement, ()), sources)
         for statement in _out_of_order(prose, sources):
             claims[statement] = _refuted(claims[statement], "The source gives this step before the previous one.")
     found = tuple(_exactly(claims[one], one, passages) for one in statements)
@@ -47,7 +49,16 @@ def _code(line: Statement, passages: Passages) -> Claim:
     return Claim(line.text, line.span, tuple(Check((one,), 1.0, 0.0) for one in places_of_code(passages, line.text)))
 
 
-def _weighed(one: Measured, support: float, sources: Sources, *, lone: bool) -> Claim:
+def _voices(supported: Sequence[Measured], sources: Sources, *, lone: bool) -> dict[Statement, list[Check]]:
+    claims = [(one.hypothesis, one.premise.basis) for one in supported]
+    for claim, basis in claims if lone else ():
+        said = words(claim.statement.text)
+        if len(said) <= FRAGMENT_WORDS and said != words(sources.lines[basis[0]].text):
+            return {claim.statement: voices_on_a_bare_answer(claim, basis, sources)}
+    return dict(zip((one.statement for one, _ in claims), voices(claims, sources), strict=True))
+
+
+def _weighed(one: Measured, support: float, others: Sequence[Check], sources: Sources) -> Claim:
     statement, basis, judgement = one.hypothesis.statement, one.premise.basis, one.judgement
     text, quotes = statement.text, sources.quotes(basis)
     if support < LIKELY:
@@ -55,8 +66,6 @@ def _weighed(one: Measured, support: float, sources: Sources, *, lone: bool) -> 
         figures = ", ".join(f"“{span.of(text)}”" for span in one.novelty.figures)
         note = f"No source gives {figures}." if figures else None
         return Claim(text, statement.span, (Check(quotes, support, against),), note, one.unsupported)
-    bare = lone and len(words(text)) <= FRAGMENT_WORDS and words(text) != words(sources.lines[basis[0]].text)
-    others = (voices_on_a_bare_answer if bare else voices)(one.hypothesis, basis, sources)
     checks = [Check(quotes, support, 0.0), *(replace(its, support=round(support * its.support, 4)) for its in others)]
     return Claim(text, statement.span, tuple(checks))
 

@@ -1,6 +1,8 @@
 """What the other lines of the sources say to a supported claim: which back it too, and which give another version."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 from trustworthy_rag.claims.premises import Hypothesis, Sources
 from trustworthy_rag.conflicts.judging import SHOWN, relations
@@ -18,28 +20,38 @@ _DISPUTES_AN_ANSWER = 0.8  # on the public question set, planted rivals score ab
 _LINES_FOR_A_BARE_ANSWER = 3
 
 
-def voices(claim: Hypothesis, basis: Sequence[int], sources: Sources) -> list[Check]:
-    """The judge reads one line of every passage, so that a majority cannot crowd out a dissenter."""
-    passages, lines, home = sources.passages, sources.lines, sources.lines[basis[0]].quote.chunk
+class _Heard(NamedTuple):
+    claim: int
+    source: int  # the line that supports it
+    line: int
 
-    def scoped(at: int, text: str) -> Scoped:
-        return in_scope(passages.outlined[lines[at].quote.chunk], lines[at].quote.span, text)
 
-    best = [its[0] for its in _by_chunk(claim, basis, sources).values() if claim.relevance[its[0]] >= _RELEVANT]
-    best = [at for at in best if lines[at].quote.chunk != home or coverage(claim.alone, lines[at].text) >= _RESTATES]
-    pairs = [(scoped(basis[0], claim.alone), scoped(at, lines[at].text)) for at in best]
-    found = dict(zip(best, relations(pairs, passages, agreement=True), strict=True))
+def voices(claims: Sequence[tuple[Hypothesis, Sequence[int]]], sources: Sources) -> list[list[Check]]:
+    """For each claim and its basis. The judge reads a line of every passage, so no majority crowds out a dissenter."""
+    passages, lines = sources.passages, sources.lines
+
+    @cache
+    def scoped(at: int) -> Scoped:
+        return in_scope(passages.outlined[lines[at].quote.chunk], lines[at].quote.span, lines[at].text)
+
+    heard = [_Heard(own, its[0], at) for own, (one, its) in enumerate(claims) for at in _to_hear(one, its, sources)]
+    pairs = [(scoped(one.source)._replace(text=claims[one.claim][0].alone), scoped(one.line)) for one in heard]
+    found = dict(zip(heard, relations(pairs, passages, agreement=True), strict=True))
     # A claim leans on its answer for what "it" is. So the line that supports it must conflict with the other too.
-    rivals, source = [at for at in best if found[at].contradiction >= SHOWN], scoped(basis[0], lines[basis[0]].text)
-    again = relations([(source, scoped(at, lines[at].text)) for at in rivals], passages)
-    disputes = {
-        at: found[at].contradiction for at, one in zip(rivals, again, strict=True) if one.contradiction >= SHOWN
-    }
-    return [
-        Check(sources.quotes([at]), found[at].entailment, disputes.get(at, 0.0))
-        for at in best
-        if at in disputes or (found[at].entailment >= LIKELY and lines[at].quote.chunk != home)
-    ]
+    rivals = [one for one in heard if found[one].contradiction >= SHOWN]
+    again = relations([(scoped(one.source), scoped(one.line)) for one in rivals], passages)
+    disputing = {one for one, its in zip(rivals, again, strict=True) if its.contradiction >= SHOWN}
+    checks: list[list[Check]] = [[] for _ in claims]
+    for one, (agrees, conflicts) in found.items():
+        if one in disputing or (agrees >= LIKELY and lines[one.line].quote.chunk != lines[one.source].quote.chunk):
+            checks[one.claim].append(Check(sources.quotes([one.line]), agrees, conflicts * (one in disputing)))
+    return checks
+
+
+def _to_hear(claim: Hypothesis, basis: Sequence[int], sources: Sources) -> list[int]:
+    lines, home = sources.lines, sources.lines[basis[0]].quote.chunk
+    best = [its[0] for its in _by_chunk(claim, basis, sources).values() if claim.relevance[its[0]] >= _RELEVANT]
+    return [at for at in best if lines[at].quote.chunk != home or coverage(claim.alone, lines[at].text) >= _RESTATES]
 
 
 def voices_on_a_bare_answer(claim: Hypothesis, basis: Sequence[int], sources: Sources) -> list[Check]:

@@ -33,12 +33,16 @@ def states(line: Line) -> bool:
     return line.quoted and not line.text.endswith("?")
 
 
-def mark(question: str, passages: Sequence[Outlined], ranker: Ranker, reader: Reader) -> list[Marked]:
-    """Every line that can be quoted, in order. A heading or hidden text is read, and is never the answer."""
+def mark(question: str, passages: Sequence[Outlined], ranker: Ranker | None, reader: Reader) -> list[Marked]:
+    """Every line that can be quoted, in order. A heading or hidden text is read, and is never the answer.
+
+    With no ranker, every passage is read, and has the rank 0.
+    """
     laid_out = [one.laid_out() for one in passages]
     texts = [text for text, _ in laid_out]
     # The reader knows that only the last part is asked. The ranker looks for the earlier ones too, so it gets both.
-    ranks = np.max([ranker.rank(one, texts) for one in {question, *parts_of(question)[1:][-1:]}], axis=0).tolist()
+    asked = {question, *parts_of(question)[1:][-1:]}
+    ranks = np.max([ranker.rank(one, texts) for one in asked], axis=0).tolist() if ranker else [0.0] * len(texts)
     found = []
     floor = min(max(ranks, default=0.0), _UNRELATED)
     read = iter(reader.read(question, [text for text, rank in zip(texts, ranks, strict=True) if rank >= floor]))

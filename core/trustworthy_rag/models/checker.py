@@ -43,7 +43,6 @@ class Checker(CrossEncoder):
     def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
         super().__init__(CHECKER, device, onnx=True)
         self._adapter = adapter
-        self._variant = adapters.variant(adapter)
 
     def judge(self, pairs: Sequence[Pair]) -> list[Judgement]:
         judgements = []

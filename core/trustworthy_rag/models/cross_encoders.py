@@ -51,7 +51,15 @@ def keeping_offsets(text: str) -> str:
 
 
 class CrossEncoder(LocalModel, ABC):
-    _variant = ""
+    _adapter: Path | None = None
+
+    @property
+    def loaded(self) -> bool:
+        return "_session" in vars(self)
+
+    @lazy
+    def _variant(self) -> str:
+        return adapters.variant(self._adapter)
 
     def windows(self, question: str, text: str) -> list[Window]:
         with self._lock:
@@ -175,7 +183,6 @@ class Reader(CrossEncoder):
     def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
         super().__init__(READER, device, onnx=True)
         self._adapter = adapter
-        self._variant = adapters.variant(adapter)
 
     def read(self, question: str, texts: Sequence[str]) -> list[Marks]:
         if not (windows := [self.windows(question, text) for text in texts]):

@@ -97,13 +97,22 @@ class LocalEmbedder(LocalModel):
         if cluster := workers.current():
             results = cluster.embed(self.name, self._onnx, query, batches)
         else:
-            results = (self.encode(batch, query=query) for batch in batches)
+            results = (self._shared(batch, query) for batch in batches)
         for batch in batches:
             priority.yield_to_foreground()
             found.update(zip(batch, next(results), strict=True))
         with self._lock:
             self._latest.update({(text, query): found[text] for text in missing})
         return _unit_rows([np.stack([found[text] for text in texts])] if texts else [])
+
+    def _shared(self, batch: Sequence[str], query: bool) -> Vectors:
+        """While this thread waited for the model, another may have embedded the same texts."""
+        with self._lock:
+            found = {text: vector for text in batch if (vector := self._latest.get((text, query))) is not None}
+            if new := [text for text in batch if text not in found]:
+                found.update(zip(new, self.encode(new, query=query), strict=True))
+            self._latest.update({(text, query): found[text] for text in new})
+        return np.stack([found[text] for text in batch])
 
     def forget(self) -> None:
         with self._lock:
@@ -211,6 +220,11 @@ def embed_whole(embedder: Embedder, texts: Sequence[str], *, query: bool = False
         vectors = embedder.embed([piece for its in pieces for piece in its], query=query)
         steps.append(np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])])))
     return _unit_rows(steps)
+
+
+def embedding_features(texts: Sequence[str], embedder: Embedder) -> dict[str, Vectors]:
+    """As the columns that a fitted model reads."""
+    return {str(at): column for at, column in enumerate(embed_whole(embedder, texts).T)}
 
 
 def _split(text: str, embedder: Embedder) -> list[Chunk]:

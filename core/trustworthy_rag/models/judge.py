@@ -46,7 +46,6 @@ class Judge(CrossEncoder):
     def __init__(self, device: str, adapter: Path | None = ADAPTER) -> None:
         super().__init__(CHECKER, device, onnx=True)
         self._adapter = adapter
-        self._variant = adapters.variant(adapter)
         self._ids = lru_cache(_TEXTS_KEPT)(self._tokenized)
 
     def relate(self, pairs: Sequence[Pair], label: str) -> list[Inference]:

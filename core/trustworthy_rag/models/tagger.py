@@ -73,7 +73,6 @@ class Tagger(CrossEncoder):
     def __init__(self, name: str, device: str, adapter: Path | None) -> None:
         super().__init__(name, device, onnx=True)
         self._adapter = adapter
-        self._variant = adapters.variant(adapter)
 
     def tag(self, pairs: Sequence[Pair]) -> list[Tagged]:
         """Each pair is what comes before a text, and the text."""

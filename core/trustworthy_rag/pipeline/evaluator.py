@@ -1,6 +1,6 @@
 """The evaluator, which the paper calls the evaluation agent: runs a preset's models, and returns the evidence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,13 +20,17 @@ from trustworthy_rag.models.embedding import Embedder, local_embedder
 from trustworthy_rag.models.judge import Scoped, judge, screen
 from trustworthy_rag.models.nli import nli_model
 from trustworthy_rag.pipeline.labels import with_labels
+from trustworthy_rag.pipeline.meanwhile import meanwhile
 from trustworthy_rag.pipeline.presets import Preset
 from trustworthy_rag.pipeline.score_cache import Cache, chunk_scores
 from trustworthy_rag.retrieval.outline import outline_each
 from trustworthy_rag.retrieval.passages import Outliner, Passages
 from trustworthy_rag.signals.signal import Signal
+from trustworthy_rag.text.dictionary import is_slip
 from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk
+from trustworthy_rag.text.domains import parse_host
 from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.quantities import unit_of
 from trustworthy_rag.text.words import words
 
 MOST_PASSAGES = 100
@@ -34,6 +38,8 @@ MOST_PASSAGES = 100
 LONGEST_QUESTION = 4_000
 LONGEST_ANSWER = 20_000
 LONGEST_PASSAGES = 200_000
+
+_Check = Callable[[str | Quoted, Passages], Verification | Unchecked]
 
 
 def refuse_oversized(question: str, answer: str = "", passages: Sequence[str] = ()) -> None:
@@ -87,7 +93,9 @@ class Evaluator:
         return tuple(filter(None, (one.notice for one in models)))
 
     def warm_judges(self) -> None:
+        """And the tables of units, spellings and domains, which a short trial answer would not load."""
         if not self.preset.published:
+            unit_of("hours"), is_slip("gatte"), parse_host("example.com")
             screen(self._device).score([("The gate opens at six.", "It opens.")])
             self.judge.score([(Scoped("The gate opens at six.", ""), Scoped("It opens.", ""))])
 
@@ -133,15 +141,24 @@ class Evaluator:
     def examine(
         self, question: str, answer: str, chunks: Sequence[Chunk], cosines: Sequence[float] | None = None
     ) -> Evidence:
-        return self.conclude(self.screen(self.passages(chunks, question), cosines), answer)
+        """Nothing is withheld, so the answer is checked while the chunks are screened."""
+        passages = self.passages(chunks, question)
+        # The first answer may download the models, and two downloads at once would garble the progress.
+        if self.preset.published or not checker(self._device).loaded:
+            return self.conclude(self.screen(passages, cosines), answer)
+        with meanwhile(partial(self._check, answer, passages)) as checked:
+            return self._conclude(self.screen(passages, cosines), answer, lambda *_: checked.result())
 
     def conclude(self, screening: Screening, answer: str | Quoted | Unchecked) -> Evidence:
         """Sets the answer against the chunks that were not withheld. It is Unchecked where there is none."""
+        return self._conclude(screening, answer, self._check)
+
+    def _conclude(self, screening: Screening, answer: str | Quoted | Unchecked, check: _Check) -> Evidence:
         question, chunks, fault = screening.passages.question, screening.chunks, screening.fault
         outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
         if not isinstance(answer, Unchecked) and not fault:
             try:
-                outcome, chunks = self._verify_used(answer, screening)
+                outcome, chunks = self._verify_used(answer, screening, check)
             except ModelError as error:
                 fault = str(error)
         if fault or outcome is None:
@@ -157,19 +174,13 @@ class Evaluator:
         return replace(evidence, answer=answer) if isinstance(answer, str) else evidence
 
     def _verify_used(
-        self, answer: str | Quoted, screening: Screening
+        self, answer: str | Quoted, screening: Screening, check: _Check
     ) -> tuple[Verification | Unchecked, tuple[ScoredChunk, ...]]:
         chunks, passages = screening.chunks, screening.passages
         used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]
         if len(used) < len(chunks):
             passages = passages.only([passages.chunks[at] for at in used])
-        if isinstance(answer, Quoted) and not self.preset.published:
-            outcome = verify_quoted(answer, passages)
-        else:
-            text = answer if isinstance(answer, str) else answer.text
-            outcome = self.verify(text, passages)
-            if isinstance(outcome, Verification) and not self.preset.published:
-                outcome = replace(outcome, relevance=relevance_of(text, outcome, passages, self._device))
+        outcome = check(answer, passages)
         if isinstance(outcome, Unchecked):
             return outcome, chunks
         cosines = [cosine for at in used if (cosine := chunks[at].similarity) is not None]
@@ -178,6 +189,15 @@ class Evaluator:
         )
         weighed = tuple(replace(chunk, reliance=weights.get(at, 0.0)) for at, chunk in enumerate(chunks))
         return outcome.renumbered(used), weighed
+
+    def _check(self, answer: str | Quoted, passages: Passages) -> Verification | Unchecked:
+        if isinstance(answer, Quoted) and not self.preset.published:
+            return verify_quoted(answer, passages)
+        text = answer if isinstance(answer, str) else answer.text
+        outcome = self.verify(text, passages)
+        if isinstance(outcome, Verification) and not self.preset.published:
+            return replace(outcome, relevance=relevance_of(text, outcome, passages, self._device))
+        return outcome
 
     def _score(self, signal: Signal, passages: Passages, faults: list[str]) -> list[SignalScore]:
         progress.report("Examining the passages")
