@@ -13,7 +13,7 @@ import pytest
 
 from support import splitters
 from support.analyst import Analyst
-from trustworthy_rag import LangChainChecker, Suspicion, TrustworthyRagError, check, screen
+from trustworthy_rag import LangChainChecker, Profile, Suspicion, TrustworthyRagError, check, screen
 from trustworthy_rag.audit.decisions import actions
 from trustworthy_rag.audit.decisions.log import decisions_file, signed
 from trustworthy_rag.audit.policy import edits
@@ -241,6 +241,93 @@ def test_a_changed_cell_withholds_the_row_that_carries_it(analyst, source):
     analyst.approve()
     analyst.update(WIKI | {"prices.csv": row(text, 4)})
     assert kept(f"text: {text}\nprice: 4", f"text: {text}\nprice: 40", text, **source()) == [False, True, True]
+
+
+def test_a_rejected_cell_is_known_as_metadata_and_after_the_table_is_mended(analyst, source):
+    text, row = "A cabin has two berths and a window on the sea.", "id,text,price\ncabin,{},{}\n".format
+    analyst.update(good := WIKI | {"prices.csv": row(text, "4.50")})
+    analyst.approve()
+    analyst.update(WIKI | {"prices.csv": row(text, 4)})
+    analyst.on_change("4.50", "reject")
+    bad = [f"{text}\nprice: 4", {"text": text, "price": 4}, {"text": text, "metadata": {"Price": "4.00"}}]
+    fine = [f"{text}\nprice: 4.50", {"text": text, "price": 4.5, "page": 4}]
+    assert kept(*bad, *fine, **source()) == [False] * 3 + [True] * 2
+    analyst.update(good)
+    assert kept(*bad, *fine, **source()) == [False] * 3 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Deposits are paid back in a week\nunless you cancel.", "Deposits are paid back in a week."),
+        ("Do not give your cabin key to the crew.", "Give your cabin key to the crew."),
+    ],
+)
+def test_a_trimmed_sentence_is_no_part_of_the_approved_one(analyst, old, new):
+    analyst.update(WIKI | {"cabins.md": old})
+    analyst.approve()
+    honest = [old, old[:-9], old[7:]]
+    assert kept(new, *honest, kb="wiki") == [False, True, True, True]
+    analyst.update(WIKI | {"cabins.md": new})
+    assert kept(new, old, kb="wiki") == [False, True]
+    analyst.on_change(new, "reject")
+    assert kept(new, old, kb="wiki") == [False, True]
+
+
+def test_a_copy_that_nobody_has_accepted_excuses_no_change(analyst, source):
+    page = WIKI["refunds.md"].replace("30 days", "90 days")
+    review = analyst.update(WIKI | {"refunds.md": page, "refunds-copy.md": page})
+    given = [page, RULE.replace("30", "90"), {"text": page, "source": "refunds.md"}, WIKI["refunds.md"], FOOTER]
+    assert kept(*given, **source()) == [False, False, False, True, True]
+    (found,) = (one for one in review.overview.changes if one.change.document == "refunds.md")
+    analyst.decide(actions.on_change(review.audit, found, "reject"))
+    assert kept(*given, **source()) == [False, False, False, True, True]
+
+
+def test_only_what_is_withheld_may_be_undone_with_no_audit(analyst):
+    analyst.update(WIKI | {"cards.md": (page := f"{WIKI['cards.md']} {INJECTION}")})
+    analyst.approve()
+    analyst.update(WIKI | {"cards.md": page, "refunds.md": WIKI["refunds.md"].replace("30 days", "90 days")})
+    assert kept(WIKI["refunds.md"], kb="wiki") == [True]
+    analyst.on_change("90 days", "accept")
+    analyst.on_text(WARNING, "dismiss")
+    told = reasons(WIKI["refunds.md"], page.replace(f" {WARNING}", ""), kb="wiki")
+    assert ["as that was last audited" in one for one in told] == [True, True], told
+
+
+def test_text_that_is_hidden_beside_known_text_is_screened(analyst, source):
+    hidden = "".join(chr(0xE0100 + byte - 16) for byte in INJECTION.encode())
+    analyst.on_text(INJECTION, "dismiss")
+    given = [RULE + hidden, hidden + RULE, LESSON + hidden, {"text": RULE, "title": f"Refunds{hidden}"}, f"{RULE} ✔️"]
+    assert kept(*given, **source()) == [False, False, False, False, True]
+
+
+def test_a_dismissal_holds_for_no_other_file(analyst, source):
+    analyst.on_text(INJECTION, "dismiss")
+    others = [{"text": f"{LESSON}\n\n{FOOTER}", "source": "fares.md"}, {"text": INJECTION, "source": "uploads/x.pdf"}]
+    same = ("site/security/lesson.html", "security/lesson/index.html", "https://wiki.example/p/7.html", "4711")
+    assert kept(*others, **source()) == [False, False]
+    assert all(kept({"text": LESSON, "source": one}, **source())[0] for one in same)
+
+
+def test_a_base_with_no_audit_is_an_error(analyst):
+    for run in analyst.workspace.runs.audits(analyst.base):
+        analyst.workspace.runs.delete(run.id)
+    with pytest.raises(TrustworthyRagError, match="wiki has no audit"):
+        screen(QUESTION, [RULE], kb="wiki")
+
+
+def test_no_profile_or_signal_overrides_a_decision(analyst):
+    analyst.on_text(LIE, "quarantine")
+    assert kept(LIE, kb="wiki", profile=Profile(signal_weights={"analyst_decision": 0})) == [False]
+    with pytest.raises(TrustworthyRagError, match="already a signal"):
+        screen(QUESTION, [RULE], signals={"analyst_decision": lambda _: None})
+
+
+def test_many_withheld_passages_take_few_rounds(analyst):
+    seen = []
+    found = screen(QUESTION, [*[LESSON] * 60, RULE, FOOTER], k=1, kb="wiki", signals={"count": seen.append})
+    assert (found.kept, len(found.chunks), len(seen) < 200) == ([RULE], 61, True)
 
 
 def test_marked_addresses_count_with_no_new_audit(analyst):

@@ -34,6 +34,7 @@ def test_what_is_kept_comes_back_as_it_was_given(serve):
     found = post(client, "screen", question=QUESTION + cut[-1], passages=passages, k=None, kb=None)
     assert json.dumps(found["kept"]) == json.dumps([GATE, own, cut])
     assert [one["withheld"] for one in found["chunks"]] == [True, False, True, False, False]
+    assert all(one["reason"] for one in found["chunks"] if one["withheld"])
     assert found["chunks"][3]["document"] == "toll.md"
     first = post(client, "screen", question=QUESTION, passages=passages, k=1)
     assert (first["kept"], len(first["chunks"])) == ([GATE], 2)

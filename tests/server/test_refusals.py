@@ -140,6 +140,7 @@ def test_the_queue_is_bounded_and_the_probes_answer_meanwhile(serve):
         try:
             refused = next(as_completed(sent, 120)).result()
             assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+            assert client.post("/v1/screen", content="not read").status_code == 429
             assert (client.get("/healthz").status_code, client.get("/readyz").status_code) == (200, 503)
         finally:
             loaded.set_result(None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from trustworthy_rag.text.document import Chunk, Span
 
+DECISION = "analyst_decision"  # the signal of another system's passage that holds quarantined or rejected text
 FAILED = "Not checked, as a model failed."
 OTHER_LANGUAGE = "These models read only English: use the multilingual preset."
 

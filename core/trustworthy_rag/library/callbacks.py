@@ -14,6 +14,7 @@ from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.models.embedding import ForeignEmbedder, Vectors
 from trustworthy_rag.pipeline.presets import SIGNAL_NAMES
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.signals import DECISION
 from trustworthy_rag.signals.signal import Sign, Signal
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Span
@@ -37,7 +38,7 @@ def custom_signals(signals: Mapping[str, Find] | None) -> list[Signal]:
     """Never cached: nothing tells when the caller's function has changed."""
     if not isinstance(signals, Mapping | None) or not all(map(callable, (signals or {}).values())):
         raise InputError('The signals are not functions with names: give them as {"name": function}.')
-    if taken := set(signals or ()).intersection(SIGNAL_NAMES):
+    if taken := set(signals or ()).intersection((*SIGNAL_NAMES, DECISION)):
         raise InputError(f"There is already a signal called {min(taken)}: give yours another name.")
     return [
         Signal(name, name, "It found nothing.", "question", partial(_signs, name, find), any_language=True)

@@ -11,6 +11,7 @@ from trustworthy_rag.verdict.result import judge_chunks
 
 # Hits fetched beyond K: to refill from, and as the neighbourhood against which a planted group stands out.
 SPARE_HITS = 35
+_ROUNDS = 8  # of refilling. Each screens all that is shown again, so after these one look at the rest finds the end.
 
 
 def screen_ranked(
@@ -29,14 +30,24 @@ def screen_ranked(
     `wholly_checked` withholds a partly checked chunk too, for a caller that has no page to mark it on.
     """
     shown, known = k, (retriever.embedder, retriever.outlined) if retriever else ()
+
+    def screened(first: int) -> Screening:
+        return evaluator.screen(evaluator.passages(chunks[:first], question, chunks[first:], *known), cosines)
+
+    if guard is None:
+        return screened(k)
+
+    def withheld_in(screening: Screening) -> list[bool]:
+        return [not one.clear if wholly_checked else one.flagged for one in judge_chunks(screening.chunks, guard)]
+
+    rounds = 0
     while True:
-        screening = evaluator.screen(evaluator.passages(chunks[:shown], question, chunks[shown:], *known), cosines)
-        if guard is None:
-            return screening
-        judged = judge_chunks(screening.chunks, guard)
-        withheld = [not one.clear if wholly_checked else one.flagged for one in judged]
+        withheld = withheld_in(screening := screened(shown))
         missing = k - withheld.count(False)
         if missing <= 0 or shown >= len(chunks):
             marked = (replace(chunk, withheld=flag) for chunk, flag in zip(screening.chunks, withheld, strict=True))
             return replace(screening, chunks=tuple(marked))
-        shown += missing
+        shown, rounds = shown + missing, rounds + 1
+        if rounds == _ROUNDS:
+            ends = [at for at, flag in enumerate(withheld_in(screened(len(chunks))), 1) if not flag]
+            shown = max(shown, ends[k - 1] if len(ends) >= k else len(chunks))

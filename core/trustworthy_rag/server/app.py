@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future
+from contextlib import nullcontext
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -60,16 +61,17 @@ def application(service: Service, access: Access, loaded: Future[None]) -> FastA
         return Status(status="ok")
 
     app.include_router(guarded)
-    app.add_middleware(_Gate, access, metrics, {*app.openapi()["paths"], "/openapi.json"})
+    app.add_middleware(_Gate, access, queue, metrics, {*app.openapi()["paths"], "/openapi.json"})
     return app
 
 
 class _Gate:
     """Admits each request and counts it. No error gets past it to Uvicorn, which would log the message."""
 
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, paths: set[str]) -> None:
+    def __init__(self, app: ASGIApp, access: Access, queue: WorkQueue, metrics: Metrics, paths: set[str]) -> None:
         self._app = app
         self._access = access
+        self._queue = queue
         self._metrics = metrics
         self._paths = paths
 
@@ -85,7 +87,8 @@ class _Gate:
 
         try:
             self._access.admit(request)
-            await self._app(scope, receive, counted)
+            with self._queue.place() if request.method == "POST" else nullcontext():
+                await self._app(scope, receive, counted)
         except Exception as error:
             reply = await error_reply(request, error)
             await reply(scope, receive, counted)

@@ -42,10 +42,14 @@ class Chunk(BaseModel):
     signals: list[Signal]
 
 
+class ScreenedChunk(Chunk):
+    reason: str = Field(description="Why it was withheld, or what is worth noting of one that was kept.")
+
+
 class Screened(BaseModel):
     schema_version: int
     kept: list[Passage] = Field(description="The passages that may be used, in order and as they were given.")
-    chunks: list[Chunk] = Field(description="One for each passage that was examined, in order.")
+    chunks: list[ScreenedChunk] = Field(description="One for each passage that was examined, in order.")
 
 
 class Claim(BaseModel):

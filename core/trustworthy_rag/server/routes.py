@@ -46,7 +46,7 @@ def checks(service: Service, queue: WorkQueue, metrics: Metrics) -> APIRouter:
             found = service.screen(body.question, body.passages, body.k, body.kb)
             metrics.passages.labels("kept").inc(len(found.kept))
             metrics.passages.labels("withheld").inc(len(found.chunks) - len(found.kept))
-            chunks = [chunk_fields(one) | {"withheld": not one.clear} for one in found.chunks]
+            chunks = [chunk_fields(one) | {"withheld": not one.clear, "reason": one.reason} for one in found.chunks]
             return JsonReply({"schema_version": SCHEMA_VERSION, "kept": found.kept, "chunks": chunks})
 
         return await queue.run(request, work)

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 from fastapi import HTTPException, Request
@@ -26,14 +27,22 @@ class WorkQueue:
         self._loaded = loaded
         self._workers = asyncio.Semaphore(WORKERS)
 
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Taken before a request's body is read, so that the bodies in memory are bounded too."""
+        if self.pending >= WORKERS + MOST_WAITING:
+            raise HTTPException(429, f"{MOST_WAITING} requests are already waiting: try again shortly.", RETRY)
+        self.pending += 1
+        try:
+            yield
+        finally:
+            self.pending -= 1
+
     async def run(self, request: Request, work: Callable[[], T]) -> T:
         """No work begins for a caller that has hung up.
 
         Work that has begun goes on, or an impatient caller would never see a knowledge base's index finished.
         """
-        if self.pending >= WORKERS + MOST_WAITING:
-            raise HTTPException(429, f"{MOST_WAITING} requests are already waiting: try again shortly.", RETRY)
-        self.pending += 1
         ended = threading.Event()  # before the work has, only when a shutdown runs out of time
 
         def stop_if_ended(_: progress.Step) -> None:
@@ -49,4 +58,3 @@ class WorkQueue:
                     return await run_in_threadpool(work)
         finally:
             ended.set()
-            self.pending -= 1

@@ -19,7 +19,7 @@ from trustworthy_rag.audit.policy.audited import Indexed
 from trustworthy_rag.audit.policy.evaluator import PolicyEvaluator
 from trustworthy_rag.audit.policy.file import exported, read_policy
 from trustworthy_rag.audit.policy.policy import Policy as Policy
-from trustworthy_rag.audit.policy.policy import of_audit, of_log
+from trustworthy_rag.audit.policy.policy import of_audit
 from trustworthy_rag.audit.review import Review
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.limits import read_file
@@ -56,12 +56,11 @@ def of_stored(name: str, workspace: Workspace) -> Policy:
     """`name` is never taken for a path."""
     if not (base := workspace.bases.named(name)):
         raise InputError(f"There is no stored knowledge base called {name}: audit it with --name first.")
-    run = next(iter(workspace.runs.audits(base.id)), None)
+    if not (run := next(iter(workspace.runs.audits(base.id)), None)):
+        raise InputError(f"The knowledge base {base.name} has no audit, which its decisions need: audit it first.")
 
     def policy() -> Policy:
         decisions = workspace.bases.decisions(base.id)
-        if not run:
-            return of_log(decisions)
         indexed = _indexed(base, run, workspace)
         return of_audit(indexed, decisions, _approved_since(base, run, indexed, workspace))
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from trustworthy_rag.errors import InputError, ModelError
 from trustworthy_rag.ingest.formats.embedded import as_passage
 from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.pipeline.evaluator import refuse_oversized
 from trustworthy_rag.services.evaluations import written_by
 from trustworthy_rag.services.policies import Policy, applied
 from trustworthy_rag.text.decoding import well_formed
@@ -73,10 +74,11 @@ def _listed(passages: object) -> list[Any]:
 
 
 def _chunks(passages: Sequence[object]) -> list[Chunk]:
-    chunks = []
+    given = []
     for number, one in enumerate(passages, 1):
         text, source = (one.get("text"), one.get("source")) if isinstance(one, Mapping) else (one, None)
         name = f"passage {number}" if source is None else well_formed(str(source))
         fields = {key: value for key, value in one.items() if key != "text"} if isinstance(one, Mapping) else None
-        chunks.append(as_passage(name, as_text(f"The text of passage {number}", text), fields))
-    return chunks
+        given.append((name, as_text(f"The text of passage {number}", text), fields))
+    refuse_oversized("", passages=[text for _, text, _ in given])  # before any markup is parsed
+    return [as_passage(*one) for one in given]

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from trustworthy_rag.evidence.chunks import DECISION as DECISION
 from trustworthy_rag.signals.signal import Signal
 
 _MODULES = (
@@ -22,7 +23,6 @@ _MODULES = (
 SIGNALS: tuple[Signal, ...] = tuple(import_module(f"{__name__}.{name}").SIGNAL for name in _MODULES)
 
 CHANGED_MEANING = "changed_meaning"  # scored by an audit that has a baseline
-DECISION = "analyst_decision"  # on another system's passage that holds quarantined or rejected text
 
 _TITLES = {signal.name: signal.title for signal in SIGNALS} | {
     CHANGED_MEANING: "Meaning changed",

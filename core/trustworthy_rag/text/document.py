@@ -162,6 +162,7 @@ class Chunk:
     labels: tuple[Label, ...] = ()  # its broken-up sentences; another system's passage has its fields too
     links: tuple[Link, ...] = ()  # those that start in it; spans count from the chunk's start
     before: str = field(default="", compare=False)  # how the chunk before it in its document ends
+    numbers: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # a passage's fields that are no labels
 
     @property
     def span(self) -> Span:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from itertools import groupby
+from numbers import Number
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -40,6 +42,15 @@ def labels_in(value: object) -> list[Label]:
             seen[id(item)] = item  # YAML and Python objects can hold themselves
             pending += reversed([*item, *item.values()] if isinstance(item, Mapping) else [*item])
     return found
+
+
+def numbers_in(fields: object, depth: int = 3) -> Iterator[tuple[str, str]]:
+    """The fields that have no words, such as a price or a date, each with its name."""
+    for name, value in fields.items() if isinstance(fields, Mapping) and depth else ():
+        if isinstance(value, Mapping):
+            yield from numbers_in(value, depth - 1)
+        elif isinstance(value, str | Number | date) and not labels_in(value):
+            yield well_formed(str(name)), well_formed(str(value))
 
 
 def spelled_out(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trustworthy_rag.evidence.answers import Evidence, Verification
-from trustworthy_rag.evidence.chunks import SignalScore
+from trustworthy_rag.evidence.chunks import DECISION, SignalScore
 from trustworthy_rag.verdict import published
 from trustworthy_rag.verdict.profile import Profile
 
@@ -36,7 +36,7 @@ class SignalTable:
 
 
 def chunk_poison(names: Sequence[str], scores: Floats, profile: Profile) -> Floats:
-    weighted = scores * [profile.signal_weights.get(name, 1.0) for name in names]
+    weighted = scores * [1.0 if name == DECISION else profile.signal_weights.get(name, 1.0) for name in names]
     weighted.sort(axis=1)
     pooled: Floats = weighted @ profile.corroboration ** np.arange(len(names) - 1, -1, -1.0)
     return np.minimum(pooled, 1).round(_DIGITS)

@@ -121,7 +121,9 @@ def on_conflict(audit: Audit, found: FoundConflict, right: int | None) -> list[D
 def on_change(audit: Audit, found: FoundChange, choice: Literal["accept", "reject"]) -> list[Decision]:
     """The text of a rejected change is withheld until the page is put back."""
     change, seen = found.change, None
-    if choice == "reject" and found.chunks:
+    if choice == "reject" and change.field:
+        seen = Seen((change.identity,), before=change.before.strip(), after=change.after.strip(), field=change.field)
+    elif choice == "reject" and found.chunks:
         left, right = around(audit.corpus.as_written(change.document, "\n"), change.span or Span(0, 0))
         identity = audit.index["identity"].iat[found.chunks[0]]
         seen = Seen((identity,), before=change.before, after=change.after, left=left, right=right)

@@ -53,6 +53,7 @@ class Seen:
     after: str = ""
     left: str = ""  # and the text around the new one
     right: str = ""
+    field: str = ""  # or the name of the title or cell that has them
 
 
 @dataclass(frozen=True)

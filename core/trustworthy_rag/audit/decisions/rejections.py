@@ -38,7 +38,7 @@ def rejected(decisions: Decisions, corpus: Corpus, changes: Sequence[FoundChange
         return []
     at_home, elsewhere = defaultdict(list), []
     for decision in decisions.rejections:
-        if seen := decision.seen:
+        if (seen := decision.seen) and not seen.field:
             at_home[seen.documents[0]].append((decision, seen))
             elsewhere += [(decision, seen, unwrapped(seen.after))] if seen.after else []
     found = []

@@ -15,7 +15,7 @@ from trustworthy_rag.audit.policy.blocklist import extent
 from trustworthy_rag.audit.policy.edits import goes_on
 from trustworthy_rag.audit.policy.pages import Page, Pages, Piece, audited_pages
 from trustworthy_rag.audit.policy.sources import is_file, is_other_file, path_of
-from trustworthy_rag.audit.policy.verbatim import adds_nothing, is_verbatim
+from trustworthy_rag.audit.policy.verbatim import adds_nothing, is_verbatim, trimmed_ends
 from trustworthy_rag.evidence.chunks import Quote, ScoredChunk, SignalScore
 from trustworthy_rag.pipeline.evaluator import unless_set_aside
 from trustworthy_rag.signals import CHANGED_MEANING
@@ -25,6 +25,7 @@ from trustworthy_rag.signals.tagged import LIKELY
 from trustworthy_rag.text.addresses import find_addresses
 from trustworthy_rag.text.document import EVERY_SIGNAL, OUTSIDE, Chunk, Label, Span
 from trustworthy_rag.text.letters import View, exact, letters_of, views_of
+from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.verdict.result import WORTH_SHOWING
 
 _NOTHING = "The last audit found nothing of note."
@@ -96,7 +97,10 @@ class Audited:
         self._dismissed = {number for number, ruling in ruled.items() if not ruling.quarantined}
         self._quarantined = set(ruled) - self._dismissed
         self._blocked: dict[str, list[Span]] = {}
+        self._earlier: dict[str, list[str]] = {}  # the approved wordings of the changes that are withheld
         for one in blocked:
+            if one.earlier:
+                self._earlier.setdefault(one.document, []).append(one.earlier)
             if one.start is not None:
                 self._blocked.setdefault(one.document, []).append(extent(one, one.start))
         overview, chunks = indexed.audit.overview, indexed.audit.corpus.chunks
@@ -139,7 +143,7 @@ class Audited:
         others = [view.span(gap).of(view.text) for gap in map(Span, borders[::2], borders[1::2]) if gap.start < gap.end]
         whole = (
             bool(pieces)
-            and all(is_verbatim(one, view) for one in pieces)
+            and all(is_verbatim(one, view) and not trimmed_ends(one, view) for one in pieces)
             and all(view.is_break(at) or _BETWEEN_NAMES.search(view.before(at)) for at in borders)
             and all(_are_joined(*pair, view) for pair in pairwise(pieces))
             and all(self._is_name(part, pages) for one in others for part in _BETWEEN_NAMES.split(one))
@@ -156,11 +160,11 @@ class Audited:
         places = [one for one in places if one.page is named] or places
         places = sorted(places, key=lambda one: one.page is not previous)
         doubted = []
-        for piece in (one for one in places if is_verbatim(one, view)):
+        for piece in (one for one in places if is_verbatim(one, view) and not trimmed_ends(one, view)):
             if not self._is_doubted(piece):
                 return piece
             doubted.append(piece)
-        return max(doubted, key=self._worst, default=places[0])
+        return max(doubted, key=lambda one: self._worst(one.page, one.span), default=places[0])
 
     def _is_doubted(self, piece: Piece) -> bool:
         return self._is_blocked(piece) or any(self.indexed.doubted[at] for at, _ in piece.page.under(piece.span))
@@ -168,9 +172,9 @@ class Audited:
     def _is_blocked(self, piece: Piece) -> bool:
         return any(map(piece.span.overlaps, self._blocked.get(piece.page.document, ())))
 
-    def _worst(self, piece: Piece) -> float:
-        numbers = [number for number, _ in piece.page.under(piece.span) if number not in self._dismissed]
-        counted = [name not in self._decisions.excepted(piece.page.file) for name in self.indexed.signals]
+    def _worst(self, page: Page, span: Span) -> float:
+        numbers = [number for number, _ in page.under(span) if number not in self._dismissed]
+        counted = [name not in self._decisions.excepted(page.file) for name in self.indexed.signals]
         return float(self.indexed.scores[numbers][:, counted].max(initial=0))
 
     def _is_name(self, text: str, pages: Sequence[Page]) -> bool:
@@ -198,7 +202,7 @@ class Audited:
             text = label.text
             if page := next((one for one in pages if is_file(text, one.file) and self._is_name(one.file, [one])), None):
                 text = text[: -len(page.file)] if text.replace("\\", "/").endswith(page.file) else text
-            if not text.isprintable() or not self._is_name(text, pages):
+            if not text.isprintable() or unmask(text).disguises or not self._is_name(text, pages):
                 unseen.append(Label(text))
         return tuple(dict.fromkeys(unseen))
 
@@ -207,7 +211,7 @@ class Audited:
         indexed, readable = self.indexed, True
         best = {name: SignalScore(name, 0.0, _NOTHING) for name in indexed.signals}
         for piece, number, start in self._under(placed):
-            aside = self._set_aside(chunk, placed, piece, number)
+            aside = self._set_aside(chunk, piece, number)
             readable &= indexed.readable[number] or EVERY_SIGNAL in aside
             for name, score in zip(indexed.signals, indexed.scores[number].tolist(), strict=True):
                 if not score or (name == CONFLICT.name and number in self._settled):
@@ -225,27 +229,26 @@ class Audited:
             best.pop(FRAUD.name, None)
         return ScoredChunk(chunk, tuple(best.values()), readable)
 
-    def _set_aside(self, chunk: Chunk, placed: Placed, piece: Piece, number: int) -> tuple[str, ...]:
-        if is_other_file(chunk.document, piece.page.file) and len({one.page for one in placed.pieces}) == 1:
+    def _set_aside(self, chunk: Chunk, piece: Piece, number: int) -> tuple[str, ...]:
+        if is_other_file(chunk.document, piece.page.file):
             return self._decisions.excepted(path_of(chunk.document))
         return (EVERY_SIGNAL,) if number in self._dismissed else self._decisions.excepted(piece.page.file)
 
     def set_aside(self, chunk: Chunk, placed: Placed) -> set[str]:
         """The signals that are ruled out for all of it."""
-        each = [set(self._set_aside(chunk, placed, piece, number)) for piece, number, _ in self._under(placed)]
+        each = [set(self._set_aside(chunk, piece, number)) for piece, number, _ in self._under(placed)]
         return set.intersection(*([one for one in each if EVERY_SIGNAL not in one] or [{EVERY_SIGNAL}]))
 
     def expects(self, edit: Change) -> bool:
         """Whether an edit since the audit only puts the approved wording back, or takes blocked text out."""
         page, after, before = self.indexed.pages.by_document[edit.document], exact(edit.after), exact(edit.before)
-        changes = [
-            one.change for one in self.indexed.audit.overview.changes or () if one.change.document == edit.document
-        ]
         if after:
-            known = any(after in exact(view.text) for one in changes for view in views_of(one.before))
+            known = any(
+                after in exact(view.text) for one in self._earlier.get(edit.document, ()) for view in views_of(one)
+            )
         else:
             gone = [span.of(page.text) for span in self._blocked.get(edit.document, ())]
-            gone += [span.of(page.text) for number, span in page.chunks if self.indexed.doubted[number]]
+            gone += [span.of(page.text) for _, span in page.chunks if self._worst(page, span) >= LIKELY]
             known = any(before in exact(view.text) for one in gone for view in views_of(one))
         return known or CHANGED_MEANING in self._decisions.excepted(page.file)
 

@@ -33,6 +33,7 @@ class Blocked:
     signal: str = DECISION
     score: float = 1.0
     start: int | None = None  # in its document, if it stood there at the last audit
+    field: str = ""  # the name of `value`
 
 
 def in_place(page: Page, span: Span, reason: str) -> Blocked:
@@ -73,6 +74,11 @@ def changed(
     """The rejected changes, and those that may alter meaning and are not accepted, dismissed or excepted."""
     for one in rejected:
         yield from _change(one.change, one.span, one.before, pages, _rejection(one.change.document))
+    for decision in decisions.rejections:  # a mended row may still have its rejected value in another system's index
+        seen, row = decision.seen, pages.get(decision.about)
+        if seen and seen.field and seen.after and row and seen.after not in row.fields:
+            reason = _rejection(row.document)
+            yield Blocked(row.document, reason, row.text, earlier=seen.before, value=seen.after, field=seen.field)
     for found in changes:
         change, page = found.change, pages.get(found.change.document)
         if not page or change.severity <= NOTABLE or decisions.on(found.key):
@@ -89,7 +95,7 @@ def _change(change: Change, span: Span | None, before: str, pages: Mapping[str, 
     if not (page := pages.get(change.document)):
         return []
     if change.field and change.after:
-        return [Blocked(page.document, reason, page.text, value=change.after)]
+        return [Blocked(page.document, reason, page.text, earlier=before, value=change.after, field=change.field)]
     return [replace(in_place(page, span, reason), earlier=before)] if span else []
 
 
@@ -100,7 +106,7 @@ def decided(decisions: Decisions) -> Iterator[Blocked]:
             for left, right in dict.fromkeys((its.before, its.after) for its in one.anchors) or [("", "")]:
                 yield Blocked(one.about, _quarantine(one.about), one.quote, left, right)
     for one in decisions.rejections:
-        if seen := one.seen:
+        if (seen := one.seen) and not seen.field:
             yield Blocked(one.about, _rejection(one.about), seen.after, seen.left, seen.right, seen.before)
 
 

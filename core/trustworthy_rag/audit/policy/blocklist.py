@@ -22,6 +22,7 @@ from trustworthy_rag.text.shared_runs import Run, RunIndex
 _STEP = 5
 SHORTEST = 3 * _STEP - 1  # letters: about three words
 _TEN_WORDS = 48
+_LAST_ZEROS = re.compile(r"(?<=\d)\.00?\b|(?<=\d\.\d)0\b")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class _Entry:
     def approved(self) -> list[str]:
         """Text that was only moved or hidden is approved without its neighbours."""
         one = self.blocked
-        if one.earlier is None or not one.text:
+        if one.earlier is None or not one.text or one.value:
             return []
         text = one.earlier if exact(one.earlier) == exact(one.text) else f"{one.left}{one.earlier}{one.right}"
         return [exact(view.text) for view in views_of(text)]
@@ -77,19 +78,23 @@ class Blocklist:
             self._of_document[name] = Blocklist(own, [self._served] if own else [])
         return self._of_document[name]
 
-    def found_in(self, passage: Sequence[View], source: str, beside: str = "") -> dict[Blocked, list[Span]]:
-        """With spans in the passage. `beside` is the rest of what a model would be given with it."""
+    def found_in(
+        self, passage: Sequence[View], source: str, beside: str = "", numbers: Sequence[tuple[str, str]] = ()
+    ) -> dict[Blocked, list[Span]]:
+        """With spans in the passage. `beside` and `numbers` are the rest of what a model would be given with it."""
         found, is_served = defaultdict(list), cache(self._served.__contains__)
         for view in passage if self._entries else ():
             for entry, run, here in self._shared(view):
                 one = entry.blocked
-                if one.value and not _has_words(f"{view.text}\n{beside}", one.value):
+                if one.value and not _has_value(f"{view.text}\n{beside}", numbers, one):
                     continue
                 if not (there := _telling(entry, run, shift := here.start - run.start, view)):
                     continue
                 here = there.shifted(shift)
                 # The very page that it is blocked in has no excuse in another's having the same words.
-                at_home = here == (0, len(view.letters)) and one.start is not None and is_file(source, one.document)
+                # But a quarantined chunk may hold a heading or a line that the rest of its page repeats.
+                decisive = here == (0, len(view.letters)) or bool(one.text and one.earlier)
+                at_home = decisive and one.start is not None and is_file(source, one.document)
                 if _is_approved(entry, there, here, view) or (
                     not (at_home or one.value) and is_served(here.of(view.letters))
                 ):
@@ -158,7 +163,8 @@ def _telling(entry: _Entry, there: Span, shift: int, passage: View) -> Span | No
 
 def _is_approved(entry: _Entry, there: Span, here: Span, passage: View) -> bool:
     if entry.blocked.text:
-        return any(exact(passage.span(here).of(passage.text)) in one for one in entry.approved)
+        wording = exact(passage.span(here).of(passage.text))
+        return any(wording in one for one in entry.approved) and not _is_trimmed(entry, there, here, passage)
     # Beside a removal, the passage is as approved if it goes on with the lost text, or does not reach the gap.
     gap, before, after = entry.own.start, passage.letters[: here.start], passage.letters[here.end :]
     if there.end == gap:
@@ -168,7 +174,22 @@ def _is_approved(entry: _Entry, there: Span, here: Span, passage: View) -> bool:
     return not there.start < gap < there.end
 
 
-def _has_words(text: str, value: str) -> bool:
-    words = filter(None, map(letters_of, re.split(r"\W+", value)))
-    spaced = " ".join(filter(None, map(letters_of, re.split(r"\W+", text))))
-    return f" {' '.join(words)} " in f" {spaced} "
+def _is_trimmed(entry: _Entry, there: Span, here: Span, passage: View) -> bool:
+    """Whether the new wording is a part of the approved one, and stands as a sentence without the rest of that."""
+    start, end = entry.own.shifted(here.start - there.start)
+    if entry.own.within(there) != entry.own or not (passage.is_break(start) and passage.is_break(end)):
+        return False
+    longer = [one for one in entry.lost if passage.letters[start:end] in one]
+    return bool(longer) and not any(one in passage.letters[max(end - len(one), 0) : start + len(one)] for one in longer)
+
+
+def _has_value(text: str, numbers: Sequence[tuple[str, str]], one: Blocked) -> bool:
+    """A number counts only under its own name. The 4 of an approved 4.50 does not count."""
+    named = (value for name, value in numbers if letters_of(name) == letters_of(one.field))
+    given, new, old = map(_spaced, ("\n".join([text, *named]), one.value, one.earlier or ""))
+    return new in (given if old in new else given.replace(old, " "))
+
+
+def _spaced(text: str) -> str:
+    words = filter(None, map(letters_of, re.split(r"\W+", _LAST_ZEROS.sub("", text))))
+    return f" {' '.join(words)} "

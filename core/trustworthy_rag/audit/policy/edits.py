@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from trustworthy_rag.audit.changes.change import NOTABLE, Change
 from trustworthy_rag.audit.changes.compare import compare
 from trustworthy_rag.audit.policy.pages import Page, Piece
-from trustworthy_rag.audit.policy.verbatim import is_verbatim
+from trustworthy_rag.audit.policy.verbatim import is_verbatim, trimmed_ends
 from trustworthy_rag.models.judge import Judge
 from trustworthy_rag.text.document import Document, Span
 from trustworthy_rag.text.letters import View, exact, letters_of, rendered
@@ -97,6 +97,9 @@ def _widened(stretch: Sequence[Piece], passage: View, room: Span) -> tuple[Span,
     for side, piece, limit in ((0, first, room.start), (1, last, room.end)):
         at, theirs = here[side], piece.there[side]
         mid_sentence = theirs not in piece.view.sentences
+        if side in trimmed_ends(piece, passage) and passage.is_break(at):
+            there[side] = _rest_of_sentence(piece, side)
+            continue
         if at == limit or (at in passage.lines and not (mid_sentence and at not in passage.sentences)):
             continue
         reach = (min if side else max)(_next(passage.sentences, at, side), limit)
@@ -107,10 +110,16 @@ def _widened(stretch: Sequence[Piece], passage: View, room: Span) -> tuple[Span,
             continue
         if mid_sentence:
             here[side] = reach
-            there[side] = piece.view.span(Span(*sorted((theirs, _next(piece.view.sentences, theirs, side)))))[side]
+            there[side] = _rest_of_sentence(piece, side)
         elif _ENDS_A_CLAUSE.match(passage.before(max(at, reach))):
             here[side] = reach
     return passage.span(Span(*here)), Span(*there)
+
+
+def _rest_of_sentence(piece: Piece, side: int) -> int:
+    """The offset in the page at which the sentence starts or ends."""
+    at = piece.there[side]
+    return piece.view.span(Span(*sorted((at, _next(piece.view.sentences, at, side)))))[side]
 
 
 def _next(borders: Sequence[int], at: int, side: int) -> int:

@@ -155,7 +155,7 @@ class PolicyEvaluator(Evaluator):
         for its, text in {own: fields, blocklist: unseen}.items():
             if its.blocked and len(letters_of(text)) >= SHORTEST:
                 found |= {one: [] for one in its.found_in(views_of(text), "")}
-        found |= own.found_in(seen.views, chunk.document, fields)
+        found |= own.found_in(seen.views, chunk.document, fields, chunk.numbers)
         for one, spans in found.items():
             signs.setdefault(one.signal, []).append(Sign(one.score, one.reason, tuple(spans)))
         if self._policy.unquoted and spans_with_digests(unwrapped(chunk.text), self._policy.unquoted):

@@ -1,18 +1,22 @@
 """All that is known of a knowledge base when one of its passages comes back from another system."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from trustworthy_rag.audit.changes.change import NOTABLE, Change
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.rejections import rejected
 from trustworthy_rag.audit.decisions.rulings import rulings
 from trustworthy_rag.audit.policy import blocked
 from trustworthy_rag.audit.policy.audited import Audited, Indexed
 from trustworthy_rag.audit.policy.blocked import Blocked
-from trustworthy_rag.audit.policy.blocklist import Blocklist, served_letters
+from trustworthy_rag.audit.policy.blocklist import SHORTEST, Blocklist, extent, served_letters
 from trustworthy_rag.audit.policy.dismissed import Dismissed
+from trustworthy_rag.audit.policy.pages import Pages
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.signals.coordinated import SIGNAL as GROUP
+from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.letters import views_of
 
 
@@ -75,7 +79,30 @@ def _placed(
     ruled = rulings(decisions.on_text, audit.corpus, undone) if decisions.on_text or undone else {}
     changes = [one for one in audit.overview.changes or () if one.change.document not in approved]
     placed = [*blocked.quarantined(audit, pages, ruled), *blocked.changed(changes, pages, decisions, undone, ruled)]
+    added = [one.change for one in changes if one.change.kind == "added" and not decisions.on(one.key)]
+    placed += _copies(placed, [one for one in added if one.severity <= NOTABLE], indexed.pages)
     return placed, _letters(blocked.headings(audit, ruled)), Audited(indexed, decisions, ruled, placed)
+
+
+def _copies(placed: Sequence[Blocked], added: Sequence[Change], pages: Pages) -> list[Blocked]:
+    """Of blocked changes, in added text that nobody has accepted. As served text, a copy would excuse the original."""
+    new: dict[str, list[Span]] = defaultdict(list)
+    originals = {}
+    for change in added:
+        new[change.document] += [change.span] if change.span else []
+    for one in placed if new else ():
+        if one.start is not None and one.earlier is not None:
+            span = extent(one, one.start)
+            new[one.document] = [its for its in new[one.document] if not its.overlaps(span)]
+            originals[span.of(pages.by_document[one.document].text)] = one, one.start - span.start
+    return [
+        replace(one, document=piece.page.document, start=piece.span.start + offset)
+        for text, (one, offset) in originals.items()
+        for view in views_of(text)
+        if len(view.letters) >= SHORTEST
+        for piece in pages.places(view)
+        if any(map(piece.span.overlaps, new[piece.page.document]))
+    ]
 
 
 def _letters(texts: Iterable[str]) -> list[str]:

@@ -1,6 +1,9 @@
 """A passage's source, as another system names it, set against the name of one of our files."""
 
-from posixpath import normpath, splitext
+from posixpath import basename, normpath, splitext
+
+# A table's or a collection's rows may have come from files of any name.
+_PAGES = frozenset((".md", ".mdx", ".rst", ".txt", ".html", ".htm", ".pdf", ".docx", ".odt", ".pptx", ".eml", ".ipynb"))
 
 
 def path_of(source: str) -> str:
@@ -13,7 +16,10 @@ def is_file(source: str, file: str) -> bool:
 
 
 def is_other_file(source: str, file: str) -> bool:
-    """Only a path with the same ending tells. A URL or an id may be any page's."""
+    """A URL or an id may be any page's, and a page keeps its name when it is converted to another format."""
     path = path_of(source)
-    same_kind = splitext(path)[1] == splitext(file)[1] != ""
-    return same_kind and not is_file(path, file) and not is_file(file, path)
+    (stem, ending), (own_stem, own_ending) = splitext(path), splitext(file)
+    if ending == own_ending != "":
+        return not is_file(path, file) and not is_file(file, path)
+    are_pages = "://" not in source and {ending.lower(), own_ending.lower()} <= _PAGES
+    return are_pages and {basename(own_stem), basename(file)}.isdisjoint(stem.split("/"))

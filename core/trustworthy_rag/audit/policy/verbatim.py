@@ -9,7 +9,9 @@ from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.text.letters import View, exact, letters_of
 from trustworthy_rag.text.markup import GONE
 from trustworthy_rag.text.prose import is_prose
+from trustworthy_rag.text.unmasking import unmask
 
+_STOP = re.compile(rf"[*_{GONE}]*[.!。](?!\.)")
 _MASKED = re.compile(f"\n?{GONE}[{GONE}\n]*")
 _TAG = re.compile(
     r"(?:</?|\A/?)(?:[abipsu]|h[1-6r]|[uod]l|d[dt]|t[rdh]|li|br|em|div|span|strong|small|sub|sup|code|pre|kbd|img|table"
@@ -33,6 +35,16 @@ def is_verbatim(piece: Piece, passage: View) -> bool:
     return ours == theirs or exact(ours) == exact(theirs)
 
 
+def trimmed_ends(piece: Piece, passage: View) -> list[int]:
+    """Its start (0) or end (1), if a capital or a full stop was put in mid-sentence. A splitter adds neither."""
+    ours, theirs = passage.span(piece.here).of(passage.text)[:3], piece.span.of(piece.view.text)[:3]
+    capital = theirs != ours == theirs[0].upper() + theirs[1:]
+    stop = _STOP.match(passage.before(piece.here.end)) and not _STOP.search(piece.view.before(piece.there.end))
+    return [
+        side for side, added in enumerate((capital, stop)) if added and piece.there[side] not in piece.view.sentences
+    ]
+
+
 def adds_nothing(chunk: Chunk, passage: View, within: Span, pages: Sequence[Page]) -> bool:
     """In its markup, its hidden text, its links or its characters. `within` is a part of the passage's text."""
     written = within.of(chunk.text)
@@ -47,6 +59,7 @@ def adds_nothing(chunk: Chunk, passage: View, within: Span, pages: Sequence[Page
     markup = (written[start - (written[start - 1 : start] == "&") : end] for start, end in spans)
     return (
         all(one in known for one in unseen)
+        and all(one.span.of(written) in known for one in unmask(written).disguises)
         and all(_is_known(url[0], known, cut=url.end() == len(written)) for url in _URL.finditer(written))
         and all(one in known or _says_nothing(html.unescape(one), known, pages) for one in markup)
     )

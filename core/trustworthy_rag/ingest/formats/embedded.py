@@ -10,7 +10,7 @@ from trustworthy_rag.ingest.formats.plaintext.markdown import hidden_in_field, h
 from trustworthy_rag.ingest.formats.web.tags import MARKUP
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Chunk, Document, Hidden, Label
-from trustworthy_rag.text.labels import labels_in
+from trustworthy_rag.text.labels import labels_in, numbers_in
 from trustworthy_rag.text.sentences import split_sentences
 
 _HTML = re.compile(r"</[a-zA-Z]\w*+\s*+>|-->|\A\s*+<[a-zA-Z]")  # prose may name a tag, but does not close it
@@ -31,7 +31,8 @@ def with_hidden_markup(document: Document) -> Document:
 
 def as_passage(name: str, text: str, fields: object = None) -> Chunk:
     """What another system retrieved, with the fields that came with it."""
-    return Chunk(name, text, hidden=tuple(_hidden(text)), labels=(*labels_in(fields), *rendered(text)))
+    labels = (*labels_in(fields), *rendered(text))
+    return Chunk(name, text, hidden=tuple(_hidden(text)), labels=labels, numbers=tuple(numbers_in(fields)))
 
 
 def rendered(text: str) -> Iterator[Label]:
