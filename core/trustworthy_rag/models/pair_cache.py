@@ -93,6 +93,7 @@ class PairCache:
     def _open(self) -> Iterator[sqlite3.Connection]:
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self._file, timeout=30)) as db, db:
+            db.execute("PRAGMA synchronous = OFF")  # an answer writes here several times
             db.execute(
                 "CREATE TABLE IF NOT EXISTS pairs "
                 "(key BLOB PRIMARY KEY, entailment REAL, contradiction REAL, used REAL) WITHOUT ROWID"
