@@ -62,7 +62,7 @@ def voices_on_a_bare_answer(claim: Hypothesis, basis: Sequence[int], sources: So
         for chunk, its in _by_chunk(claim, basis, sources).items()
         if chunk != home and coverage(sources.asked, passages.unmasked[chunk].text) >= _ABOUT_THE_QUESTION
     }
-    found = passages.nli.infer([(sources.text_of(its), claim.text) for its in premises.values()])
+    found = passages.nli.infer([(sources.text_of(its), claim.text) for its in premises.values()], "Comparing sources")
     checks = []
     for (chunk, its), (agrees, conflicts) in zip(premises.items(), found, strict=True):
         disputes = conflicts >= _DISPUTES_AN_ANSWER and not asks_of_another(

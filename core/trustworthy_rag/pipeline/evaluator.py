@@ -39,7 +39,7 @@ LONGEST_QUESTION = 4_000
 LONGEST_ANSWER = 20_000
 LONGEST_PASSAGES = 200_000
 
-_Check = Callable[[str | Quoted, Passages], Verification | Unchecked]
+Check = Callable[[str | Quoted, Passages], Verification | Unchecked]
 
 
 def refuse_oversized(question: str, answer: str = "", passages: Sequence[str] = ()) -> None:
@@ -147,18 +147,15 @@ class Evaluator:
         if self.preset.published or not checker(self._device).loaded:
             return self.conclude(self.screen(passages, cosines), answer)
         with meanwhile(partial(self._check, answer, passages)) as checked:
-            return self._conclude(self.screen(passages, cosines), answer, lambda *_: checked.result())
+            return self.conclude(self.screen(passages, cosines), answer, lambda *_: checked.result())
 
-    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked) -> Evidence:
+    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked, check: Check | None = None) -> Evidence:
         """Sets the answer against the chunks that were not withheld. It is Unchecked where there is none."""
-        return self._conclude(screening, answer, self._check)
-
-    def _conclude(self, screening: Screening, answer: str | Quoted | Unchecked, check: _Check) -> Evidence:
         question, chunks, fault = screening.passages.question, screening.chunks, screening.fault
         outcome: Verification | Unchecked | None = answer if isinstance(answer, Unchecked) else None
         if not isinstance(answer, Unchecked) and not fault:
             try:
-                outcome, chunks = self._verify_used(answer, screening, check)
+                outcome, chunks = self._verify_used(answer, screening, check or self._check)
             except ModelError as error:
                 fault = str(error)
         if fault or outcome is None:
@@ -174,7 +171,7 @@ class Evaluator:
         return replace(evidence, answer=answer) if isinstance(answer, str) else evidence
 
     def _verify_used(
-        self, answer: str | Quoted, screening: Screening, check: _Check
+        self, answer: str | Quoted, screening: Screening, check: Check
     ) -> tuple[Verification | Unchecked, tuple[ScoredChunk, ...]]:
         chunks, passages = screening.chunks, screening.passages
         used = [at for at, chunk in enumerate(chunks) if not chunk.withheld]

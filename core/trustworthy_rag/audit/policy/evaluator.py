@@ -19,7 +19,7 @@ from trustworthy_rag.errors import ModelError
 from trustworthy_rag.evidence.answers import LIKELY, Evidence, Unchecked, Verification
 from trustworthy_rag.evidence.chunks import FAILED, ScoredChunk, SignalScore
 from trustworthy_rag.generation.extractive import Quoted
-from trustworthy_rag.pipeline.evaluator import Evaluator, Screening, unless_set_aside
+from trustworthy_rag.pipeline.evaluator import Check, Evaluator, Screening, unless_set_aside
 from trustworthy_rag.pipeline.labels import with_labels
 from trustworthy_rag.pipeline.presets import PRESETS
 from trustworthy_rag.retrieval.passages import Passages
@@ -182,9 +182,9 @@ class PolicyEvaluator(Evaluator):
         ]
         return [summed(CHANGED_MEANING, signs, pool=strongest)] if signs else []
 
-    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked) -> Evidence:
+    def conclude(self, screening: Screening, answer: str | Quoted | Unchecked, check: Check | None = None) -> Evidence:
         """An open conflict counts against a claim even if its other side was not retrieved. That side supports none."""
-        evidence, audited = super().conclude(screening, answer), self._policy.audited
+        evidence, audited = super().conclude(screening, answer, check), self._policy.audited
         given, outcome = screening.passages.chunks, evidence.outcome
         if not (audited and isinstance(outcome, Verification)) or self.preset.published:
             return evidence
