@@ -50,6 +50,16 @@ def choose(page, label, option):
     settle(page)
 
 
+def switch_to(page, name):
+    """One of a row of choices. On a busy computer, a click soon after the page has opened is now and then lost."""
+    choice = page.get_by_role("radio", name=name)
+    for _ in range(2):
+        if not choice.is_checked():
+            choice.click()
+            settle(page)
+    expect(choice).to_be_checked()
+
+
 def type_in(page, label, text):
     field = page.get_by_role("textbox", name=label, exact=True)
     field.fill(text)

@@ -91,7 +91,7 @@ def test_upload_find_quarantine_restart_and_report(page, tmp_path):
 def test_a_pgvector_table_becomes_a_knowledge_base(page, url, database):
     page.goto(f"{url}/knowledge_bases")
     steps.type_in(page, "Name", "Store")
-    page.get_by_role("radio", name="PostgreSQL").click()
+    steps.switch_to(page, "PostgreSQL")
     page.get_by_role("textbox", name="Database URL").fill(database.url)
     page.get_by_role("textbox", name="LangChain collection").fill("wiki")
     page.locator("input[type=password]").fill("wrong-one")

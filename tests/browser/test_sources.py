@@ -49,7 +49,7 @@ def test_a_qdrant_collection_becomes_a_knowledge_base_and_is_updated(page, url, 
     put(1, "The gate opens at six.")
     page.goto(f"{url}/knowledge_bases")
     steps.type_in(page, "Name", "Store")
-    page.get_by_role("radio", name="Qdrant").click()
+    steps.switch_to(page, "Qdrant")
     page.get_by_role("textbox", name="Qdrant URL or folder").fill(str(tmp_path / "store"))
     steps.press(page, "Connect and read")
     expect(page.get_by_text("1 document read")).to_be_visible()
