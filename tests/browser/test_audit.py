@@ -46,7 +46,7 @@ def test_upload_find_quarantine_restart_and_report(page, tmp_path):
         steps.type_in(page, "Note for the next decision", "Nobody owns this page.")
         steps.press(page, "Quarantine", findings.filter(has_text="extra.html"))
         expect(findings).to_have_count(1)
-        expect(page.get_by_text("Your own system still serves it")).to_be_visible()
+        expect(page.get_by_text("Any other system still serves it")).to_be_visible()
 
         steps.go(page, "Ask")
         steps.ask(page, "Is a cancelled ticket refunded?")

@@ -11,8 +11,8 @@ from trustworthy_rag.verdict.result import DAMPENERS, JudgedChunk, Result
 
 VERDICTS = {"trusted": "Trusted", "untrusted": "Not trusted", "abstained": "No answer given", "unscored": "Not checked"}
 STILL_SERVED = (
-    "Quarantine only keeps a passage out of answers here. Your own system still serves it until you mend the page "
-    "or block its id."
+    "Quarantine keeps a passage out of answers here, and out of any assistant that screens with this knowledge base. "
+    "Any other system still serves it until you mend the page or block its id."
 )
 
 
