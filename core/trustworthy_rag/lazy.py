@@ -37,3 +37,13 @@ def shared(make: Callable[P, T]) -> Callable[P, T]:
             return cached(*args, **kwargs)
 
     return one
+
+
+def _adapter(kind: Any) -> Any:
+    """Pydantic's reader and writer of a type."""
+    from pydantic import TypeAdapter  # slow to import, and the file reader's process needs none of it
+
+    return TypeAdapter(kind)
+
+
+adapter: Callable[[Any], Any] = cache(_adapter)

@@ -20,7 +20,7 @@ from typing import Any, Generic, Protocol, TypeVar, get_args, get_type_hints
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError
-from trustworthy_rag.lazy import lazy
+from trustworthy_rag.lazy import adapter, lazy
 
 Item = TypeVar("Item")
 Tool = TypeVar("Tool")
@@ -160,13 +160,6 @@ class Task(Generic[Item, Tool, Result]):
             memo.put(self.name, (one for one in fresh if not self.lasting or self.lasting(load.validate_json(one[1]))))
             found.update(fresh)
         return (load.validate_json(found[key]) for key in keys)
-
-
-@cache
-def adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter  # slow to import, and the file reader's process needs none of it
-
-    return TypeAdapter(kind)
 
 
 def _digest_of_code() -> str:

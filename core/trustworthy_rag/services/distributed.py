@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from trustworthy_rag.audit.examining import Examiner
-from trustworthy_rag.memo import Task, adapter
+from trustworthy_rag.lazy import adapter
+from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Embedder
 from trustworthy_rag.models.workers import Workers
 from trustworthy_rag.pipeline.evaluator import Evaluator

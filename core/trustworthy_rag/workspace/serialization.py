@@ -4,15 +4,12 @@ The dataclasses' field names are thus part of the stored format: a new field nee
 migration.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from trustworthy_rag.lazy import adapter
 
 T = TypeVar("T")
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def dump(value: object) -> str:
@@ -20,20 +17,21 @@ def dump(value: object) -> str:
 
 
 def dump_bytes(value: object, without: Mapping[str, Any] | None = None) -> bytes:
-    return _adapter(type(value)).dump_json(value, exclude=without)
+    body: bytes = adapter(type(value)).dump_json(value, exclude=without)
+    return body
 
 
 def fields(value: object) -> dict[str, Any]:
     """As plain data, which `build` takes."""
-    plain: dict[str, Any] = _adapter(type(value)).dump_python(value, mode="json")
+    plain: dict[str, Any] = adapter(type(value)).dump_python(value, mode="json")
     return plain
 
 
 def load(kind: type[T], body: str | bytes) -> T:
-    value: T = _adapter(kind).validate_json(body)
+    value: T = adapter(kind).validate_json(body)
     return value
 
 
 def build(kind: type[T], fields: Mapping[str, object]) -> T:
-    value: T = _adapter(kind).validate_python(fields)
+    value: T = adapter(kind).validate_python(fields)
     return value

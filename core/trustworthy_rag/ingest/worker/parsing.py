@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 from trustworthy_rag import progress
@@ -15,6 +14,7 @@ from trustworthy_rag.ingest import limits
 from trustworthy_rag.ingest.worker import frames, process
 from trustworthy_rag.ingest.worker.frames import Kind
 from trustworthy_rag.ingest.worker.process import DEBUG, Worker
+from trustworthy_rag.lazy import adapter
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ def _sent(batch: Iterable[tuple[Job[T], bytes | InputError]], into: Any) -> Work
     try:
         worker = process.take()
         worker.send(frames.as_json(requests), *(data for _, data in files))
-        _adapter(into)  # while it starts
+        adapter(into)  # while it starts
         if not worker.ready and not worker.receive(_Watch(worker, limits.allowance("", 0))):
             raise _BrokenError
     except BaseException as error:
@@ -142,13 +142,6 @@ class _Watch:
 def _checked(kind: Any, reply: bytes) -> Any:
     """The worker has parsed hostile input, so its reply is JSON, and is held to a type."""
     try:
-        return _adapter(kind).validate_python(json.loads(reply))
+        return adapter(kind).validate_python(json.loads(reply))
     except (ValueError, RecursionError) as error:
         raise _BrokenError(_CRASHED) from error
-
-
-@cache
-def _adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(kind)
