@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-import numpy as np
 from text_to_num import alpha2digit
 
 from trustworthy_rag.lazy import shared
@@ -59,6 +58,8 @@ def unit_of(word: str) -> tuple[str, str] | None:
 
 
 def in_root_units(number: float, unit: str) -> float:
+    import numpy as np  # as Pint does, and --help does not
+
     with np.errstate(over="ignore"):  # thousands of decibels
         return float(_registry().Quantity(number, unit).to_root_units().magnitude)
 
