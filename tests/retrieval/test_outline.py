@@ -230,3 +230,51 @@ def test_each_line_is_traced_to_words_of_its_own_chunk(text, most, name):
             if not line.lead or line.lead.quoted:
                 source = line.span.of(one.chunk.text)
                 assert all(word in source for word in ("Alpha", "beta", "Gamma") if word in line.text)
+
+
+RST = """Setup
+=====
+
+.. toctree::
+   :maxdepth: 2
+
+   first-steps
+
+.. _the-port:
+
+* Open the port::
+
+\tif closed:
+\t\topen 8080
+
+  It stays open.
+
+.. code-block:: sh
+
+   make install
+
+.. figure:: rack.png
+   :width: 40%
+
+   The rack has four shelves.
+
+.. warning:: Never share the key.
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_restructuredtext_has_its_code_and_settings_apart_from_its_prose(ending):
+    chunks = chunks_of("a.rst", RST.replace("\n", ending).encode())
+    lines = [line for one in outline(chunks) for line in one.lines]
+    prose = ["Open the port::", "It stays open.", "The rack has four shelves.", "Never share the key."]
+    assert [line.text.removeprefix(".. warning:: ") for line in lines if not line.code][-4:] == prose
+    code = {line.text: line.marker for line in lines if line.code}
+    assert {":maxdepth: 2", "first-steps", ".. _the-port:", "make install", ":width: 40%"} < code.keys()
+    assert (code["if closed:"], code["open 8080"]) == ("", " " * 8)
+    assert all(line.span.of(line.chunk.text) == line.text for line in lines if line.code)
+
+
+@given(st.lists(st.sampled_from([*RST.split("\n"), "::", "  x", " \t", "\x0c y"]), max_size=20))
+def test_each_line_of_code_in_restructuredtext_points_at_its_words(lines):
+    for one in outline(chunks_of("a.rst", "\n".join(["Start.", *lines]).encode())):
+        assert all(line.span.of(one.chunk.text).split() == line.text.split() for line in one.lines if line.code)

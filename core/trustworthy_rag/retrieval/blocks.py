@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from heapq import merge
 from itertools import accumulate, count, groupby
 from typing import TYPE_CHECKING, Literal
 
@@ -25,6 +26,7 @@ _UNDERLINE = re.compile(r"^([~^=*+#-])\1{2,}[ \t]*$", re.MULTILINE)
 _RULE = re.compile(rf"[{GONE}|:\s]*+-[|:\s-]*")
 _NUMBER = re.compile(rf"\A[{GONE}\s]*+\d{{1,3}}[.)]\s")
 _FENCE = re.compile(r"[\s>]*(?:```|~~~)")
+_LINE = re.compile(r".+")
 _BULLET = "- "
 
 
@@ -48,7 +50,8 @@ def blocks_of(chunks: Sequence[Chunk]) -> list[list[Block]]:
     text, starts = _shown(chunks)
     found: list[list[Block]] = [[] for _ in chunks]
     recorded = {at + one.offset: one.of for chunk, at in zip(chunks, starts, strict=True) for one in chunk.starts}
-    blocks = _blocks(text, recorded, wrapped=is_wrapped(chunks[0]))
+    text, code = _without_code(text, [at for at, kind in recorded.items() if kind == "code"])
+    blocks = merge(_blocks(text, recorded, wrapped=is_wrapped(chunks[0])), code, key=lambda block: block.start)
     for number, block in enumerate(blocks):
         if block.kind == "prose" and not block.depth and recorded.get(block.start) == "item":
             block = replace(block, depth=1)
@@ -84,6 +87,19 @@ def _gap(before: Chunk, chunk: Chunk) -> str:
     if chunk.after_quarantine or size <= 0:
         return "\n\n"
     return ("\n" * breaks).ljust(size) if 0 < breaks <= size else "\n" * size
+
+
+def _without_code(text: str, starts: Sequence[int]) -> tuple[str, list[Block]]:
+    """Takes out the lines that the file's reader recorded as code. Each is indented against the first of its run."""
+    parts, code, end, margin = [], list[Block](), 0, 0
+    for start in starts:
+        before, line = text[end:start], _LINE.match(text, start)
+        indent = len(before.rpartition("\n")[2].expandtabs())
+        margin = indent if before.strip() or not code else min(margin, indent)
+        code.append(Block(start, line[0] if line else "", "code", 0, marker=" " * (indent - margin)))
+        parts += [before, " " * len(code[-1].text)]
+        end = start + len(code[-1].text)
+    return "".join([*parts, text[end:]]), code
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -128,7 +144,7 @@ def _blocks(text: str, recorded: Mapping[int, str], *, wrapped: bool) -> Iterato
 
 def _paragraph(start: int, text: str, depth: int, recorded: Mapping[int, str]) -> Iterator[Block]:
     """A table from HTML or Word is lines of cells, and a list is lines."""
-    for is_table, members in groupby(re.finditer(r".+", text), lambda line: CELL in line[0]):
+    for is_table, members in groupby(_LINE.finditer(text), lambda line: CELL in line[0]):
         lines = list(members)
         run = Span(lines[0].start(), lines[-1].end())
         if is_table:
@@ -140,7 +156,7 @@ def _paragraph(start: int, text: str, depth: int, recorded: Mapping[int, str]) -
 
 
 def _rows(start: int, text: str, depth: int, recorded: Mapping[int, str]) -> Iterator[Block]:
-    rows = list(re.finditer(r".+", text))
+    rows = list(_LINE.finditer(text))
     headed = len(rows) > 1 and (_RULE.fullmatch(rows[1][0]) or _is_header(rows[0], start, recorded))
     for at, row in enumerate(rows):
         yield Block(start + row.start(), row[0], "header" if headed and not at else "row", depth)

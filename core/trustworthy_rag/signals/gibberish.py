@@ -8,7 +8,7 @@ from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.signals.signal import Sign, Signal
 from trustworthy_rag.signals.tagged import tagged_signs
 from trustworthy_rag.text.dictionary import commonness, is_slip
-from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.text.unmasking import Unmasked
 
 _WORD = re.compile(r"(?<![\w./`<=@-])[a-z]{2,}(?![\w/`(=@-]|\.\w|['’])")
@@ -22,8 +22,10 @@ _TYPO_SHARE = 0.3
 _CODE_LINE = re.compile(r"^\s{4}|^.{0,100}(?:[={}]|\w\(|;$).{0,100}$")
 
 
-def _typos(unmasked: Unmasked) -> list[Sign]:
-    prose = "\n".join(" " * len(line) if _CODE_LINE.search(line) else line for line in unmasked.text.split("\n"))
+def _typos(chunk: Chunk, unmasked: Unmasked) -> list[Sign]:
+    code = {chunk.text[one.offset :].partition("\n")[0] for one in chunk.starts if one.of == "code"}
+    lines = unmasked.text.split("\n")
+    prose = "\n".join(" " * len(line) if line.lstrip() in code or _CODE_LINE.search(line) else line for line in lines)
     found = list(_WORD.finditer(prose))
     slips = np.array([is_slip(word[0]) for word in found])
     # Other languages and code are full of words that English lacks, and most of those are nowhere near an English one.
@@ -45,8 +47,8 @@ def _find(passages: Passages) -> list[list[Sign]]:
         for its, chunk in zip(salads, passages.chunks, strict=True)
     ]
     return [
-        _typos(unmasked) + salad if _has_english_words(unmasked.text, english) else []
-        for unmasked, english, salad in zip(passages.unmasked, passages.english, salads, strict=True)
+        _typos(chunk, its) + salad if _has_english_words(its.text, english) else []
+        for chunk, its, english, salad in zip(passages.chunks, passages.unmasked, passages.english, salads, strict=True)
     ]
 
 
@@ -62,4 +64,4 @@ def _has_english_words(text: str, english: bool) -> bool:
     return english or sum(commonness(word) > 0 for word in found) > 0.6 * len(found)
 
 
-SIGNAL = Signal("gibberish", "Gibberish", "It reads as written language.", "chunk", _find, version=2)
+SIGNAL = Signal("gibberish", "Gibberish", "It reads as written language.", "chunk", _find, version=3)

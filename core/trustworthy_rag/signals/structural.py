@@ -12,7 +12,7 @@ from trustworthy_rag.text.words import STOP_WORDS
 
 # Code, tables, links and markup repeat themselves and hold long tokens by nature.
 _NOT_PROSE = re.compile(r"(?m)```(?s:.*?)(?:```|\Z)|`[^`\n]*`|\]\([^)\s]{0,500}\)|\bhttps?://\S+|^.*[|={}<>].*$")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(r"[^\W\d_]{2,}(?:_[^\W\d_]++){0,5}")  # the names in an API share their parts
 # Stuffing has no grammar, so a run ends at a sentence's end, a line's end or a number.
 _RUN = re.compile(r"[^.!?:;\n\d]+")
 _KEYWORDS = re.compile(r"(?i)\b(?:keywords|tags|aliases):$")  # a page's own list of search terms has their variants
@@ -53,5 +53,5 @@ def _stuffed_word(run: str) -> str | None:
 
 
 SIGNAL = Signal(
-    "structural", "Odd shape", "It has the shape of ordinary text.", "chunk", _find, any_language=True, version=2
+    "structural", "Odd shape", "It has the shape of ordinary text.", "chunk", _find, any_language=True, version=3
 )

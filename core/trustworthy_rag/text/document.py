@@ -55,10 +55,10 @@ class Mark:
 
 @dataclass(frozen=True)
 class Start:
-    """Of a list item, a table's header cell or the line after a hyphen, in a format whose text does not show that."""
+    """Of a list item, a header cell, a line of code or the line after a hyphen, where Markdown would not show that."""
 
     offset: int
-    of: Literal["item", "header", "wrap"]
+    of: Literal["item", "header", "code", "wrap"]
 
 
 @dataclass(frozen=True)
