@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trustworthy_rag import Settings, audit_documents, check
+from trustworthy_rag.conflicts.candidates import near_pairs
 from trustworthy_rag.conflicts.detection import conflicts_between
 from trustworthy_rag.conflicts.scope import stated_in
 from trustworthy_rag.ingest.files import read_paths
@@ -169,3 +170,23 @@ def test_a_passage_with_no_title_is_about_what_it_names(models, town, conflicts)
     text = "The village of {} lies on a river. It has {} residents."
     chunks = [Chunk("a", text.format("Alderton", 495)), Chunk("b", text.format(town, 1200))]
     assert len(conflicts_between(Engine(Settings()).evaluator.passages(chunks))) == conflicts
+
+
+@slow
+def test_rewordings_on_both_sides_hide_no_conflict(models):
+    true, false = "Expense claims are paid within 14 days", "Finance settles expense claims within 90 days"
+    pages = {
+        "finance.md": f"{true}.",
+        "faq.md": f"{true} at most.",
+        "notes.md": f"{false}.",
+        "tips.md": f"{false} now.",
+    }
+    found = pages_in_conflict(pages)
+    assert found
+    assert all(len(pair & {"finance.md", "faq.md"}) == 1 for pair in found)
+
+
+@slow
+def test_a_catalogue_gives_fewer_pairs_than_it_has_entries(models):
+    pages = {f"part-{number}.md": f"- Brightline valve BV{number * 37 + 100}" for number in range(40)}
+    assert 0 < len(near_pairs(passages_of(pages))) < len(pages) * 0.75

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from trustworthy_rag.conflicts.groups import find_groups
 from trustworthy_rag.conflicts.judging import is_restated
@@ -17,12 +17,14 @@ from trustworthy_rag.retrieval.neighbours import Neighbours
 from trustworthy_rag.retrieval.outline import Outlined, outline, outline_each
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.document import Chunk
-from trustworthy_rag.text.words import names, words
+from trustworthy_rag.text.prose import is_prose
+from trustworthy_rag.text.words import STOP_WORDS, names, words
 
 # Least cosines of all-MiniLM-L6-v2, and most partners. Wider ones cost time, and add more false alarms than conflicts.
-_NEAR_SENTENCES = 0.6
+# In a large base nearly every text has some partner this near, so a loose pair must be each other's nearest.
+_NEAR_SENTENCES, _AS_NEAR = 0.6, 0.005
 _CLOSE_SENTENCES, _OF_A_SENTENCE = 0.75, 3  # or a rewording, being the nearest, would hide a rival
-_NEAR_CHUNKS, _OF_A_CHUNK = 0.5, 1
+_NEAR_CHUNKS = 0.5
 _IN_NEAR_CHUNKS, _OF_TWO_CHUNKS = 0.45, 4
 _IN_ONE_PAGE = 0.8
 _IN_ONE_CHUNK = 0.7
@@ -136,27 +138,39 @@ def _cosines(vectors: Callable[[Slots], Vectors], pairs: Slots) -> Vectors:
     return np.concatenate([np.einsum("ij,ij->i", vectors(some[:, 0]), vectors(some[:, 1])) for some in steps])
 
 
+def _is_worded(text: str) -> bool:
+    """Not a bare name or entry, such as "Model X200". Catalogues hold those by the hundred, all alike."""
+    return not STOP_WORDS.isdisjoint(words(text)) or is_prose(text)
+
+
 def _rivals(texts: Sequence[str], sentences: Neighbours, wording: Slots, pages: Slots) -> Slots:
     """Pairs of wordings: each with its nearest on other pages, and with a very near one on its own."""
     page = np.zeros(len(texts), int)
     page[wording] = pages
     several = wording[page[wording] != pages]
     page[several] = -1 - several  # so that it is apart from all others
-    rows, cosines = sentences.rows, sentences.cosines
-    close, apart = cosines >= _NEAR_SENTENCES, page[rows] != page[:, None]
+    rows, cosines, worded = sentences.rows, sentences.cosines, np.fromiter(map(_is_worded, texts), bool)
+    apart, both_worded = page[rows] != page[:, None], worded[rows] & worded[:, None]
+    chosen = _mutual(apart & (cosines >= _NEAR_SENTENCES), rows, cosines)
+    chosen |= _first(apart & both_worded & (cosines >= _CLOSE_SENTENCES), _OF_A_SENTENCE)
+    chosen |= _first(~apart & both_worded & (cosines >= _IN_ONE_PAGE), 1)
     # Some embedders put two sentences far apart for one swapped name.
-    far = np.flatnonzero((~close & apart)[:, :1])
+    far = np.flatnonzero((apart & both_worded & ~chosen)[:, :1])
     pairs = [(texts[own], texts[rows[own, 0]]) for own in far.tolist()]
-    close[far, :1] = np.fromiter(_RESTATED(pairs, None), bool)[:, None]
-    elsewhere, beside = close & apart, ~apart & (cosines >= _IN_ONE_PAGE)
-    most = np.where(cosines >= _CLOSE_SENTENCES, np.int8(_OF_A_SENTENCE), np.int8(1))
-    own, rank = np.nonzero(_first(elsewhere, most) | _first(beside, 1))
+    chosen[far, :1] = np.fromiter(_RESTATED(pairs, None), bool)[:, None]
+    own, rank = np.nonzero(chosen)
     return np.unique(np.sort(np.column_stack([own, rows[own, rank]]), axis=1), axis=0)
 
 
-def _first(marked: NDArray[np.bool_], most: ArrayLike) -> NDArray[np.bool_]:
+def _mutual(marked: NDArray[np.bool_], rows: Slots, cosines: Vectors) -> NDArray[np.bool_]:
+    """Each row's first mark, unless that neighbour has a nearer one of its own."""
+    nearest = cosines.max(axis=1, where=marked, initial=-1)
+    return np.asarray(_first(marked, 1) & (cosines >= nearest[rows] - _AS_NEAR))
+
+
+def _first(marked: NDArray[np.bool_], most: int) -> NDArray[np.bool_]:
     """So many of each row's marks."""
-    return np.asarray(marked & np.less_equal(marked.cumsum(axis=1, dtype=np.int8), most))
+    return np.asarray(marked & (marked.cumsum(axis=1, dtype=np.int8) <= most))
 
 
 def _among_copies(chosen: Slots, wording: Slots, homes: Slots, passages: Passages) -> Iterator[Slots]:
@@ -179,7 +193,7 @@ def _of_chunks(
     """Two sentences may share few words, and only their chunks show that they have one subject."""
     (rows, cosines), counts = passages.nearest, np.bincount(homes, minlength=len(pages))
     near = (cosines >= _NEAR_CHUNKS) & (counts > 0)[rows] & (counts > 0)[:, None] & (pages[rows] != pages[:, None])
-    own, rank = np.nonzero(_first(near, _OF_A_CHUNK))
+    own, rank = np.nonzero(_mutual(near, rows, cosines))
     chunks, starts = np.column_stack([own, rows[own, rank]]), counts.cumsum() - counts
     sizes = counts[chunks].prod(axis=1)
     for some in np.split(chunks, np.flatnonzero(np.diff(sizes.cumsum() // _PAIRS_A_STEP)) + 1):

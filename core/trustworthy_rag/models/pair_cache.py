@@ -66,6 +66,7 @@ class PairCache:
         self._file = file
         self._most_pairs = most_pairs
         self._warned = False
+        self._room = 0  # pairs that may come before it is next trimmed, which reads the whole table
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, Inference]:
         found: dict[bytes, Inference] = {}
@@ -83,9 +84,11 @@ class PairCache:
             with self._open() as db:
                 rows = [(key, *inference, time.time()) for key, inference in scores.items()]
                 db.executemany("INSERT OR REPLACE INTO pairs VALUES (?, ?, ?, ?)", rows)
-                excess = db.execute("SELECT count(*) FROM pairs").fetchone()[0] - self._most_pairs
-                if excess > 0:
-                    db.execute("DELETE FROM pairs WHERE key IN (SELECT key FROM pairs ORDER BY used LIMIT ?)", [excess])
+                self._room -= len(rows)
+                if self._room < 0:
+                    self._room = self._most_pairs // 100
+                    oldest = "SELECT key FROM pairs ORDER BY used DESC LIMIT -1 OFFSET ?"
+                    db.execute(f"DELETE FROM pairs WHERE key IN ({oldest})", [self._most_pairs])
         except (sqlite3.Error, OSError) as error:
             self._warn(error)
 
