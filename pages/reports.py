@@ -20,7 +20,7 @@ if not runs:
 
 run = stored_runs.run_choice(runs)
 with st.sidebar:
-    (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
+    (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(sliders.active_profile(run.preset))
 stored_runs.about(run)
 if run.pruned and view != "Delete":
     display.notice("plain", PRUNED)

@@ -1,5 +1,6 @@
 """A run's figures and charts, laid out as its report has them."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -19,14 +20,17 @@ from trustworthy_rag.tuning.labelled import Labelled, chunk_meaning, label_colum
 
 OnPick = Callable[[str], object] | None
 
+_FIRST_ALONE = 0.1  # seconds. Whatever arrives while the browser draws the ROC curve holds back its painting.
+
 
 def show_overview(
     assessment: Assessment, weights_chart: Callable[[], Chart | None] = lambda: None, on_pick: OnPick = None
 ) -> None:
-    """The chart of the weights is the slowest to work out, so the curves are sent before it is."""
-    display.show("tuning.summary", assessment)
-    charts = tuning.overview(assessment)
-    _row(charts[:3], on_pick)
+    """The curves are sent first, and the chart of the weights, which is the slowest to work out, near the end."""
+    above, charts = st.container(), tuning.overview(assessment)
+    _row(charts[:3], on_pick, _FIRST_ALONE if on_pick else 0)
+    with above:
+        display.show("tuning.summary", assessment)
     left, middle, right = st.columns(3)
     with left:
         display.show("tuning.confusion", assessment)
@@ -46,12 +50,13 @@ def show_compared(names: tuple[str, str], first: Assessment, second: Assessment)
         display.show("tuning.differences", first.profile.differences(second.profile))
 
 
-def _row(charts: Sequence[Chart], on_pick: OnPick = None) -> DeltaGenerator:
+def _row(charts: Sequence[Chart], on_pick: OnPick = None, pause: float = 0) -> DeltaGenerator:
     """Returns the last of its three columns."""
     columns = st.columns(3)
     for place, chart in enumerate(charts):
         with columns[place]:
             show_chart(chart, f"chart-{place}", on_pick)
+        time.sleep(0 if place else pause)
     return columns[-1]
 
 

@@ -6,6 +6,7 @@ from importlib.resources import files
 from textwrap import wrap
 from typing import Any
 
+import streamlit as st
 from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
@@ -76,10 +77,15 @@ def show_chart(chart: Chart, key: str, on_pick: Callable[[str], object] | None =
     }
     config = {"displayModeBar": False, "showTips": False}
     figure = to_json_plotly({"data": [_trace(mark) for mark in chart.marks], "layout": layout, "config": config})
-    # Declaring a component makes Streamlit serve its folder. This one holds the plotly.js that the package ships.
-    served = declare_component("plotly", path=str(files("plotly") / "package_data")).name
-    data = {"library": f"component/{served}/plotly.min.js", "figure": figure, "title": chart.title or "A chart"}
+    data = {"library": _library(), "figure": figure, "title": chart.title or "A chart"}
     display.component("chart", _DRAW, f"{key}-chart", data, on_pick, height=chart.height)
+
+
+@st.cache_resource(show_spinner=False)
+def _library() -> str:
+    """Declaring a component makes Streamlit serve its folder. This one holds the plotly.js that the package ships."""
+    served = declare_component("plotly", path=str(files("plotly") / "package_data")).name
+    return f"component/{served}/plotly.min.js"
 
 
 def _text(text: str) -> str:

@@ -34,8 +34,7 @@ _SLIDERS = {
 }
 
 
-def trust_sliders(preset: str) -> Profile:
-    profile = _active_profile(preset)
+def trust_sliders(profile: Profile) -> Profile:
     own, (label, meaning) = profile.generator_taus, _TRUST["tau"]
     for number, (generator, tau) in enumerate(own.items()):
         display.show("line", f"τ · {one_line(generator)}")
@@ -47,8 +46,7 @@ def trust_sliders(preset: str) -> Profile:
     return profile
 
 
-def threshold_slider(preset: str) -> Profile:
-    profile = _active_profile(preset)
+def threshold_slider(profile: Profile) -> Profile:
     _sliders(profile, ("poison_threshold",))
     return profile
 
@@ -71,7 +69,7 @@ def signal_sliders(profile: Profile, signals: Sequence[str]) -> None:
         _sliders(profile, ("corroboration",))
 
 
-def _active_profile(preset: str) -> Profile:
+def active_profile(preset: str) -> Profile:
     """The box comes first, so that a profile that can no longer be read can be left."""
     active = st.session_state["active_profile"] = session.settings().profile
     st.selectbox(

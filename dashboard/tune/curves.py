@@ -28,20 +28,19 @@ def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
     """A fragment, so that a slider redraws this and nothing else."""
     with display.errors_shown():
         run = session.workspace().runs.get(id)
-        view(run, _assess(run))
+        with st.sidebar:
+            profile = sliders.active_profile(run.preset)
+        labelled = labelled_chunks(run) if run.kind == "audit" else stored_runs.labelled(run)
+        try:
+            view(run, Assessment(labelled, profile))
+        finally:  # last, so that the browser draws the curves before any slider that has to follow
+            with st.sidebar:
+                if run.kind == "audit":
+                    sliders.threshold_slider(profile)
+                else:
+                    sliders.dampener_sliders(sliders.trust_sliders(profile))
+                sliders.signal_sliders(profile, labelled.signals)
         samples.show_opened(run)
-
-
-def _assess(run: Run) -> Assessment:
-    """Under the sliders, which it draws in the sidebar."""
-    with st.sidebar:
-        profile = (sliders.threshold_slider if run.kind == "audit" else sliders.trust_sliders)(run.preset)
-    labelled = labelled_chunks(run) if run.kind == "audit" else stored_runs.labelled(run)
-    with st.sidebar:
-        if run.kind != "audit":
-            sliders.dampener_sliders(profile)
-        sliders.signal_sliders(profile, labelled.signals)
-    return Assessment(labelled, profile)
 
 
 def show_charts(run: Run, assessment: Assessment) -> None:

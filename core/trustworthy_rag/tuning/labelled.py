@@ -196,7 +196,7 @@ def _silenced(answers: Sequence[Evidence]) -> Callable[[Profile], Bools] | None:
 
     def under(profile: Profile) -> Bools:
         found = np.zeros(size, bool)
-        found[list(first)] = chunk_poison(signals.names, signals.scores, profile) >= profile.poison_threshold
+        found[list(first)] = signals.poison(profile) >= profile.poison_threshold
         return found
 
     return under if first else None

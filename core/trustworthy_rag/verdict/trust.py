@@ -29,14 +29,24 @@ class SignalTable:
 
     def __init__(self, chunks: Sequence[Sequence[SignalScore]]) -> None:
         self.names = list(dict.fromkeys(signal.name for signals in chunks for signal in signals))
-        self.scores = np.zeros((len(chunks), len(self.names)))
+        self.scores = np.zeros((len(chunks), len(self.names)), order="F")  # quicker to pool
         for row, signals in enumerate(chunks):
             for signal in signals:
                 self.scores[row, self.names.index(signal.name)] = signal.score or 0.0
+        self._latest: tuple[object, Floats] = None, np.zeros(0)
+
+    def poison(self, profile: Profile) -> Floats:
+        """Most sliders leave it as it was."""
+        latest, wanted = self._latest, (dict(profile.signal_weights), profile.corroboration)
+        if latest[0] != wanted:
+            latest = self._latest = wanted, chunk_poison(self.names, self.scores, profile)
+        return latest[1]
 
 
 def chunk_poison(names: Sequence[str], scores: Floats, profile: Profile) -> Floats:
     weighted = scores * [1.0 if name == DECISION else profile.signal_weights.get(name, 1.0) for name in names]
+    if not profile.corroboration:  # as below, without the sort
+        return np.asarray(weighted.max(axis=1, initial=0).clip(max=1).round(_DIGITS))
     weighted.sort(axis=1)
     pooled: Floats = weighted @ profile.corroboration ** np.arange(len(names) - 1, -1, -1.0)
     return np.minimum(pooled, 1).round(_DIGITS)
@@ -93,7 +103,7 @@ class EvidenceTable:
 
     def score(self, profile: Profile) -> Scores:
         answers = len(self._scored)
-        of_chunks = chunk_poison(self._signals.names, self._signals.scores, profile)
+        of_chunks = self._signals.poison(profile)
         weight = np.bincount(self._answer_of_chunk, self._reliance, answers)
         poison = np.bincount(self._answer_of_chunk, self._reliance * of_chunks, answers) / np.maximum(weight, 1e-12)
         if self._published.any():
