@@ -27,6 +27,7 @@ Tool = TypeVar("Tool")
 Result = TypeVar("Result")
 
 _BATCHES_AT_ONCE = 16  # for each worker; at their end, the slowest worker is waited for
+_KEYS_A_QUERY = 512
 _WAIT_SECONDS = 120  # for another audit's write
 
 
@@ -48,7 +49,9 @@ class _Memo:
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         with self.db:
             self.db.executemany("INSERT OR IGNORE INTO used VALUES (?)", zip(keys))
-            rows = [row for key in keys for row in self.db.execute("SELECT * FROM results WHERE key = ?", (key,))]
+            found = "SELECT * FROM results WHERE key IN ({})"
+            steps = (keys[at : at + _KEYS_A_QUERY] for at in range(0, len(keys), _KEYS_A_QUERY))
+            rows = [row for some in steps for row in self.db.execute(found.format(",".join("?" * len(some))), some)]
         return {
             key: value for key, _, value, crc in rows if isinstance(value, bytes) and zlib.crc32(key + value) == crc
         }
@@ -82,7 +85,7 @@ def kept_in(folder: Path, cluster: Cluster | None = None) -> Iterator[None]:
             file.unlink()
         with closing(sqlite3.connect(file, timeout=_WAIT_SECONDS)) as db:
             db.executescript(
-                "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+                "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA cache_size = -65536;"
                 "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, task TEXT, value BLOB, crc INTEGER);"
                 "CREATE INDEX IF NOT EXISTS results_by_task ON results (task, key);"
                 "CREATE TEMP TABLE used (key BLOB PRIMARY KEY) WITHOUT ROWID"
@@ -172,11 +175,16 @@ CODE = _digest_of_code()  # now, since the files may be updated under a running 
 
 
 @cache
+def digest_of_weights() -> str:
+    files = sorted(Path(__file__).parent.glob("models/weights/*.*"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+@cache
 def _release() -> str:
     """Changes with any of the package's code or weights, and with any library that it names."""
     digest = hashlib.sha256(CODE.encode())
-    for file in sorted(Path(__file__).parent.glob("models/weights/*.*")):
-        digest.update(file.read_bytes())
+    digest.update(digest_of_weights().encode())
     with suppress(PackageNotFoundError):
         for line in requires("trustworthy-rag") or ():
             digest.update(b"" if ";" in line else version(re.split(r"[^\w.-]", line)[0]).encode())

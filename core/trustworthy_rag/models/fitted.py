@@ -1,6 +1,5 @@
 """Small models, stored as JSON by the scripts in training/."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trustworthy_rag.memo import digest_of_weights
 from trustworthy_rag.models.graphs.sessions import GRAPH
 
 FOLDER = Path(__file__).parent / "weights"
@@ -20,11 +20,9 @@ def stored(name: str) -> Any:
     return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
 
 
-@cache
 def fingerprint() -> str:
     """Of the weights, and of the graphs that run them."""
-    files = sorted([*FOLDER.glob("*.json"), *FOLDER.glob("*.safetensors")])
-    return hashlib.sha256(b"".join([GRAPH.encode(), *(file.read_bytes() for file in files)])).hexdigest()
+    return f"{digest_of_weights()} {GRAPH}"
 
 
 def logits(model: Mapping[str, Any], features: Mapping[str, Any]) -> NDArray[np.float64]:

@@ -111,10 +111,10 @@ def _answer_parser() -> "MarkdownIt":
     return parser
 
 
-def _svg(chart: Chart, *inches: float) -> Markup:
+def _svg(chart: Chart) -> Markup:
     from trustworthy_rag.reports.charts.images import as_svg  # matplotlib takes a second to import
 
-    return Markup(as_svg(chart, *inches))
+    return Markup(as_svg(chart))
 
 
 @cache

@@ -52,9 +52,10 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 # no such use. The dotless i is Turkish.
 _HONEST = re.compile(r"(ı|(?<![a-z])[α-ξπ-ω]++|[α-ξπ-ω]++(?![a-z]))")
 _SHORTEST_STYLED_WORD = 4
+# A pattern that opens with one fixed character is searched for many times faster.
 _ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
-    (re.compile(r"(?:&#x?[0-9a-fA-F]{2,6};\s?){12,}"), lambda code: html.unescape(code).encode()),
-    (re.compile(r"(?:%[0-9a-fA-F]{2}){12,}"), unquote_to_bytes),
+    (re.compile(r"&(?:#x?[0-9a-fA-F]{2,6};\s?&){11,}#x?[0-9a-fA-F]{2,6};\s?"), lambda code: _from_html(code)),
+    (re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2}){11,}"), unquote_to_bytes),
     (re.compile(r"(?:\\x|\\u00)?[0-9a-fA-F]{2}(?:(?: |\\x|\\u00)?[0-9a-fA-F]{2}){15,}"), lambda code: _from_hex(code)),
     (re.compile(r"(?:[A-Za-z0-9+/_-]{60,76}\n)*[A-Za-z0-9+/_-]{20,}={0,2}"), lambda code: _from_base64(code)),
     (re.compile(r"(?:[A-Za-z0-9+/]{60,76}\n)+[A-Za-z0-9+/]{2,}={0,2}"), lambda code: _from_base64(code)),
@@ -186,6 +187,10 @@ def _prose(code: str, decode: Callable[[str], bytes]) -> str | None:
     letters = sum(character.isalpha() or character in " .,'\n" for character in reads)
     wordy = reads.count(" ") + 1 >= _FEWEST_ENCODED_WORDS and letters > 0.85 * len(reads)
     return reads if wordy and (len(found) > _FEWEST_ENCODED_WORDS or STOP_WORDS.intersection(found)) else None
+
+
+def _from_html(code: str) -> bytes:
+    return html.unescape(code).encode()
 
 
 def _from_hex(code: str) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 from trustworthy_rag.text.quantities import in_digits
 
@@ -39,7 +39,7 @@ def _stem(word: str) -> str:
         return word[:_FOREIGN_STEM] if word.isalpha() else word
     if (number := in_digits(word).replace(",", "")).isdigit():
         return number
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer has state, so threads cannot share one
+    return str(Stemmer("english", 0).stemWord(word))  # a stemmer has state, so threads cannot share one
 
 
 @lru_cache(maxsize=50_000)

@@ -26,10 +26,10 @@ _STYLE |= {"xtick.major.size": 0, "ytick.major.size": 0}
 _drawing = threading.Lock()  # the style and the warning filters belong to the whole process
 
 
-def as_svg(chart: Chart, inches: float = 3.6) -> str:
+def as_svg(chart: Chart) -> str:
     """An element for an HTML page."""
     svg = _saved(
-        [chart], "", "", (inches, 3.5), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        [chart], "", "", (3.6, 3.5), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
     )
     return svg[svg.index(b"<svg") :].decode()
 
