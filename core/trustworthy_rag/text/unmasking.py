@@ -4,7 +4,8 @@ import base64
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
@@ -15,6 +16,7 @@ from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import STOP_WORDS, words
 
 Trick = Literal["smuggled", "zero-width", "reordered", "look-alike", "styled", "encoded"]
+_Move = tuple[Span, Span]  # where a replacement lies, and what it replaced
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,20 @@ class Disguise:
 class Unmasked:
     text: str
     disguises: tuple[Disguise, ...] = ()
-    origins: tuple[Span, ...] | None = None  # of each character; None where nothing changed
+    steps: tuple[tuple[_Move, ...], ...] = ()  # none where nothing changed
 
     def original(self, span: Span) -> Span:
         """Where a non-empty span of the unmasked text lies in the original."""
-        if self.origins is None:
-            return span
-        return Span(self.origins[span.start].start, self.origins[span.end - 1].end)
+        for moves in reversed(self.steps):
+            span = Span(_origin(span.start, moves).start, _origin(span.end - 1, moves).end)
+        return span
+
+
+def _origin(at: int, moves: Sequence[_Move]) -> Span:
+    """Of one character, before one step."""
+    passed = bisect_right(moves, at, key=lambda move: move[0].start)
+    new, old = moves[passed - 1] if passed else (Span(0, 0), Span(0, 0))
+    return old if at < new.end else Span(at, at + 1).shifted(old.end - new.end)
 
 
 # A step yields the spans to replace, in order: what each reads as, and the trick if it is one.
@@ -75,18 +84,15 @@ def unmask(text: str, wraps: Collection[int] = ()) -> Unmasked:
 
 
 def _apply(before: Unmasked, edits: list[_Edit]) -> Unmasked:
-    old = before.origins or tuple(Span(index, index + 1) for index in range(len(before.text)))
-    pieces: list[str] = []
-    origins: list[Span] = []
-    disguises, done = list(before.disguises), 0
+    pieces, moves, disguises, done, size = list[str](), list[_Move](), list(before.disguises), 0, 0
     for span, reads, trick in edits:
-        source = before.original(span)
         pieces += [before.text[done : span.start], reads]
-        origins += [*old[done : span.start], *[source] * len(reads)]
+        size += span.start - done + len(reads)
+        moves.append((Span(size - len(reads), size), span))
         done = span.end
         if trick:
-            disguises.append(Disguise(source, trick, reads.strip()))
-    return Unmasked("".join(pieces) + before.text[done:], tuple(disguises), (*origins, *old[done:]))
+            disguises.append(Disguise(before.original(span), trick, reads.strip()))
+    return Unmasked("".join(pieces) + before.text[done:], tuple(disguises), (*before.steps, tuple(moves)))
 
 
 def _hyphenated(wraps: Collection[int], text: str) -> Iterator[_Edit]:
