@@ -8,7 +8,8 @@ from dashboard.audit.triage import Triage
 from dashboard.shell import session
 from dashboard.shell.display import download, downloads
 from trustworthy_rag.reports import remedies
-from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.audit_wording import Detail
+from trustworthy_rag.reports.audits import audit_report
 from trustworthy_rag.services.exports import cleaned_base
 
 _DETAILS: dict[Detail, tuple[str, str]] = {

@@ -9,7 +9,8 @@ from dashboard.components.assessment import labelled_chunks, show_compared, show
 from dashboard.components.pruned import whole_runs
 from dashboard.shell import display, session
 from trustworthy_rag.audit.review import Review
-from trustworthy_rag.reports.audits import Detail, audit_report
+from trustworthy_rag.reports.audit_wording import Detail
+from trustworthy_rag.reports.audits import audit_report
 from trustworthy_rag.reports.measures import pairing
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.runs import run_report

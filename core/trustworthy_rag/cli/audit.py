@@ -73,6 +73,8 @@ def run(arguments: Namespace, workspace: Workspace) -> int:
                 then_approve=arguments.approve,
                 llm=llm,
             )
+    if arguments.approve:
+        say(f"This state is now the baseline of {arguments.name}: later audits list what changes.")
     fails = {"any": not review.summary.clear, "new": review.summary.new > 0, "unreviewed": review.unreviewed}
     return int(fails[arguments.fail_on])
 

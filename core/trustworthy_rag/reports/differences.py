@@ -11,6 +11,7 @@ from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.reports.wording import count
 from trustworthy_rag.text.document import Span
 
+_MOST_MARKS = 3
 _BASELINE = {
     "yes": "in the approved baseline",
     "partly": "partly in the approved baseline",
@@ -52,7 +53,14 @@ def differing_words(first: str, second: str) -> tuple[list[Span], list[Span]]:
     return found
 
 
-def bracketed(text: str, spans: Sequence[Span]) -> str:
+def bracketed(first: str, second: str) -> list[str]:
+    """Each with its differing words in brackets, unless those are so many that the brackets would hide the words."""
+    both = list(zip((first, second), differing_words(first, second), strict=True))
+    plain = any(len(its) > _MOST_MARKS or any({*"[]"} & {*span.of(text)} for span in its) for text, its in both)
+    return [text if plain else _in_brackets(text, spans) for text, spans in both]
+
+
+def _in_brackets(text: str, spans: Sequence[Span]) -> str:
     for span in reversed(spans):
         text = f"{text[: span.start]}[{span.of(text)}]{text[span.end :]}"
     return text
