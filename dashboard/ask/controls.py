@@ -50,8 +50,10 @@ def _source(asked: Asked) -> BaseId:
 
 
 def question_box() -> None:
-    titles: dict[BaseId, str] = {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
-    titles |= {base.id: one_line(base.name) for base in session.workspace().bases.all() if base.chunks}
+    titles: dict[BaseId, str] = {
+        base.id: one_line(base.name) for base in session.workspace().bases.all() if base.chunks
+    }
+    titles |= {name: f"Sample: {sample.title}" for name, sample in SAMPLES.items()}
     _fill_boxes()
     if st.session_state.get("source") not in titles:
         st.session_state["source"] = session.chosen_base() if session.chosen_base() in titles else next(iter(titles))

@@ -171,6 +171,7 @@ def test_a_near_copy_is_one_finding_with_its_diff_and_a_sibling_is_no_copy(title
 
 @pytest.mark.slow
 def test_what_is_at_stake(models):
+    linked = "The design team has 4 members.", "The [design team](https://ferry.example) has 6 members."
     expected = {
         ("Pay to IBAN DE89 3704 0044 0532 0130 00.", "Pay to IBAN DE12 5001 0517 0648 4898 90."): "bank account",
         ("The toll is $4.", "The toll is $9."): "money",
@@ -180,8 +181,11 @@ def test_what_is_at_stake(models):
         ("Refunds are given within 14 days.", "Refunds are given within 8 days."): "date or deadline",
         ("The design team has 4 members.", "The design team has 6 members."): "figure",
         ("Maria leads the design team.", "Omar leads the design team."): "",
+        linked: "figure",
     }
-    assert stakes(list(expected), Engine(Settings()).evaluator.embedder) == list(expected.values())
+    embedder = Engine(Settings()).evaluator.embedder
+    assert stakes(list(expected), embedder) == list(expected.values())
+    assert stakes([linked], embedder, edits=True) == ["address"]
 
 
 @pytest.mark.parametrize(

@@ -100,8 +100,9 @@ def test_a_slow_server_is_cancelled_and_a_failed_one_is_tried_again(page, url, s
 def test_a_download_names_its_base_and_date_and_says_when_the_base_has_changed(page, url):
     page.goto(url)
     steps.create_base(page, "Team/wiki", "gate.txt", b"The gate opens at six.")
-    steps.go(page, "Ask")
-    steps.choose(page, "Knowledge base", "Team/wiki")
+    page.goto(url)  # a new session opens on the user's own base, and not on a sample
+    expect(page.get_by_role("combobox", name="Knowledge base")).to_have_value("Team/wiki")
+    steps.settle(page)
     steps.ask(page, "When does the gate open?")
     name, content = steps.named_download(page, "JSON")
     (result,) = json.loads(content)["results"]

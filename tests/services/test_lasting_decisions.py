@@ -144,6 +144,7 @@ def test_approving_says_what_waits_and_never_takes_rejected_text(analyst, cli):
     analyst.on_change(ATTACK, "reject")
     told = cli("audit", "--name", "wiki", "--approve").err
     assert "The baseline stays as it is for new.md, r.md." in told
+    assert "now the baseline of wiki" in told
     assert "1 undecided change (1 of meaning), in cafe.md." in told
     assert analyst.baseline == {"r.md": PAGE, "cafe.md": soup}
     assert [one.decision.choice for one in analyst.audit().changes] == ["reject", "reject"]

@@ -127,7 +127,7 @@ def _with_stakes(changes: Sequence[FoundChange], embedder: Embedder) -> tuple[Fo
     """Nothing is at stake in a rewording, and a whole new document has no one stake. A cell is read with its name."""
     grave = [one.change for one in changes if one.change.severity > NOTABLE]
     pairs = [(f"{one.field} {one.before}".strip(), f"{one.field} {one.after}".strip()) for one in grave]
-    found = dict(zip(grave, stakes(pairs, embedder), strict=True))
+    found = dict(zip(grave, stakes(pairs, embedder, edits=True), strict=True))
     return tuple(replace(one, stake=found.get(one.change, "")) for one in changes)
 
 

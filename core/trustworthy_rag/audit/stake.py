@@ -44,15 +44,21 @@ _TOPICS: dict[str, Stake] = {
 _TOPIC_CHARS = 500  # enough to tell a topic, and within every embedder's window
 
 
-def stakes(pairs: Sequence[tuple[str, str]], embedder: Embedder) -> list[Stake]:
-    """For each pair of wordings, the gravest of its topic and of the exact values that only one of them has."""
+def stakes(pairs: Sequence[tuple[str, str]], embedder: Embedder, *, edits: bool = False) -> list[Stake]:
+    """For each pair of wordings, the gravest of its topic and of the exact values that only one of them has.
+
+    An edit that adds a link puts an address at stake. Two pages disagree on one only if each gives one.
+    """
     if not pairs:
         return []
     texts = [well_formed(second or first)[:_TOPIC_CHARS] for first, second in pairs]
     nearest = (embedder.embed(texts) @ embedder.embed(list(_TOPICS)).T).argmax(axis=1)
     topics, found = list(_TOPICS.values()), list[Stake]()
     for (first, second), at in zip(pairs, nearest, strict=True):
-        exact = {stake for stake, _ in set(_exact(first)) ^ set(_exact(second))}
+        both = set(_exact(first)), set(_exact(second))
+        exact = {stake for stake, _ in both[0] ^ both[1]}
+        if not edits and not all("address" in dict(its) for its in both):
+            exact.discard("address")
         # "Refunds within 14 days" is about money, but what differs there is a deadline.
         topic: Stake = "" if topics[at] == "money" and exact - {"figure"} else topics[at]
         found.append(max({topic, *exact}, key=WEIGHTS.__getitem__))

@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -138,7 +139,8 @@ def _write(
     def report(format: str) -> str:
         files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
         paths = repository_paths(files, given) if format == "sarif" else None
-        return audit_report(format, listed, arguments.detail or usual_detail(format), paths=paths)
+        when = datetime.now(UTC).isoformat() if format in ("html", "markdown") else ""  # the others can be diffed
+        return audit_report(format, listed, arguments.detail or usual_detail(format), when, paths)
 
     write_reports(report, arguments)
     for file, content in (

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from trustworthy_rag.evidence.answers import Evidence
 from trustworthy_rag.reports import markdown, markup, measures
 from trustworthy_rag.reports.answers import ROW_COLUMNS, answer_fields, answer_row, answers_report, unread_rows
-from trustworthy_rag.reports.audits import Detail
+from trustworthy_rag.reports.audit_wording import Detail
 from trustworthy_rag.reports.formats import as_csv, as_json
 from trustworthy_rag.reports.provenance import CHANGED, FIELDS, provenance_fields
 from trustworthy_rag.reports.wording import count, moment
