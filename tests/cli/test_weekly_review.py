@@ -42,7 +42,9 @@ def test_one_audit_writes_each_output_in_its_own_format(cli, wiki):
     outputs = [flag for name in ("wiki/a.md", "a.JSON", "a.html", "a.out") for flag in ("--output", name)]
     for _ in range(2):
         assert cli("audit", "wiki", "--format", "csv", *outputs).out == ""
-    assert Path("wiki/a.md").read_text("utf-8").startswith("## Audit of wiki\n\n**1 flagged chunk to look at.**")
+    title, headline = Path("wiki/a.md").read_text("utf-8").split("\n\n")[:2]
+    assert title.startswith("## Audit of wiki, 20")
+    assert headline == "**1 flagged chunk to look at.**"
     found = json.loads(Path("a.JSON").read_text("utf-8"))
     assert (found["detail"], found["summary"]["documents"]) == ("everything", 2)
     assert Path("a.html").read_text("utf-8").startswith("<!doctype html>")
