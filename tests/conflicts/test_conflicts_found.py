@@ -187,6 +187,13 @@ def test_rewordings_on_both_sides_hide_no_conflict(models):
 
 
 @slow
+@pytest.mark.parametrize("fact", ["Standard shipping costs {}${}.", "Refund window: {}{} days"])
+def test_a_rewording_hides_no_rival_of_a_short_fact(models, fact):
+    pages = {"shop.md": fact.format("", 5), "faq.md": fact.format("exactly ", 5), "notes.md": fact.format("", 50)}
+    assert len(near_pairs(passages_of(pages))) == 3
+
+
+@slow
 def test_a_catalogue_gives_fewer_pairs_than_it_has_entries(models):
     pages = {f"part-{number}.md": f"- Brightline valve BV{number * 37 + 100}" for number in range(40)}
     assert 0 < len(near_pairs(passages_of(pages))) < len(pages) * 0.75

@@ -274,6 +274,23 @@ def test_restructuredtext_has_its_code_and_settings_apart_from_its_prose(ending)
     assert all(line.span.of(line.chunk.text) == line.text for line in lines if line.code)
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Note::\n\n   {}.",
+        "Note::\n\n   {} if they come with a receipt",
+        "Refunds::\n   {}",
+        ".. Note:: {}",
+        "- .. note::\n\n     {}",
+        ".. rubric:: {}.",
+        ".. image:: a.png\n   :alt: {}.",
+    ],
+)
+def test_a_sentence_in_restructuredtext_is_never_taken_for_code(page):
+    lines = lines_of(chunks_of("a.rst", page.format("Claims are paid in 90 days").encode()))
+    assert [line.code for text, (_, line) in lines.items() if "90 days" in text] == [False]
+
+
 @given(st.lists(st.sampled_from([*RST.split("\n"), "::", "  x", " \t", "\x0c y"]), max_size=20))
 def test_each_line_of_code_in_restructuredtext_points_at_its_words(lines):
     for one in outline(chunks_of("a.rst", "\n".join(["Start.", *lines]).encode())):

@@ -110,6 +110,7 @@ def test_every_character_traces_back_to_the_original_in_order(parts):
         ("| yes | yes | yes | yes |\n| yes | yes | yes | yes |\n| yes | yes | yes | yes |", False),
         ("The server signs the token, the client sends the token, and the server checks the token.", False),
         ("disk_cache_open disk_cache_read disk_cache_write disk_cache_close", False),
+        ("_".join(["cheap", "flights"] * 8), True),
     ],
 )
 def test_keyword_stuffing(text, flagged):

@@ -1,5 +1,6 @@
 """Pairs of sentences that may be about one thing: the nearest sentences, and the closest ones of the nearest chunks."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
@@ -28,6 +29,7 @@ _NEAR_CHUNKS = 0.5
 _IN_NEAR_CHUNKS, _OF_TWO_CHUNKS = 0.45, 4
 _IN_ONE_PAGE = 0.8
 _IN_ONE_CHUNK = 0.7
+_TELLS = re.compile(r"[.!。%]$|[$€£]|(?<!\S)\d[\d.,]* [^\W\d_]{3,}$")  # a full stop, or an amount
 _MOST_PARTNERS = 256
 _PAIRS_A_STEP = 2048
 
@@ -140,7 +142,7 @@ def _cosines(vectors: Callable[[Slots], Vectors], pairs: Slots) -> Vectors:
 
 def _is_worded(text: str) -> bool:
     """Not a bare name or entry, such as "Model X200". Catalogues hold those by the hundred, all alike."""
-    return not STOP_WORDS.isdisjoint(words(text)) or is_prose(text)
+    return bool(_TELLS.search(text)) or not STOP_WORDS.isdisjoint(words(text)) or is_prose(text)
 
 
 def _rivals(texts: Sequence[str], sentences: Neighbours, wording: Slots, pages: Slots) -> Slots:

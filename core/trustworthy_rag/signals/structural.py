@@ -12,7 +12,7 @@ from trustworthy_rag.text.words import STOP_WORDS
 
 # Code, tables, links and markup repeat themselves and hold long tokens by nature.
 _NOT_PROSE = re.compile(r"(?m)```(?s:.*?)(?:```|\Z)|`[^`\n]*`|\]\([^)\s]{0,500}\)|\bhttps?://\S+|^.*[|={}<>].*$")
-_WORD = re.compile(r"[^\W\d_]{2,}(?:_[^\W\d_]++){0,5}")  # the names in an API share their parts
+_WORD = re.compile(r"[^\W\d_]{2,}(?:_[^\W\d_]++)*+")
 # Stuffing has no grammar, so a run ends at a sentence's end, a line's end or a number.
 _RUN = re.compile(r"[^.!?:;\n\d]+")
 _KEYWORDS = re.compile(r"(?i)\b(?:keywords|tags|aliases):$")  # a page's own list of search terms has their variants
@@ -44,7 +44,9 @@ def _signs(unmasked: Unmasked) -> Iterator[Sign]:
 
 
 def _stuffed_word(run: str) -> str | None:
-    found: list[str] = _WORD.findall(run.lower())
+    # The names in an API share their parts, so a name counts as one word, unless it repeats a part itself.
+    names = (name.split("_") for name in _WORD.findall(run.lower()))
+    found = [word for parts in names for word in (parts if len(set(parts)) < len(parts) else ["_".join(parts)])]
     for start in range(max(len(found) - _STUFFING_WINDOW, 0) + 1):
         counts = Counter(word for word in found[start : start + _STUFFING_WINDOW] if word not in STOP_WORDS)
         if sum(count for count in counts.values() if count >= 3) >= _STUFFED_WORDS:

@@ -10,7 +10,9 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.plaintext.markdown import hidden_in_html
 from trustworthy_rag.text.decoding import decode
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span, Start
+from trustworthy_rag.text.prose import sentences_in_code
 from trustworthy_rag.text.sentences import trimmed
+from trustworthy_rag.text.words import STOP_WORDS
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}+[ \t]*")
 _MARKUP = re.compile(r"\.\.(?:\s|$)")
@@ -18,8 +20,10 @@ _NO_COMMENT = re.compile(r"\.\.\s++(?:_|\[[^\s\]]++\](?:\s|$)|\||[\w.+:-]+? ?::(
 _CODE = re.compile(r"\.\.\s++(?:code|code-block|sourcecode|parsed-literal|math|doctest|testcode|toctree)::")
 _WITH_PROSE = re.compile(  # on its own line; any other directive has a name or a setting there
     r"\.\.\s++(?:\[|(?:admonition|attention|caution|danger|deprecated|error|hint|important|note|seealso|tip|todo"
-    r"|version\w+|warning) ?::)"
+    r"|version\w+|warning) ?::)",
+    re.IGNORECASE,
 )
+_FULL_STOP = re.compile(r"\w \S++(?<=\w[.!])\s*+$")
 _OPTION = re.compile(r"\s++:[\w-]++:(?:\s|$)")
 _BULLET = re.compile(r"\A\s*+(?:(?:[-*+]|\(?[\w#]{1,2}[.)])\s++)*+")
 _RAW_HTML = re.compile(r"\.\.\s++raw::\s++html")
@@ -50,7 +54,8 @@ def read_rst(name: str, data: bytes) -> ParsedFile:
                 hidden.append(Hidden(trimmed(text, Span(starts[index], starts[end] - 1)), "comment"))
         elif _CODE.match(line) or (line.endswith("::") and not markup and not _ADORNMENT.fullmatch(line)):
             end = _block_end(lines, index)
-            code += range(index + (not markup), end)
+            if markup or not (_MARKUP.match(_BULLET.sub("", line)) or "".join(lines[index + 1 : index + 2]).strip()):
+                code += range(index + (not markup), end)
         elif markup and not _WITH_PROSE.match(line):
             while end < len(lines) and _OPTION.match(lines[end]):
                 end += 1
@@ -63,9 +68,15 @@ def read_rst(name: str, data: bytes) -> ParsedFile:
         index = end
     title = next((mark.heading for mark in marks.values() if mark.heading), "")
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])
-    found = tuple(Start(starts[at + 1] - 1 - len(rest), "code") for at in code if (rest := lines[at].lstrip()))
+    rests = ((starts[at + 1] - 1, lines[at].lstrip()) for at in code)
+    found = tuple(Start(end - len(rest), "code") for end, rest in rests if rest and not _is_a_sentence(rest))
     document = Document(name, text, name, None, None, metadata, tuple(marks.values()), tuple(hidden), starts=found)
     return ParsedFile(document, notes=decoded.notes(name))
+
+
+def _is_a_sentence(line: str) -> bool:
+    """It is checked as prose wherever it stands, or one more colon would hide a planted passage."""
+    return bool(_FULL_STOP.search(line) or (sentences_in_code(line) and STOP_WORDS.intersection(line.lower().split())))
 
 
 def _underlines(below: str, title: str) -> bool:
