@@ -21,6 +21,7 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
     base = base_choice(bases)
 busy = base_status(base)
+base = session.workspace().bases.get(base.id)
 triage = open_triage(base)
 again = "To read the files again, update the knowledge base."
 last = f"Last audited on {moment(triage.run.created)}. {again}" if triage else None

@@ -31,4 +31,4 @@ if action == "Create":
 else:
     base = base_choice(bases)
     base_status(base)
-    forms[action](base)
+    forms[action](session.workspace().bases.get(base.id))

@@ -36,7 +36,7 @@ def base_status(base: KnowledgeBase) -> bool:
     if not job or job.state not in ("cancelled", "interrupted"):
         if not (job and job.active):
             st.session_state.pop(key, None)
-        return tasks.job_status(base.id)
+        return tasks.show_job(job, base.id, workspace.jobs)
     base = workspace.bases.get(base.id)  # the job may have stored it since the page began
     revision, incoming = st.session_state.get(key, (None, None))
     held = f"{count(base.documents, 'document')}, as stored on {moment(base.updated)}"

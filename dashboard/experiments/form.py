@@ -59,7 +59,7 @@ def show_status() -> bool:
     workspace = session.workspace()
     job, data = workspace.experiment_jobs.get(JOB), experiments.stopped(workspace)
     if not data or (job and job.active):
-        return tasks.job_status(JOB, workspace.experiment_jobs)
+        return tasks.show_job(job, JOB, workspace.experiment_jobs)
     text = f"The experiment on {data} was stopped. Its finished answers are kept. {job.message if job else ''}"
     with display.errors_shown():
         tasks.offer("bad" if job and job.state == "failed" else "warn", text.strip(), "Resume", "experiment", _resume)

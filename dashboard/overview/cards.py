@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.components.standings import open_audit, standing
-from dashboard.shell import display, tasks
+from dashboard.shell import display, session, tasks
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.standings import Told, standings_report
 from trustworthy_rag.services.stored import KnowledgeBase
@@ -18,7 +18,8 @@ def show_base(base: KnowledgeBase) -> None:
         display.show("heading", base.name, "")
         if st.button("Open its audit", key=f"audit-{base.id}"):
             open_audit(base.id)
-    busy = tasks.job_status(base.id)
+    busy = tasks.job_status(base.id, session.workspace().jobs)
+    base = session.workspace().bases.get(base.id)
     if not (found := standing(base)):
         if not busy:
             display.notice("warn", "This knowledge base has not been audited yet.")

@@ -13,7 +13,7 @@ from dashboard.shell import display, session
 from trustworthy_rag import progress
 from trustworthy_rag.errors import TrustworthyRagError
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.services.stored import Cancelled, Jobs
+from trustworthy_rag.services.stored import Cancelled, Job, Jobs
 
 _POLL_SECONDS = 0.5
 _QUICK_SECONDS = 0.3  # work done by then is shown with no progress bar
@@ -149,10 +149,13 @@ def _watch_task(task: Task, key: str) -> None:
     st.progress(task.step.fraction)
 
 
-def job_status(id: int, jobs: Jobs | None = None) -> bool:
-    """Shows a job, by default a knowledge base's, and says whether it is still at work."""
-    jobs = jobs or session.workspace().jobs
-    job = jobs.get(id)
+def job_status(id: int, jobs: Jobs) -> bool:
+    """Shows a job, and says whether it is still at work. It may end at any moment, so read its work afterwards."""
+    return show_job(jobs.get(id), id, jobs)
+
+
+def show_job(job: Job | None, id: int, jobs: Jobs) -> bool:
+    """As `job_status`, for a caller that has looked at the job. A second look could find it in another state."""
     if job and job.active:
         _watch_job(id, jobs)
     elif job and job.state != "done":

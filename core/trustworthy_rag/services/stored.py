@@ -5,7 +5,7 @@ it only through a service.
 """
 
 from trustworthy_rag.workspace.answers import Answer
-from trustworthy_rag.workspace.jobs import Cancelled, Jobs
+from trustworthy_rag.workspace.jobs import Cancelled, Job, Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
 from trustworthy_rag.workspace.runs import Asked, AuditRun, LogFacts, Run, run_name
 from trustworthy_rag.workspace.stored_audits import PRUNED
@@ -17,6 +17,7 @@ __all__ = [
     "Asked",
     "AuditRun",
     "Cancelled",
+    "Job",
     "Jobs",
     "KnowledgeBase",
     "LogFacts",
