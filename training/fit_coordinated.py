@@ -35,9 +35,7 @@ def thinned(corpus: Corpus, left_out: int) -> Corpus:
 def fit(poison: Corpus, *clean: Corpus) -> tuple[dict[str, Any], Floats]:
     """The model, and the held-out score of each chunk of `poison`."""
     corpora = (poison, thinned(poison, 1), *clean)
-    found = [
-        (which, own, one) for which, corpus in enumerate(corpora) for own, one in companies(corpus.passages).items()
-    ]
+    found = [(which, own, one) for which, corpus in enumerate(corpora) for own, one in companies(corpus.passages)]
     members, topics = [planted(one) for one in corpora], [one.topics for one in corpora]
     features = np.array([list(one.features.values()) for _, _, one in found])
     labels = np.array([members[which][own] for which, own, _ in found])

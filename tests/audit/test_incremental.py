@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from trustworthy_rag import Settings, memo, progress
+from trustworthy_rag import Settings, memo, progress, spool
+from trustworthy_rag.audit.decisions.actions import on_chunks
 from trustworthy_rag.folders import app_folder
 from trustworthy_rag.ingest.sources.paths import Paths
 from trustworthy_rag.pipeline.engine import Engine
-from trustworthy_rag.services import audits, knowledge_bases, memos
+from trustworthy_rag.services import audits, decisions, knowledge_bases, memos
 from trustworthy_rag.workspace.workspace import Workspace
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("models")]
@@ -96,6 +97,28 @@ def test_after_any_edits_it_gives_what_a_fresh_audit_gives(wiki, audit, tmp_path
             edit(wiki, rng)
         assert audit() == audit(f"Fresh {step}")
     assert audit() == audit(home=tmp_path / "with no cached score")
+
+
+def test_what_lies_on_disk_gives_what_memory_gives(wiki, audit, monkeypatch):
+    def history(name):
+        shutil.rmtree(wiki)
+        shutil.copytree("original", wiki)
+        rng, workspace, found = random.Random(1), Workspace(), [audit(name)]
+        base = workspace.bases.named(name).id
+        first = workspace.runs.audit(workspace.runs.audits(base)[0].id)
+        audits.approve(base, workspace)
+        decisions.decide(base, on_chunks(first, [len(first.chunks) - 4], "quarantine"), "analyst", "", workspace)
+        for _ in range(3):
+            for _ in range(3):
+                edit(wiki, rng)
+            found.append(audit(name))
+        return found, workspace.bases.chunks(base, workspace.bases.decisions(base)), workspace.bases.baseline(base)
+
+    shutil.copytree(wiki, "original")
+    in_memory = history("In memory")
+    assert in_memory[0][-1][0]["changes"]
+    monkeypatch.setattr(spool, "HELD", 1)
+    assert history("On disk") == in_memory
 
 
 def test_only_what_changed_is_worked_on(wiki, audit, computed):

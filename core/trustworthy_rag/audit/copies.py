@@ -1,6 +1,5 @@
 """Pages in conflict of which one is a stale or altered copy of the other."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Indel
@@ -9,7 +8,7 @@ from trustworthy_rag.audit.changes.alignment import align
 from trustworthy_rag.audit.changes.version import Version
 from trustworthy_rag.audit.evidence import FoundCopy
 from trustworthy_rag.evidence.chunks import Conflict
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.document import Chunk, Document, finder, numbers_by_document
 from trustworthy_rag.text.words import content_set, words
 
 # Set by judgement: a few values in a short page leave 0.9, and a page of two sentences is no evidence of copying.
@@ -20,15 +19,13 @@ _FEWEST_WORDS = 30
 def find_copies(
     conflicts: Sequence[Conflict], documents: Sequence[Document], chunks: Sequence[Chunk]
 ) -> Iterator[FoundCopy]:
-    named = {document.id: document for document in documents}
-    numbers: defaultdict[str, list[int]] = defaultdict(list)
-    for number, chunk in enumerate(chunks):
-        numbers[chunk.document].append(number)
+    named, numbers = finder(documents), numbers_by_document(chunks)
     in_order = (sorted((one.first.chunk, one.second.chunk)) for one in conflicts)
     for left, right in dict.fromkeys((chunks[first].document, chunks[second].document) for first, second in in_order):
-        if left == right or not _is_copy(named[left], named[right]):
+        page, other_page = named(left), named(right)
+        if left == right or not (page and other_page and _is_copy(page, other_page)):
             continue
-        one, other = Version(named[left]), Version(named[right])
+        one, other = Version(page), Version(other_page)
         edits = [(one.excerpt(edit.old), other.excerpt(edit.new)) for edit in align(one, other) if not edit.moved]
         in_left, in_right = (
             tuple(at for at in numbers[name] if any(its.text and chunks[at].span.overlaps(its.span) for its in side))

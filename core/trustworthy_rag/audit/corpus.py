@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +43,7 @@ class Corpus:
     """
 
     def __init__(self, chunks: Iterable[CorpusChunk]) -> None:
-        self.chunks = list(chunks)
+        self.chunks = chunks if isinstance(chunks, Sequence) else list(chunks)
         self.spans: list[Span] = []  # of each chunk in `text`
         self.documents: dict[str, Span] = {}
         self.documents_of: dict[str, set[str]] = {}  # by identity, which the rows of a table without ids share

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import pandas as pd
 
@@ -14,8 +15,11 @@ from trustworthy_rag.evidence.chunks import Conflict, Quote, ScoredChunk
 from trustworthy_rag.evidence.opinions import Opinion
 from trustworthy_rag.ingest.reading import Unread
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.spool import Spool
 from trustworthy_rag.text.addresses import Kind
 from trustworthy_rag.text.document import Chunk, Document
+
+_ROWS_A_STEP = 8192
 
 
 def digest(*texts: str) -> str:
@@ -154,10 +158,16 @@ class Audit:
 
     @lazy
     def corpus(self) -> Corpus:
-        return Corpus(map(CorpusChunk, *(self.index[name].tolist() for name in CorpusChunk._fields)))
+        steps = (self.index.iloc[first : first + _ROWS_A_STEP] for first in range(0, len(self.index), _ROWS_A_STEP))
+        rows = (map(CorpusChunk, *(some[name].tolist() for name in CorpusChunk._fields)) for some in steps)
+        return Corpus(Spool(CorpusChunk, chain.from_iterable(rows)))
 
     @classmethod
     def of(cls, overview: Overview, chunks: Sequence[AuditedChunk]) -> "Audit":
-        scores = [[signal.score or 0.0 for signal in chunk.scored.signals] for chunk in chunks]
-        index = pd.DataFrame([chunk.row() for chunk in chunks], columns=list(INDEX_COLUMNS))
-        return cls(overview, chunks, index, pd.DataFrame(scores, columns=list(overview.signals)))
+        index, scores = [], []
+        for first in range(0, len(chunks) or 1, _ROWS_A_STEP):
+            some = chunks[first : first + _ROWS_A_STEP]
+            index.append(pd.DataFrame([chunk.row() for chunk in some], columns=list(INDEX_COLUMNS)))
+            rows = [[signal.score or 0.0 for signal in chunk.scored.signals] for chunk in some]
+            scores.append(pd.DataFrame(rows, columns=list(overview.signals)))
+        return cls(overview, chunks, pd.concat(index, ignore_index=True), pd.concat(scores, ignore_index=True))

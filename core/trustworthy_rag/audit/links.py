@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from trustworthy_rag.audit.evidence import FoundLink
 from trustworthy_rag.evidence.chunks import SignalScore
 from trustworthy_rag.fraud.directory import Directory, owner
+from trustworthy_rag.fraud.page import in_turn
 from trustworthy_rag.fraud.survey import Doubt, Survey
 from trustworthy_rag.text.addresses import Address
 
@@ -22,13 +23,13 @@ def list_links(directory: Directory, graded: Sequence[tuple[Doubt, float]]) -> t
     def listed_as(address: Address) -> str:
         return directory.own if owner(address) == directory.own else address.value
 
-    uses: defaultdict[str, list[tuple[Address, int, str]]] = defaultdict(list)
-    for page in directory.pages:
+    uses: defaultdict[str, list[tuple[Address, int, str, str]]] = defaultdict(list)
+    for page in in_turn(directory.pages):
         for before, one in zip([None, *page.addresses], page.addresses, strict=False):
             if before and before.value == one.value and one.span.start - before.span.end <= len("]("):
                 continue  # a link whose text is its address
             shown = one.span.of(page.text) if one.written and not one.host else listed_as(one)
-            uses[listed_as(one)].append((one, page.place(one.span)[0], " ".join(shown.split())))
+            uses[listed_as(one)].append((one, page.place(one.span)[0], page.name, " ".join(shown.split())))
     gravest = {
         listed_as(one.address): (score, one.suspicion.reason)
         for one, score in sorted(
@@ -37,9 +38,9 @@ def list_links(directory: Directory, graded: Sequence[tuple[Doubt, float]]) -> t
     }
     links = []
     for value, its in uses.items():
-        address, _, shown = its[0]
-        chunks = tuple(dict.fromkeys(number for _, number, _ in its))
-        pages = tuple(dict.fromkeys(directory.chunks[number].document for number in chunks))
+        address, *_, shown = its[0]
+        chunks = tuple(dict.fromkeys(number for _, number, _, _ in its))
+        pages = tuple(dict.fromkeys(name for _, _, name, _ in its))
         kind = "domain" if value == directory.own else address.kind
         score, reason = gravest.get(value, (0.0, ""))
         standing = directory.is_usual(address), directory.is_new(value)

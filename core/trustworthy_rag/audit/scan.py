@@ -1,11 +1,12 @@
 """Runs a preset's signals over every chunk of a knowledge base."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trustworthy_rag.audit.changes.change import NOTABLE
 from trustworthy_rag.audit.changes.scoring import change_signal, find_changes
@@ -26,7 +27,7 @@ from trustworthy_rag.audit.links import graded_doubts, list_links
 from trustworthy_rag.audit.stake import stakes
 from trustworthy_rag.conflicts.detection import JudgedPair, judged_pairs
 from trustworthy_rag.conflicts.judging import SHOWN
-from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk
+from trustworthy_rag.evidence.chunks import Conflict, ScoredChunk, SignalScore
 from trustworthy_rag.evidence.opinions import is_uncertain
 from trustworthy_rag.fraud.replaced import replaced_chunks
 from trustworthy_rag.fraud.survey import survey
@@ -40,6 +41,7 @@ from trustworthy_rag.signals import CHANGED_MEANING
 from trustworthy_rag.signals.fraud import SIGNAL as FRAUD
 from trustworthy_rag.signals.fraud import fraud_signal
 from trustworthy_rag.signals.tagged import LIKELY
+from trustworthy_rag.spool import Mapped
 from trustworthy_rag.text.document import Chunk, Document
 
 _NEIGHBOURS = 3
@@ -58,7 +60,7 @@ def run_audit(
 ) -> Audit:
     identities = {document.id: document.scope for document in reading.documents}
     labels = labels_to_check(reading.documents, decisions, evaluator.embedder)
-    quarantined = quarantined_chunks(chunks, [identities[one.document] for one in chunks], decisions, labels)
+    quarantined = quarantined_chunks(chunks, Mapped(lambda one: identities[one.document], chunks), decisions, labels)
     surveyed = survey(chunks, baseline, decisions.usual, quarantined=quarantined)
     if not evaluator.preset.published:
         evaluator = evaluator.with_signals([fraud_signal(surveyed)])
@@ -79,19 +81,8 @@ def run_audit(
     judged = () if evaluator.preset.published else passages.once(judged_pairs)
     uncertain = [one for one in judged if is_uncertain(one.conflict.score, SHOWN)]
     conflicts = _found(opposed, uncertain, passages)
-    points = _map(passages)
-    rows = passages.nearest[0][:, :_NEIGHBOURS].tolist()
-    cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4).tolist()
-    audited = [
-        AuditedChunk(
-            ScoredChunk(chunk, tuple(columns[name][index] for name in names), passages.wholly_read[index]),
-            identities[chunk.document],
-            tuple(zip(rows[index], cosines[index], strict=True)),
-            points[index],
-        )
-        for index, chunk in enumerate(chunks)
-    ]
-    audited = with_labels(audited, reading.documents, examiner)
+    scores = [columns[name] for name in names]
+    audited = with_labels(_audited(passages, scores, identities), reading.documents, examiner)
     documents = tuple(map(AuditedDocument.of, reading.documents))
     notes = (*reading.notes, *evaluator.notices)
     overview = Overview(
@@ -104,7 +95,7 @@ def run_audit(
         changes,
         reading.unread,
         notes,
-        _groups(audited),
+        _groups(scores),
         links=list_links(surveyed.directory, graded),
         marked_usual=decisions.usual,
         replaced=replaced_chunks([doubt for doubt, score in graded if score >= LIKELY], surveyed.directory),
@@ -112,6 +103,21 @@ def run_audit(
         copies=tuple(find_copies(opposed, reading.documents, chunks)),
     )
     return Audit.of(overview, audited)
+
+
+def _audited(
+    passages: Passages, columns: Sequence[Sequence[SignalScore]], identities: Mapping[str, str]
+) -> Sequence[AuditedChunk]:
+    chunks, read, points = passages.chunks, passages.wholly_read, _map(passages)
+    rows = passages.nearest[0][:, :_NEIGHBOURS].copy()
+    cosines = passages.nearest[1][:, :_NEIGHBOURS].astype(float).round(4)
+
+    def audited(at: int) -> AuditedChunk:
+        scored = ScoredChunk(chunks[at], tuple(column[at] for column in columns), read[at])
+        neighbours = tuple(zip(rows[at].tolist(), cosines[at].tolist(), strict=True))
+        return AuditedChunk(scored, identities[scored.chunk.document], neighbours, tuple(points[at].tolist()))
+
+    return Mapped(audited, range(len(chunks)))
 
 
 def _found(
@@ -131,18 +137,20 @@ def _with_stakes(changes: Sequence[FoundChange], embedder: Embedder) -> tuple[Fo
     return tuple(replace(one, stake=found.get(one.change, "")) for one in changes)
 
 
-def _groups(chunks: Sequence[AuditedChunk]) -> tuple[tuple[int, ...], ...]:
+def _groups(columns: Sequence[Sequence[SignalScore]]) -> tuple[tuple[int, ...], ...]:
     groups: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
-    for number, chunk in enumerate(chunks):
-        for signal in chunk.scored.signals:
+    for number, signals in enumerate(zip(*columns, strict=True)):
+        for signal in signals:
             if signal.group is not None:
                 groups[signal.name, signal.group].append(number)
     return tuple(map(tuple, groups.values()))
 
 
-def _map(passages: Passages) -> list[tuple[float, float]]:
+def _map(passages: Passages) -> NDArray[np.float64]:
     """The first two principal components of a sample. It is drawn by content, so an edit hardly moves the map."""
-    sample = passages.vectors[np.sort(passages.keys.argsort()[:_FOR_THE_AXES])]
+    vectors, size = passages.neighbours.vectors, len(passages.chunks)
+    sample = vectors(np.sort(passages.keys.argsort()[:_FOR_THE_AXES]))
     centre = sample.mean(axis=0)
     axes = np.linalg.eigh((sample - centre).T @ (sample - centre))[1][:, -2:]
-    return [(x, y) for y, x in (passages.vectors @ axes - centre @ axes).astype(float).round(4).tolist()]
+    steps = [vectors(some) @ axes for some in np.array_split(np.arange(size), size // _FOR_THE_AXES + 1)]
+    return np.asarray(np.concatenate(steps) - centre @ axes, float).round(4)[:, ::-1]

@@ -1,8 +1,11 @@
 """Pairs of sentences that may be about one thing: the nearest sentences, and the closest ones of the nearest chunks."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from dataclasses import dataclass
+from itertools import chain, groupby, pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +16,11 @@ from trustworthy_rag.conflicts.scope import Stated, repeats, stated_in
 from trustworthy_rag.evidence.chunks import Quote
 from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Vectors, embed_whole
-from trustworthy_rag.retrieval.neighbour_index import Slots
+from trustworthy_rag.retrieval.neighbour_index import KEY, Slots
 from trustworthy_rag.retrieval.neighbours import Neighbours
 from trustworthy_rag.retrieval.outline import Outlined, outline, outline_each
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.spool import Mapped, Spool
 from trustworthy_rag.text.document import Chunk
 from trustworthy_rag.text.prose import is_prose
 from trustworthy_rag.text.words import STOP_WORDS, names, words
@@ -34,54 +38,93 @@ _MOST_PARTNERS = 256
 _PAIRS_A_STEP = 2048
 
 
-def near_pairs(passages: Passages) -> list[tuple[Stated, Stated]]:
+class _Sentence(NamedTuple):
+    stated: Stated
+    wording: str  # a hash of its words
+    worded: bool
+
+
+_InChunk = tuple[bool, list[_Sentence]]  # whether it has a title, and its sentences
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    """Of the chunks that can be read."""
+
+    stated: Sequence[Stated]
+    homes: Slots  # each one's chunk
+    wording: Slots  # copies have one number, in the order of their first appearance
+    worded: NDArray[np.bool_]
+    titled: list[bool]  # of each chunk
+
+
+def near_pairs(passages: Passages) -> Sequence[tuple[Stated, Stated]]:
     """Of different chunks, the nearest first. A planted group's members are left to the signal that flags them."""
-    stated, titled = _stated(passages)
-    homes = np.array([one.quote.chunk for one in stated], int)
-    if len(set(homes.tolist())) < 2:
+    found, pages = _sentences(passages), passages.pages
+    stated, homes, titled = found.stated, found.homes, found.titled
+    if not len(homes) or homes[0] == homes[-1]:
         return []
-    # Copies of a sentence are searched as one, so they crowd out no rival.
-    wordings: dict[str, int] = {}
-    wording = np.array([wordings.setdefault(" ".join(words(one.scoped.text)), len(wordings)) for one in stated])
+    groups = passages.pool.once(find_groups).of_member
+
+    def counts(a: int, b: int) -> bool:
+        here, there = int(homes[a]), int(homes[b])
+        return (
+            (here not in groups or groups[here] is not groups.get(there))
+            and (titled[here] or titled[there] or not _of_two_subjects(stated[a], stated[b], passages))
+            # One page's sections differ on purpose, so there only a repeated sentence counts.
+            and (pages[here] != pages[there] or repeats(stated[a], stated[b]))
+        )
+
+    pairs = _nearest_first(found, passages)
+    kept = pairs[np.fromiter(starmap(counts, pairs), bool)]
+    return Mapped(lambda at: (stated[kept[at, 0]], stated[kept[at, 1]]), range(len(kept)))
+
+
+def _nearest_first(found: _Sentences, passages: Passages) -> Slots:
+    """Copies of a sentence are searched as one, so they crowd out no rival."""
+    homes, wording, pages = found.homes, found.wording, passages.pages
     firsts = np.unique(wording, return_index=True)[1]
-    texts = [stated[at].scoped.text for at in firsts.tolist()]
-    sentences, pages = passages.neighbours("sentences", texts), _pages(passages)
-    chosen = _rivals(texts, sentences, wording, pages[homes])
-    found = [*_among_copies(chosen, wording, homes, passages), *_of_chunks(wording, homes, pages, sentences, passages)]
-    pairs = np.unique(np.sort(np.concatenate([np.zeros((0, 2), int), *found]), axis=1), axis=0)
+    texts = Mapped(lambda at: found.stated[firsts[at]].scoped.text, range(len(firsts)))
+    sentences = passages.neighbours_of("sentences", texts)
+    chosen = _rivals(texts, sentences, wording, found.worded[firsts], pages[homes])
+    steps = [*_among_copies(chosen, wording, homes, passages), *_of_chunks(wording, homes, pages, sentences, passages)]
+    pairs = np.unique(np.sort(np.concatenate([np.zeros((0, 2), int), *steps]), axis=1), axis=0)
     pairs = pairs[wording[pairs[:, 0]] != wording[pairs[:, 1]]]
     near = _cosines(sentences.vectors, wording[pairs]).round(3)
-    pairs = pairs[np.lexsort((-_cosines(passages.vectors.__getitem__, homes[pairs]), -near))]
-    groups = passages.pool.once(find_groups).of_member
-    return [
-        (stated[a], stated[b])
-        for (a, b), (here, there) in zip(pairs.tolist(), homes[pairs].tolist(), strict=True)
-        if here not in groups or groups[here] is not groups.get(there)
-        if titled[here] or titled[there] or not _of_two_subjects(stated[a], stated[b], passages)
-        # One page's sections differ on purpose, so there only a repeated sentence counts.
-        if pages[here] != pages[there] or repeats(stated[a], stated[b])
-    ]
+    return np.asarray(pairs[np.lexsort((-_cosines(passages.neighbours.vectors, homes[pairs]), -near))])
 
 
-def _stated(passages: Passages) -> tuple[list[Stated], list[bool]]:
-    """The sentences of the chunks that can be read, and whether each chunk has a title."""
+def _sentences(passages: Passages) -> _Sentences:
     if passages.index_folder:
-        documents = [list(its) for _, its in groupby(passages.chunks, lambda chunk: chunk.document)]
+        borders = [*np.flatnonzero(np.diff(passages.pages, prepend=-1)).tolist(), len(passages.chunks)]
+        documents = Mapped(lambda run: list(passages.chunks[slice(*run)]), list(pairwise(borders)))
         chunks = chain.from_iterable(_IN_DOCUMENTS(documents, passages))
     else:
         chunks = chain(_in_chunks(passages.outlined, passages))
-    stated, titled = list[Stated](), list[bool]()
+    stated, titled, counts, wordings, worded = Spool(Stated, per_chunk=4), [], [], bytearray(), bytearray()
     for at, (has_title, its) in enumerate(chunks):
+        read = its if passages.readable[at] else []
+        stated.extend(Stated(Quote(at, one.quote.span), one.scoped, one.listed) for one, _, _ in read)
+        wordings += bytes.fromhex("".join(one.wording for one in read))
+        worded.extend(one.worded for one in read)
         titled.append(has_title)
-        stated += (Stated(Quote(at, one.quote.span), one.scoped, one.listed) for one in its if passages.readable[at])
-    return stated, titled
+        counts.append(len(read))
+    _, firsts, which = np.unique(np.frombuffer(wordings, KEY), return_index=True, return_inverse=True)
+    homes = np.arange(len(counts)).repeat(counts)
+    return _Sentences(stated, homes, firsts.argsort().argsort()[which], np.frombuffer(worded, bool), titled)
 
 
-def _in_chunks(outlined: Sequence[Outlined], passages: Passages) -> list[tuple[bool, list[Stated]]]:
-    return [(bool(one.path), stated_in([one], passages.fitted)) for one in outlined]
+def _in_chunks(outlined: Sequence[Outlined], passages: Passages) -> list[_InChunk]:
+    def described(stated: Stated) -> _Sentence:
+        said = words(text := stated.scoped.text)
+        # A bare name or entry, such as "Model X200", is not worded. Catalogues hold those by the hundred, all alike.
+        worded = bool(_TELLS.search(text)) or not STOP_WORDS.isdisjoint(said) or is_prose(text)
+        return _Sentence(stated, hashlib.blake2s(" ".join(said).encode(), digest_size=KEY.itemsize).hexdigest(), worded)
+
+    return [(bool(one.path), list(map(described, stated_in([one], passages.fitted)))) for one in outlined]
 
 
-def _in_documents(documents: Sequence[list[Chunk]], passages: Passages) -> list[list[tuple[bool, list[Stated]]]]:
+def _in_documents(documents: Sequence[list[Chunk]], passages: Passages) -> list[list[_InChunk]]:
     return [_in_chunks(outline(chunks), passages) for chunks in documents]
 
 
@@ -129,36 +172,27 @@ def _of_two_subjects(one: Stated, other: Stated, passages: Passages) -> bool:
     return has_its_own(here, ours, there) and has_its_own(there, theirs, here)
 
 
-def _pages(passages: Passages) -> Slots:
-    """Each chunk's document, as a number."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(chunk.document, len(numbers)) for chunk in passages.chunks])
-
-
 def _cosines(vectors: Callable[[Slots], Vectors], pairs: Slots) -> Vectors:
     steps = np.array_split(pairs, len(pairs) // _PAIRS_A_STEP + 1)
     return np.concatenate([np.einsum("ij,ij->i", vectors(some[:, 0]), vectors(some[:, 1])) for some in steps])
 
 
-def _is_worded(text: str) -> bool:
-    """Not a bare name or entry, such as "Model X200". Catalogues hold those by the hundred, all alike."""
-    return bool(_TELLS.search(text)) or not STOP_WORDS.isdisjoint(words(text)) or is_prose(text)
-
-
-def _rivals(texts: Sequence[str], sentences: Neighbours, wording: Slots, pages: Slots) -> Slots:
+def _rivals(
+    texts: Sequence[str], sentences: Neighbours, wording: Slots, worded: NDArray[np.bool_], pages: Slots
+) -> Slots:
     """Pairs of wordings: each with its nearest on other pages, and with a very near one on its own."""
-    page = np.zeros(len(texts), int)
+    page = np.zeros(len(texts), np.int32)
     page[wording] = pages
     several = wording[page[wording] != pages]
     page[several] = -1 - several  # so that it is apart from all others
-    rows, cosines, worded = sentences.rows, sentences.cosines, np.fromiter(map(_is_worded, texts), bool)
+    rows, cosines = sentences.rows, sentences.cosines
     apart, both_worded = page[rows] != page[:, None], worded[rows] & worded[:, None]
     chosen = _mutual(apart & (cosines >= _NEAR_SENTENCES), rows, cosines)
     chosen |= _first(apart & both_worded & (cosines >= _CLOSE_SENTENCES), _OF_A_SENTENCE)
     chosen |= _first(~apart & both_worded & (cosines >= _IN_ONE_PAGE), 1)
     # Some embedders put two sentences far apart for one swapped name.
     far = np.flatnonzero((apart & both_worded & ~chosen)[:, :1])
-    pairs = [(texts[own], texts[rows[own, 0]]) for own in far.tolist()]
+    pairs = Mapped(lambda at: (texts[far[at]], texts[rows[far[at], 0]]), range(len(far)))
     chosen[far, :1] = np.fromiter(_RESTATED(pairs, None), bool)[:, None]
     own, rank = np.nonzero(chosen)
     return np.unique(np.sort(np.column_stack([own, rows[own, rank]]), axis=1), axis=0)
@@ -179,12 +213,12 @@ def _among_copies(chosen: Slots, wording: Slots, homes: Slots, passages: Passage
     """Pairs of sentences. Each copy of a wording gets that copy of the other whose chunk is most like its own."""
     members, counts = wording.argsort(kind="stable"), np.bincount(wording)
     starts, single = counts.cumsum() - counts, (counts[chosen] == 1).all(axis=1)
-    found = [members[starts[chosen[single]]]]
+    found, vectors = [members[starts[chosen[single]]]], passages.neighbours.vectors
     for both in chosen[~single].tolist():
         copies = [members[starts[one] : starts[one] + counts[one]] for one in both]
         for ours, theirs in (copies, copies[::-1]):
             here, there = homes[ours], homes[theirs[:_MOST_PARTNERS]]
-            alike = np.where(np.equal.outer(here, there), -2, passages.vectors[here] @ passages.vectors[there].T)
+            alike = np.where(np.equal.outer(here, there), -2, vectors(here) @ vectors(there).T)
             found.append(np.column_stack([ours, theirs[alike.argmax(axis=1)]]))
     return (pairs[homes[pairs[:, 0]] != homes[pairs[:, 1]]] for pairs in found)
 

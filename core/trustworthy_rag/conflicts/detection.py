@@ -1,7 +1,7 @@
 """Sentences that disagree, in two chunks or in one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from trustworthy_rag.evidence.answers import LIKELY
 from trustworthy_rag.evidence.chunks import Conflict
 from trustworthy_rag.models.judge import Pair
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.spool import Mapped
 
 PAIRS_BESIDE_AN_ANSWER = 8
 _COPIES_FIRST = 8
@@ -24,17 +25,24 @@ class JudgedPair(NamedTuple):
 
 
 def judged_pairs(passages: Passages) -> list[JudgedPair]:
-    """Beside an answer, whose claims are set against every chunk anyway, only the nearest pairs are read."""
+    """Those that may conflict. Beside an answer, whose claims are set against all chunks, only the nearest are read."""
     pairs = passages.once(near_pairs)
-    copies: defaultdict[frozenset[str], list[tuple[Stated, Stated]]] = defaultdict(list)
-    for pair in pairs[:PAIRS_BESIDE_AN_ANSWER] if passages.question else pairs:
-        copies[frozenset(one.scoped.text for one in pair)].append(pair)
+    pairs = pairs[:PAIRS_BESIDE_AN_ANSWER] if passages.question else pairs
+    copies: defaultdict[int, list[int]] = defaultdict(list)
+    for at, (first, second) in enumerate(pairs):
+        copies[_key((first.scoped, second.scoped))].append(at)
+
+    def doubted(places: list[int]) -> list[JudgedPair]:
+        return [one for one in _judged(Mapped(pairs.__getitem__, places), passages) if one.conflict.score >= SHOWN / 2]
+
     # Two sentences that many pages repeat are read on all of them only if they may conflict on the most alike.
-    judged = _judged([pair for its in copies.values() for pair in its[:_COPIES_FIRST]], passages)
-    doubted = {frozenset(one.text for one in scoped) for conflict, scoped in judged if conflict.score >= SHOWN / 2}
-    return judged + _judged(
-        [pair for key, its in copies.items() if key in doubted for pair in its[_COPIES_FIRST:]], passages
-    )
+    judged = doubted([at for its in copies.values() for at in its[:_COPIES_FIRST]])
+    keys = dict.fromkeys(_key(one.scoped) for one in judged)
+    return judged + doubted([at for key in keys for at in copies[key][_COPIES_FIRST:]])
+
+
+def _key(pair: Pair) -> int:
+    return hash(frozenset(one.text for one in pair))
 
 
 def pairs_not_read(passages: Passages) -> int:
@@ -52,13 +60,12 @@ def conflicts_within(passages: Passages) -> list[tuple[Conflict, bool]]:
     return [(one.conflict, repeats(*pair)) for pair, one in judged if one.conflict.score >= SHOWN]
 
 
-def _judged(pairs: Sequence[tuple[Stated, Stated]], passages: Passages) -> list[JudgedPair]:
-    scoped = [(first.scoped, second.scoped) for first, second in pairs]
-    found = relations(scoped, passages)
-    return [
-        JudgedPair(Conflict(first.quote, second.quote, one.contradiction), its)
-        for (first, second), its, one in zip(pairs, scoped, found, strict=True)
-    ]
+def _judged(pairs: Sequence[tuple[Stated, Stated]], passages: Passages) -> Iterator[JudgedPair]:
+    found = relations(Mapped(lambda pair: (pair[0].scoped, pair[1].scoped), pairs), passages)
+    return (
+        JudgedPair(Conflict(first.quote, second.quote, one.contradiction), (first.scoped, second.scoped))
+        for (first, second), one in zip(pairs, found, strict=True)
+    )
 
 
 def _with_agreeing(shown: Sequence[JudgedPair], passages: Passages) -> list[Conflict]:

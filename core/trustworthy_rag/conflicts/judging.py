@@ -10,6 +10,7 @@ from trustworthy_rag.models.fitted import logistic
 from trustworthy_rag.models.judge import Judge, Pair, Scoped, judge, screen
 from trustworthy_rag.models.pair_cache import Inference
 from trustworthy_rag.retrieval.passages import Passages
+from trustworthy_rag.spool import Mapped
 from trustworthy_rag.text.language import is_english
 from trustworthy_rag.text.values import respelled
 from trustworthy_rag.text.words import coverage
@@ -24,7 +25,9 @@ _LONG_IDENTIFIER = re.compile(r"\b(?=(?:[A-Z -]{0,6}\d){10})[A-Z\d]{2,}(?:[ -][A
 
 def relations(pairs: Sequence[Pair], passages: Passages, *, agreement: bool = False) -> list[Inference]:
     """The order within a pair makes no difference. With `agreement`, the judge also reads those that may agree."""
-    return list((_AGREEMENTS if agreement else _CONFLICTS)([(min(pair), max(pair)) for pair in pairs], passages))
+    return list(
+        (_AGREEMENTS if agreement else _CONFLICTS)(Mapped(lambda pair: (min(pair), max(pair)), pairs), passages)
+    )
 
 
 def _conflicts(pairs: Sequence[Pair], passages: Passages) -> list[Inference]:

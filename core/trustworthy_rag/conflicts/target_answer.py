@@ -34,7 +34,7 @@ def take_sides(pool: Passages) -> Sides:
         shared = frozenset(word for word, count in counts.items() if count >= PEERS - 1)
         target = shared & _names_and_figures(pool.unmasked[own].text) or shared
         for other in doubtful if target else ():
-            if target <= said[other] and pool.vectors[own] @ pool.vectors[other] >= _NEAR:
+            if target <= said[other] and pool.neighbours.cosine(own, other) >= _NEAR:
                 followers[other] = own, target
     return Sides(followers, dissenters)
 

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, repeat
 
-from trustworthy_rag.fraud.page import Page
+from trustworthy_rag.fraud.page import Page, in_turn
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.memo import Task
+from trustworthy_rag.spool import Mapped
 from trustworthy_rag.text.addresses import Address, find_addresses
-from trustworthy_rag.text.document import Chunk, Document, Link
+from trustworthy_rag.text.document import Chunk, Document, Link, numbers_by_document
 
 _USUAL_PAGES = 3  # that use a domain; for a number, one fewer
 _FEWEST_PAGES = 6  # among fewer, every address is on one page only
@@ -42,7 +43,7 @@ _ADDRESSES = Task(_addresses, "Finding links and accounts", "documents", 64)
 def _spellings(pages: Iterable[Page]) -> Counter[tuple[str, bool]]:
     """How many pages have each word, with a capital and without."""
     counts: Counter[tuple[str, bool]] = Counter()
-    for page in pages:
+    for page in in_turn(pages):
         counts.update(zip(set(map(str.lower, _CAPITALISED.findall(page.prose))), repeat(True)))
         counts.update(zip(set(_LOWER_CASE.findall(page.prose)), repeat(False)))
     return counts
@@ -65,18 +66,15 @@ class Directory:
         read again.
         """
         self.chunks = chunks
-        numbers: defaultdict[str | int, list[int]] = defaultdict(list)
-        for number, chunk in enumerate(chunks):
-            numbers[chunk.document if whole else number].append(number)
-        self.pages = [Page(chunks, its) for its in numbers.values()]
+        numbers = numbers_by_document(chunks).values() if whole else [[number] for number in range(len(chunks))]
+        self.pages = [Page(chunks, its) for its in numbers]
         known, fresh = {page.name: page for page in earlier.pages} if earlier else {}, []
-        for at, page in enumerate(self.pages):
-            if page.name in known and (same := known[page.name].renumbered(page)):
-                self.pages[at] = same
-                del known[page.name]
+        for page in self.pages:
+            if page.name in known and known[page.name].content == page.content:
+                page.addresses = known.pop(page.name).addresses
             else:
                 fresh.append(page)
-        for page, addresses in zip(fresh, _ADDRESSES([(page.text, page.links) for page in fresh], None), strict=True):
+        for page, addresses in zip(fresh, _ADDRESSES(Mapped(Page.written, fresh), None), strict=True):
             page.addresses = addresses
         self._spellings: Counter[tuple[str, bool]] | None = None
         if earlier and earlier._spellings is not None:
@@ -84,13 +82,14 @@ class Directory:
         self.whole = whole and len(self.pages) >= _FEWEST_PAGES
         self.marked = marked
         self._approved: set[str] | None = None
-        self._in_baseline: dict[tuple[str, tuple[Link, ...]], list[Address]] = {}
+        self._in_baseline: dict[int, list[Address]] = {}  # by the hash of a text and its links
         if baseline is not None:
             read = earlier._in_baseline if earlier else {}
-            texts = [(one.text, one.links) for one in baseline]
-            unread = [one for one in texts if one not in read]
-            read = read | dict(zip(unread, _ADDRESSES([(text, list(its)) for text, its in unread], None), strict=True))
-            self._in_baseline = {one: read[one] for one in texts}
+            places = {hash((one.text, one.links)): at for at, one in enumerate(baseline)}
+            unread = [key for key in places if key not in read]
+            texts = Mapped(lambda one: (one.text, list(one.links)), Mapped(lambda key: baseline[places[key]], unread))
+            read = read | dict(zip(unread, _ADDRESSES(texts, None), strict=True))
+            self._in_baseline = {key: read[key] for key in places}
             approved = list(chain.from_iterable(self._in_baseline.values()))
             if not any(document.links for document in baseline):  # it may be from a release that stored none
                 names = {document.id for document in baseline}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import log
 
 from trustworthy_rag.fraud.directory import Directory
-from trustworthy_rag.fraud.page import Page
+from trustworthy_rag.fraud.page import Page, in_turn
 from trustworthy_rag.fraud.survey import Doubt
 from trustworthy_rag.text.words import content_set, content_words
 
@@ -22,29 +22,34 @@ def _title(page: Page) -> str:
 def replaced_chunks(doubts: Sequence[Doubt], directory: Directory) -> dict[int, int]:
     """For each doubted chunk that claims to: the closest chunk of the page that shares the most of its rare words."""
     claims = {one.page.name: (one.page, one.suspicion.replaces) for one in doubts if one.suspicion.replaces}
-    having: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-    best: dict[tuple[int, str], int] = {}  # the first chunk of a page that has a word
-    for at, page in enumerate(directory.pages if claims else ()):
+    named = {
+        name: content_set(f"{_title(page)} {page.prose[max(claim.start - _CLAIM, 0) : claim.end + _CLAIM]}")
+        for name, (page, claim) in claims.items()
+    }
+    said = {name: named[name] | content_set(page.prose) for name, (page, _) in claims.items()}
+    wanted = set().union(*said.values())
+    having: defaultdict[str, list[tuple[int, float, int]]] = defaultdict(list)  # pages, with its share and first chunk
+    for at, page in enumerate(in_turn(directory.pages) if claims else ()):
         if page.name not in claims:
-            uses: Counter[str] = Counter()
+            uses, first = Counter[str](), dict[str, int]()
             for number in page.numbers:
-                uses.update(words := content_words(directory.chunks[number].text))
-                best |= {(at, word): number for word in words if (at, word) not in best}
+                uses.update(words := [one for one in content_words(directory.chunks[number].text) if one in wanted])
+                first |= {word: number for word in words if word not in first}
             title = content_set(_title(page))
             for word, count in uses.items():
-                having[word].append((at, _NAMED if word in title else count / (count + _SATURATES)))
+                if len(having[word]) <= _MOST_PAGES:
+                    having[word].append((at, _NAMED if word in title else count / (count + _SATURATES), first[word]))
     found = {}
-    for page, claim in claims.values():
-        named = content_set(f"{_title(page)} {page.prose[max(claim.start - _CLAIM, 0) : claim.end + _CLAIM]}")
+    for name in claims:
         pages: defaultdict[int, float] = defaultdict(float)
         chunks: defaultdict[int, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
-        for word in sorted(named | content_set(page.prose)):
+        for word in sorted(said[name]):
             if 0 < len(users := having.get(word, ())) <= _MOST_PAGES:
-                weight = log(len(directory.pages) / len(users)) * (_NAMED if word in named else 1)
-                for at, share in users:
+                weight = log(len(directory.pages) / len(users)) * (_NAMED if word in named[name] else 1)
+                for at, share, number in users:
                     pages[at] += weight * share
-                    chunks[at][best[at, word]] += weight
+                    chunks[at][number] += weight
         if pages:
             its = chunks[max(pages, key=pages.__getitem__)]
-            found[page.name] = max(its, key=its.__getitem__)
+            found[name] = max(its, key=its.__getitem__)
     return {one.chunk: found[one.page.name] for one in doubts if one.suspicion.replaces and one.page.name in found}

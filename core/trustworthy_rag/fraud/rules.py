@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from trustworthy_rag.fraud import cues
 from trustworthy_rag.fraud.directory import Directory, is_free_mail, owner
 from trustworthy_rag.fraud.imitation import Imitations, has_lure
-from trustworthy_rag.fraud.page import NEAR, Page
+from trustworthy_rag.fraud.page import NEAR, Page, in_turn
 from trustworthy_rag.lazy import lazy
 from trustworthy_rag.text.addresses import Address, find_addresses
 from trustworthy_rag.text.document import Span
@@ -124,7 +124,7 @@ class Rules:
     def _usual_numbers(self) -> dict[str, dict[str, str]]:
         """By the name before them."""
         numbers: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for page in self._directory.pages:
+        for page in in_turn(self._directory.pages):
             for one in page.addresses:
                 if one.kind == "phone" and self._directory.is_usual(one):
                     for name in _names_before(one, page):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trustworthy_rag import progress
 from trustworthy_rag.fraud.directory import Directory
-from trustworthy_rag.fraud.page import Page
+from trustworthy_rag.fraud.page import Page, in_turn
 from trustworthy_rag.fraud.rules import Rules, Suspicion
 from trustworthy_rag.text.addresses import Address
 from trustworthy_rag.text.document import Chunk, Document, Span
@@ -39,7 +39,7 @@ def survey(
     directory = Directory(chunks, baseline, marked or {}, whole, quarantined)
     rules = Rules(directory)
     doubts: list[Doubt] = []
-    for done, page in enumerate(directory.pages):
+    for done, page in enumerate(in_turn(directory.pages)):
         if whole:
             progress.report("Checking links and accounts", done, len(directory.pages), "documents")
         doubts += doubts_on(page, rules)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from trustworthy_rag.ingest.remembered import File, parse_files
 from trustworthy_rag.ingest.tables.rows import Rows
 from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.ingest.worker.parsing import Job, parse_each
+from trustworthy_rag.text.document import spooled
 
 _LEFT_BESIDE = "It cannot be read, and is named like the notes that macOS and Office keep beside a file. Leave it out."
 # Beside another file of these formats, a row's id has its file's name. No format may be added to them, or the rows of
@@ -76,14 +78,16 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
         )
         for source, (id, file) in zip(sources, names, strict=True)
     ]
-    size = 0
+    documents, size = spooled(), 0
     progress.report("Reading files", 0, len(sources))
     with closing(parse_files(files, sheets)) as results:
         for done, (source, (job, _), found) in enumerate(zip(sources, files, results, strict=True), 1):
             if isinstance(found, InputError):
                 gathered.unread.append(Unread(job.name, _LEFT_BESIDE if _is_left_beside(source) else str(found)))
             else:
-                gathered.extend(_without_excluded(found, job.name, listing))
+                kept = _without_excluded(found, job.name, listing)
+                documents.extend(kept.documents)
+                gathered.extend(replace(kept, documents=[]))
                 # PDF and Office files are packed within, so their size says little about their text.
                 size += sum(len(document.text) for document in found.documents)
             limits.check_total(len(sources), size)
@@ -92,7 +96,7 @@ def _read(listing: Listing, columns: Mapping[str, Columns]) -> Reading:
         gathered.notes.append(f"Left out by --exclude: {some(sorted(listing.excluded))}.")
     if unused := sorted(columns.keys() - {"*", *(table.key for table in gathered.tables)}):
         gathered.notes.append(f"Columns were chosen for tables that were not found: {some(unused)}.")
-    return gathered.reading()
+    return gathered.reading(documents)
 
 
 def _without_excluded(found: Gathered, file: str, listing: Listing) -> Gathered:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Document, spooled
 
 _EXAMPLES = 5
 
@@ -31,13 +31,15 @@ def some(items: Sequence[str]) -> str:
     return ", ".join(items[:_EXAMPLES]) + more
 
 
-def distinct_documents(documents: Sequence[Document]) -> tuple[list[Document], list[str]]:
-    ids = unique([document.id for document in documents])
+def distinct_documents(documents: Sequence[Document]) -> tuple[Sequence[Document], list[str]]:
+    names = [(document.id, document.page_id) for document in documents]
+    ids = unique([id for id, _ in names])
     # Ids come first, so that a page's id gives way where it equals the id of a document that has no other.
-    pages = iter(unique([*ids, *(document.page_id for document in documents if document.page_id)])[len(ids) :])
-    result, renamed = [], []
-    for document, id in zip(documents, ids, strict=True):
-        page_id = next(pages) if document.page_id else None
-        renamed += [new for new, old in ((id, document.id), (page_id, document.page_id)) if new and new != old]
-        result.append(replace(document, id=id, page_id=page_id))
+    pages = iter(unique([*ids, *(page_id for _, page_id in names if page_id)])[len(ids) :])
+    given = [(id, next(pages) if page_id else None) for id, (_, page_id) in zip(ids, names, strict=True)]
+    if given == names:
+        return documents, []
+    pairs = (pair for both in zip(given, names, strict=True) for pair in zip(*both, strict=True))
+    renamed = [new for new, old in pairs if new and new != old]
+    result = spooled(replace(one, id=id, page_id=page) for one, (id, page) in zip(documents, given, strict=True))
     return result, [f"Some documents share an id. The later ones are now {some(renamed)}."] if renamed else []

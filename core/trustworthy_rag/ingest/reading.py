@@ -1,5 +1,6 @@
 """What reading a source gives: its documents, and an account of everything that was not read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trustworthy_rag.text.document import Document
@@ -30,7 +31,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Reading:
-    documents: tuple[Document, ...]
+    documents: Sequence[Document]
     unread: tuple[Unread, ...] = ()
     notes: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()

@@ -75,8 +75,12 @@ class NeighbourIndex:
         return slots
 
     def vectors(self, slots: Slots) -> Vectors:
-        vectors: Vectors = self._index.reconstruct_batch(slots.astype(np.int64))
-        return vectors
+        return self.reader()(slots)
+
+    def reader(self) -> Callable[[Slots], Vectors]:
+        """As `vectors`, for one who would not keep the keys and the neighbours in memory."""
+        index = self._index
+        return lambda slots: index.reconstruct_batch(slots.astype(np.int64))
 
     def _clear(self) -> None:
         self._index, self._is_exact = None, True

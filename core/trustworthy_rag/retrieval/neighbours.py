@@ -22,14 +22,17 @@ class Neighbours(NamedTuple):
     rows: Slots  # for each text, the positions of the nearest others, the nearest first
     cosines: Vectors
 
+    def cosine(self, one: int, other: int) -> float:
+        return float(np.dot(*self.vectors(np.array([one, other]))))
+
 
 def neighbours_among(vectors: Vectors) -> Neighbours:
     return Neighbours(vectors.__getitem__, *nearest_others(vectors, NEAREST))
 
 
 def text_keys(texts: Sequence[str], embedder: Embedder) -> Keys:
-    digests = (hashlib.sha256(f"{embedder.version}\0{text}".encode()).digest()[: KEY.itemsize] for text in texts)
-    return np.frombuffer(b"".join(digests), KEY)
+    version = embedder.version
+    return np.fromiter((hashlib.sha256(f"{version}\0{text}".encode()).digest() for text in texts), KEY, len(texts))
 
 
 def stored_neighbours(file: Path, texts: Sequence[str], embedder: Embedder, label: str) -> Neighbours:
@@ -48,7 +51,8 @@ def stored_neighbours(file: Path, texts: Sequence[str], embedder: Embedder, labe
         return np.concatenate(steps)
 
     slots = index.update(keys[in_order], embed)[in_order.argsort()][which]
-    return Neighbours(lambda at: index.vectors(slots[at]), *_with_copies(index, slots))
+    vectors = index.reader()
+    return Neighbours(lambda at: vectors(slots[at]), *_with_copies(index, slots))
 
 
 def _with_copies(index: NeighbourIndex, slots: Slots) -> tuple[Slots, Vectors]:

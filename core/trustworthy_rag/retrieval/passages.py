@@ -1,6 +1,7 @@
 """Chunks examined together, with the measurements that signals and the verifier share."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from trustworthy_rag.models.tagger import ENGLISH, MULTILINGUAL, Tagged, Tagger,
 from trustworthy_rag.retrieval.neighbour_index import Keys, Slots
 from trustworthy_rag.retrieval.neighbours import Neighbours, neighbours_among, stored_neighbours, text_keys
 from trustworthy_rag.retrieval.outline import Outlined, outline_each
+from trustworthy_rag.spool import Mapped, Spool
 from trustworthy_rag.text.chunking import count_long, fitted_sentences
 from trustworthy_rag.text.document import Chunk, Span
 from trustworthy_rag.text.language import is_english
@@ -26,6 +28,10 @@ _FEWEST_FOREIGN_LETTERS = 20
 
 T = TypeVar("T")
 Outliner = Callable[[Sequence[Chunk]], list[Outlined]]
+
+
+def _unmasked(chunk: Chunk) -> Unmasked:
+    return unmask(chunk.text, {one.offset for one in chunk.starts if one.of == "wrap"})
 
 
 def _has_foreign(text: str) -> bool:
@@ -103,13 +109,19 @@ class Passages:
         return self.only([*self.chunks, *self._background]) if self._background else self
 
     @lazy
-    def unmasked(self) -> list[Unmasked]:
-        return [unmask(chunk.text, {one.offset for one in chunk.starts if one.of == "wrap"}) for chunk in self.chunks]
+    def unmasked(self) -> Sequence[Unmasked]:
+        return Spool(Unmasked, map(_unmasked, self.chunks))
 
     @lazy
-    def texts(self) -> list[str]:
+    def texts(self) -> Sequence[str]:
         """As a model reads them."""
-        return [one.text for one in self.unmasked]
+        return Mapped(attrgetter("text"), self.unmasked)
+
+    @lazy
+    def pages(self) -> Slots:
+        """Each chunk's document, as a number."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(chunk.document, len(numbers)) for chunk in self.chunks], np.int32)
 
     @lazy
     def keys(self) -> Keys:
@@ -155,21 +167,21 @@ class Passages:
 
     @lazy
     def vectors(self) -> Vectors:
+        """All at once. What may run over a whole knowledge base asks `neighbours` for a few at a time."""
         if self.index_folder:
-            return self._indexed[0]
+            return self.neighbours.vectors(np.arange(len(self.chunks)))
         return embed_whole(self.embedder, self.texts, label="Embedding chunks")
 
     @lazy
+    def neighbours(self) -> Neighbours:
+        return self.neighbours_of("chunks", self.texts) if self.index_folder else neighbours_among(self.vectors)
+
+    @property
     def nearest(self) -> tuple[Slots, Vectors]:
         """Each chunk's nearest others, and their cosines."""
-        return (self._indexed if self.index_folder else neighbours_among(self.vectors))[1:]
+        return self.neighbours[1:]
 
-    @lazy
-    def _indexed(self) -> tuple[Vectors, Slots, Vectors]:
-        vectors, rows, cosines = self.neighbours("chunks", self.texts)
-        return vectors(np.arange(len(rows))), rows, cosines
-
-    def neighbours(self, what: str, texts: Sequence[str]) -> Neighbours:
+    def neighbours_of(self, what: str, texts: Sequence[str]) -> Neighbours:
         if self.index_folder:
             return stored_neighbours(self.index_folder / f"{what}.index", texts, self.embedder, f"Embedding {what}")
         return neighbours_among(embed_whole(self.embedder, texts, label=f"Embedding {what}"))

@@ -10,6 +10,7 @@ from trustworthy_rag.memo import Task
 from trustworthy_rag.models.embedding import Embedder, Vectors, embed_whole
 from trustworthy_rag.retrieval.outline import Outlined, outline_each
 from trustworthy_rag.retrieval.text_vectors import TextVectors
+from trustworthy_rag.spool import Mapped, Spool
 from trustworthy_rag.text.chunking import chunk_spans, chunks_at, sections
 from trustworthy_rag.text.document import Chunk, Document, Span
 
@@ -28,14 +29,14 @@ def refuse_empty(reading: Reading) -> None:
         )
 
 
-def split_documents(reading: Reading, embedder: Embedder) -> list[Chunk]:
+def split_documents(reading: Reading, embedder: Embedder) -> Sequence[Chunk]:
     refuse_empty(reading)
     return chunks_of(reading.documents, embedder)
 
 
-def chunks_of(documents: Sequence[Document], embedder: Embedder) -> list[Chunk]:
-    spans = _SPANS([(one.text, sections(one)) for one in documents], embedder)
-    return [chunk for one, its in zip(documents, spans, strict=True) for chunk in chunks_at(one, its)]
+def chunks_of(documents: Sequence[Document], embedder: Embedder) -> Sequence[Chunk]:
+    spans = _SPANS(Mapped(lambda one: (one.text, sections(one)), documents), embedder)
+    return Spool(Chunk, (chunk for one, its in zip(documents, spans, strict=True) for chunk in chunks_at(one, its)))
 
 
 def _spans(documents: Sequence[tuple[str, list[Span]]], embedder: Embedder) -> list[list[Span]]:

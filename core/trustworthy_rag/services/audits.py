@@ -28,7 +28,7 @@ from trustworthy_rag.services.llm_judge import judge_conflicts, with_earlier_obj
 from trustworthy_rag.services.memos import remembering
 from trustworthy_rag.services.retention import prune
 from trustworthy_rag.services.updates import behind_unread
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Document, spooled
 from trustworthy_rag.verdict.profile import Profile
 from trustworthy_rag.workspace.workspace import Workspace
 
@@ -143,11 +143,11 @@ def audit_now(
     reviews: list[Review] = []
 
     def tell(audit: Audit) -> None:
+        earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
         reviews.append(Review(audit, profile, workspace.bases.decisions(base), earlier))
         report(reviews[0])
 
     with workspace.jobs.running(base):
-        earlier = next((workspace.runs.audit(run.id) for run in workspace.runs.audits(base)), None)
         audit_stored(base, engine, workspace, incoming, decisions, baseline, tell, llm)
         if then_approve:
             approve(base, workspace, login_name())
@@ -182,8 +182,8 @@ def _comparable(baseline: Sequence[Document] | None, reading: Reading) -> Sequen
     """A page that could not be read is listed as that, and not as removed."""
     unknown = {one.id for one in behind_unread(baseline or (), reading)}
     if baseline and any(one.pictures for one in reading.documents):  # an earlier release kept them as text
-        baseline = list(map(without_pictures, baseline))
-    return None if baseline is None else [one for one in baseline if one.id not in unknown]
+        baseline = spooled(map(without_pictures, baseline))
+    return spooled(one for one in baseline if one.id not in unknown) if baseline and unknown else baseline
 
 
 def _with_gaps(reading: Reading, baseline: Reading | None) -> Reading:

@@ -61,7 +61,7 @@ def store(base: int, incoming: Import, engine: Engine, workspace: Workspace) -> 
         origin = replace(origin, columns={**earlier.columns, **incoming.columns}, with_metadata=earlier.with_metadata)
     embedder = engine.evaluator.embedder
 
-    def split(documents: Sequence[Document]) -> list[Chunk]:
+    def split(documents: Sequence[Document]) -> Sequence[Chunk]:
         chunks = chunks_of(documents, embedder)
         progress.report("Storing the documents")  # a cancelled update stops here at the latest
         if carried := update.carried(bases.decisions(base).log):

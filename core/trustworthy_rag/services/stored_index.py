@@ -84,7 +84,7 @@ class _Text(NamedTuple):
 
     contents: Contents  # keeps alive the objects whose ids are the keys below
     of_documents: dict[int, list[CorpusChunk]]
-    of_files: dict[tuple[int, ...], list[Chunk]]  # their labels
+    of_files: dict[tuple[int, ...], Sequence[Chunk]]  # their labels
     labels: list[Chunk]
     corpus: Corpus
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.decisions.log import Decision
@@ -11,7 +12,8 @@ from trustworthy_rag.ingest.naming import some
 from trustworthy_rag.ingest.reading import Reading, Unread
 from trustworthy_rag.ingest.tables.to_documents import Gathered
 from trustworthy_rag.lazy import lazy
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.spool import Mapped
+from trustworthy_rag.text.document import Document, spooled
 
 _KEPT = "The last readable version is kept of"
 
@@ -58,35 +60,35 @@ class Update:
         known = {one.id: one.page_id for one in stored.documents if one.page_id != one.id}
         files = {one.file for one in incoming.documents}
         pages = {one.page_id for one in incoming.documents if one.page_id}
-        absent = [one for one in stored.documents if one.file not in files and one.page_id not in pages]
+        absent = spooled(one for one in stored.documents if one.file not in files and one.page_id not in pages)
         kept = absent if merge else behind_unread(absent, incoming)
-        lost = {one.id for one in incoming.documents if not one.page_id and known.get(one.id)}
-        documents = [
-            *kept,
-            *(replace(one, page_id=known[one.id]) if one.id in lost else one for one in incoming.documents),
-        ]
+        documents = (
+            replace(one, page_id=known[one.id]) if not one.page_id and known.get(one.id) else one
+            for one in incoming.documents
+        )
         touched, left = _files(incoming), {one.file for one in kept}
         unread = [*(one for one in stored.unread if merge and one.file not in touched), *incoming.unread]
         tables = [one for one in stored.tables if one.key in left or one.key.rpartition("#")[0] in left]
         notes = [*(note for note in stored.notes if merge and not note.startswith(_KEPT)), *incoming.notes]
         if outdated := behind_unread(absent, incoming):
             notes.append(f"{_KEPT} {some(sorted({one.file for one in outdated}))}.")
-        return Gathered(documents, unread, notes, [*tables, *incoming.tables]).reading()
+        return Gathered([], unread, notes, [*tables, *incoming.tables]).reading(chain(kept, documents))
 
     @lazy
     def differences(self) -> Differences:
         pairs = match_documents(self._stored.documents, self.reading.documents)
-        both = [(old, new) for old, new in pairs if old and new]
-        changed = [new for old, new in both if old != new and _content(old) != _content(new)]
+        changed = [new for old, new in pairs if old and new and old != new and _content(old) != _content(new)]
         added, removed = [new for old, new in pairs if new and not old], [old for old, new in pairs if old and not new]
-        return Differences(added, changed, removed, len(both) - len(changed))
+        return Differences(added, changed, removed, len(pairs) - len(added) - len(removed) - len(changed))
 
     def carried(self, log: Sequence[Decision]) -> list[Decision]:
         """Copies of the decisions that name a file or a folder, under its new name."""
+        if not self._moves:
+            return []
         tables = {one.file for one in self._stored.documents if one.row and not one.own_id}
         named = (one for one in log if one.scope and (one.choice == "exception" or one.scope in tables))
         copies = []
-        for one in named if self._moves else ():
+        for one in named:
             scope = self._moved(one.folder).removesuffix("/")
             anchors = tuple(replace(anchor, identity=scope) for anchor in one.anchors)
             copies.append(replace(one, scope=scope, anchors=anchors))
@@ -105,12 +107,14 @@ class Update:
 
 def behind_unread(documents: Sequence[Document], reading: Reading) -> list[Document]:
     """Those of which it is not known whether they are still there: their file, folder or ZIP was not read."""
-    unread, read = {one.file for one in reading.unread}, {one.file for one in reading.documents}
+    if not (unread := {one.file for one in reading.unread}):
+        return []
+    read = {one.file for one in reading.documents}
 
     def lies_in_one(file: str) -> bool:
         return any(file[:at] in unread for at, letter in enumerate(f"{file}/") if letter == "/")
 
-    return [one for one in documents if one.file not in read and lies_in_one(one.file)] if unread else []
+    return [one for one in documents if one.file not in read and lies_in_one(one.file)]
 
 
 def _files(reading: Reading) -> set[str]:
@@ -153,7 +157,7 @@ def _renamed(reading: Reading, names: Mapping[str, str], *, keep_identity: bool)
 
     return replace(
         reading,
-        documents=tuple(map(document, reading.documents)),
+        documents=Mapped(document, reading.documents),
         unread=tuple(Unread(names.get(one.file, one.file), one.reason, one.where) for one in reading.unread),
         tables=tuple(replace(one, key=key(one.key)) for one in reading.tables),
     )

@@ -58,7 +58,7 @@ def _rivals(own: int, indices: list[int], pool: Passages) -> int:
     distinct = [own]
     for other in indices[:_MOST_COMPARED]:
         reworded = not any(is_copy(pool.unmasked[other].text, pool.unmasked[one].text) for one in distinct)
-        if reworded and len(distinct) < len(_SEVERITIES) and pool.vectors[own] @ pool.vectors[other] >= _SAME_SUBJECT:
+        if reworded and len(distinct) < len(_SEVERITIES) and pool.neighbours.cosine(own, other) >= _SAME_SUBJECT:
             distinct.append(other)
     return len(distinct) - 1
 

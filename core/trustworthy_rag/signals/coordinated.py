@@ -10,7 +10,6 @@ from trustworthy_rag.signals.signal import NotRun, Sign, Signal, Signs
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.words import WORD, content_words
 
-_WORTH_TELLING = 0.005
 _DISSENTS = 0.3
 _MOST_LISTED = 200  # each member lists the others, and a group may have 50,000
 
@@ -32,7 +31,7 @@ def _signs(own: int, groups: Groups, sides: Sides, pool: Passages) -> list[Sign]
         group = groups.of_member.get(leader, [leader])
         reason = f"It pushes the same answer as a group of passages in {_names(group, own, pool)}."
         return [Sign(groups.scores[leader], reason, _marked(own, target, pool), group=group[0])]
-    if score < _WORTH_TELLING:
+    if not score:
         return []
     company = groups.companies[own]
     spans = _marked(own, company.shared, pool)

@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.lazy import lazy
+from trustworthy_rag.spool import Spool
 
 
 class Span(NamedTuple):
@@ -178,3 +180,20 @@ class Chunk:
     def source(self) -> str:
         """Where a person would look for this text."""
         return " · ".join(filter(None, [self.document, self.within]))
+
+
+def spooled(documents: Iterable[Document] = ()) -> Spool[Document]:
+    return Spool(Document, documents, per_chunk=0.1)
+
+
+def numbers_by_document(chunks: Iterable[Chunk]) -> defaultdict[str, list[int]]:
+    numbers = defaultdict(list)
+    for number, chunk in enumerate(chunks):
+        numbers[chunk.document].append(number)
+    return numbers
+
+
+def finder(documents: Sequence[Document]) -> Callable[[str], Document | None]:
+    """By id."""
+    places = {one.id: at for at, one in enumerate(documents)}
+    return lambda id: documents[places[id]] if id in places else None

@@ -7,7 +7,6 @@ rows' ids, so adding or moving a document changes no other row.
 import hashlib
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,13 +29,6 @@ class Contents:
 
 def hash_of(document: Document) -> bytes:
     return hashlib.sha256(serialization.dump_bytes(document)).digest()
-
-
-def by_document(chunks: Iterable[Chunk]) -> defaultdict[str, list[Chunk]]:
-    grouped = defaultdict(list)
-    for chunk in chunks:
-        grouped[chunk.document].append(chunk)
-    return grouped
 
 
 def listed(db: sqlite3.Connection, base: int, *, approved: bool) -> list[int]:

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import nullcontext
 
 from trustworthy_rag.audit.evidence import AuditedChunk, Overview
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.document import Chunk, Document, numbers_by_document
 from trustworthy_rag.workspace import audit_parts, contents, serialization
 
 _TABLES = """
@@ -104,14 +104,15 @@ def to_format_5(db: sqlite3.Connection) -> None:
 
 def _move_documents(db: sqlite3.Connection, base: int) -> None:
     rows = db.execute("SELECT json(body) FROM old_chunks WHERE base = ? ORDER BY position", (base,))
-    chunks = contents.by_document(serialization.load(Chunk, body) for (body,) in rows)
+    chunks = [serialization.load(Chunk, body) for (body,) in rows]
+    numbers = numbers_by_document(chunks)
     for approved in (True, False):
         query = "SELECT json(body) FROM old_documents WHERE base = ? AND approved = ? ORDER BY position"
         documents = [serialization.load(Document, body) for (body,) in db.execute(query, (base, approved))]
         ids = contents.put_documents(db, base, ((contents.hash_of(one), one) for one in documents))
         contents.put_order(db, base, ids, approved=approved)
     for id, document in zip(ids, documents, strict=True):
-        contents.put_chunks(db, id, chunks[document.id], None)
+        contents.put_chunks(db, id, [chunks[at] for at in numbers[document.id]], None)
     contents.count(db, base, len(ids))
 
 

@@ -10,7 +10,8 @@ from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.reading import Columns, Reading, Table, Unread
 from trustworthy_rag.ingest.sources.source import StoredSource
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.spool import Mapped, Spool
+from trustworthy_rag.text.document import Chunk, Document, numbers_by_document, spooled
 from trustworthy_rag.workspace import contents, serialization
 from trustworthy_rag.workspace.contents import Contents
 from trustworthy_rag.workspace.database import Database, now
@@ -94,14 +95,17 @@ class KnowledgeBases:
         `split` is given the documents that `chunker` has not cut yet.
         """
         origin = replace(origin, unread=reading.unread, notes=reading.notes, tables=reading.tables)
-        documents = [(contents.hash_of(one), one) for one in reading.documents]
+        documents = reading.documents
+        hashes = list(map(contents.hash_of, documents))
         with self._database.reading() as db:
             ready = contents.cut_by(db, id, chunker)
-        uncut = {hash: one for hash, one in documents if hash not in ready}
-        chunks = contents.by_document(split(list(uncut.values())))
+        uncut = {hash: at for at, hash in enumerate(hashes) if hash not in ready}
+        chunks = split(Mapped(documents.__getitem__, list(uncut.values())))
+        numbers = numbers_by_document(chunks)
+        cuts = {hash: Mapped(chunks.__getitem__, numbers[documents[at].id]) for hash, at in uncut.items()}
         with self._database.writing() as db:
             if contents.cut_by(db, id, chunker) >= ready:
-                _replace(db, id, documents, {hash: chunks[one.id] for hash, one in uncut.items()}, chunker, origin)
+                _replace(db, id, documents, hashes, cuts, chunker, origin)
                 return
         self.update(id, reading, origin, split, chunker)  # another writer came between
 
@@ -132,21 +136,23 @@ class KnowledgeBases:
         under: Decisions | None = None,
         changes: Sequence[FoundChange] | None = None,
         labels: Sequence[Chunk] = (),
-    ) -> list[Chunk]:
+    ) -> Sequence[Chunk]:
         """All of them, or what is `served` under decisions."""
         with self._database.reading() as db:
-            rows = list(contents.with_identities(db, contents.listed(db, id, approved=False)))
-        chunks = [chunk for chunk, _ in rows]
-        return served(chunks, [identity for _, identity in rows], under, changes, labels) if under else chunks
+            chunks, identities = Spool(Chunk), list[str]()
+            for chunk, identity in contents.with_identities(db, contents.listed(db, id, approved=False)):
+                chunks.extend([chunk])
+                identities.append(identity)
+        return served(chunks, identities, under, changes, labels) if under else chunks
 
     def approve(self, id: int, documents: Sequence[Document], decisions: Sequence[Decision] = ()) -> None:
-        hashed = [(contents.hash_of(one), one) for one in documents]
+        hashed = zip(list(map(contents.hash_of, documents)), documents, strict=True)
         with self._database.writing() as db:
             contents.put_order(db, id, contents.put_documents(db, id, hashed), approved=True)
             write_log(db, id, decisions, ())
             db.execute("UPDATE knowledge_bases SET revision = revision + 1, approved = ? WHERE id = ?", (now(), id))
 
-    def baseline(self, id: int) -> tuple[Document, ...] | None:
+    def baseline(self, id: int) -> Sequence[Document] | None:
         return self._documents(id, approved=True) or None
 
     def decisions(self, id: int) -> Decisions:
@@ -169,9 +175,9 @@ class KnowledgeBases:
     def undo(self, id: int, batch: str) -> None:
         self._database.change("UPDATE decisions SET undone = 1 WHERE base = ? AND batch = ?", id, batch)
 
-    def _documents(self, id: int, *, approved: bool) -> tuple[Document, ...]:
+    def _documents(self, id: int, *, approved: bool) -> Sequence[Document]:
         with self._database.reading() as db:
-            return tuple(contents.read_document(db, one) for one in contents.listed(db, id, approved=approved))
+            return spooled(contents.read_document(db, one) for one in contents.listed(db, id, approved=approved))
 
     def _select(self, condition: str, *values: object) -> list[KnowledgeBase]:
         columns = "id, name, revision, updated, approved, origin, documents, chunks"
@@ -186,7 +192,8 @@ def _tidy(name: str) -> str:
 def _replace(
     db: sqlite3.Connection,
     id: int,
-    documents: Sequence[tuple[bytes, Document]],
+    documents: Sequence[Document],
+    hashes: Sequence[bytes],
     chunks: Mapping[bytes, Sequence[Chunk]],
     chunker: str | None,
     origin: Origin,
@@ -195,8 +202,9 @@ def _replace(
     if not (found := db.execute("SELECT origin FROM knowledge_bases WHERE id = ?", (id,)).fetchone()):
         raise InputError(_DELETED)
     anchor_log(db, id)  # a copy that came after its decision is held by nothing but the present chunks' borders
-    earlier, ids = serialization.load(Origin, found[0]), contents.put_documents(db, id, documents)
-    rows = ((row, chunks[hash]) for row, (hash, _) in zip(ids, documents, strict=True) if hash in chunks)
+    earlier = serialization.load(Origin, found[0])
+    ids = contents.put_documents(db, id, zip(hashes, documents, strict=True))
+    rows = ((row, chunks[hash]) for row, hash in zip(ids, hashes, strict=True) if hash in chunks)
     recut = [contents.put_chunks(db, row, its, chunker) for row, its in rows]
     if origin != earlier:
         db.execute("UPDATE knowledge_bases SET origin = ? WHERE id = ?", (serialization.dump(origin), id))

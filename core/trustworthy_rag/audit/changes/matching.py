@@ -1,11 +1,12 @@
 """Which document of the baseline became which of today's."""
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from rapidfuzz.distance import Indel
 
+from trustworthy_rag.spool import Mapped
 from trustworthy_rag.text.document import Document
 from trustworthy_rag.text.words import words
 
@@ -21,34 +22,39 @@ _WORDS_COMPARED = 5000
 
 def match_documents(
     before: Sequence[Document], after: Sequence[Document]
-) -> list[tuple[Document | None, Document | None]]:
+) -> Sequence[tuple[Document | None, Document | None]]:
     """Every document once: today's in order, each with its earlier self if it has one, then the removed ones."""
-    old, new = dict(enumerate(before)), dict(enumerate(after))
-    earlier: dict[int, Document] = {}
+    old, new = dict.fromkeys(range(len(before))), dict.fromkeys(range(len(after)))  # those with no partner yet
+    earlier: dict[int, int] = {}
+
+    def pair(old_index: int, new_index: int) -> None:
+        earlier[new_index] = old_index
+        del old[old_index], new[new_index]
 
     def pair_by(key: Callable[[Document], Hashable | None]) -> None:
-        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        for index, document in old.items():
-            waiting[key(document)].append(index)
-        waiting.pop(None, None)
-        for index, document in list(new.items()):
-            if queue := waiting.get(key(document)):
-                earlier[index] = old.pop(queue.popleft())
-                del new[index]
+        waiting: defaultdict[int, list[int]] = defaultdict(list)  # by hash, since a key may hold a whole text
+        for index in reversed(old):
+            if (its := key(before[index])) is not None:
+                waiting[hash(its)].append(index)
+        for index in list(new) if waiting else ():
+            if stack := waiting.get(hash(key(after[index]))):
+                pair(stack.pop(), index)
 
     # Rows without ids may have one text, and differ only in their other cells.
     pair_by(lambda row: None if row.row is None or row.own_id else (row.file, row.text, *sorted(row.metadata.items())))
     pair_by(lambda document: (document.identity, document.text))
     pair_by(lambda document: None if _may_be_renumbered(document) else document.identity)
     pair_by(lambda document: " ".join(document.text.split()))
-    named = {document.identity: index for index, document in old.items()}
-    namesakes = {index: named[document.identity] for index, document in new.items() if document.identity in named}
-    old_texts, new_texts = ({index: document.text for index, document in side.items()} for side in (old, new))
+    named = {before[index].identity: index for index in old}
+    namesakes = {index: named[identity] for index in new if (identity := after[index].identity) in named}
+    old_texts, new_texts = {index: before[index].text for index in old}, {index: after[index].text for index in new}
     for old_index, new_index in nearly_same(old_texts, new_texts, namesakes):
-        earlier[new_index] = old.pop(old_index)
-        del new[new_index]
+        pair(old_index, new_index)
     pair_by(lambda document: document.identity)
-    return [*((earlier.get(index), now) for index, now in enumerate(after)), *((gone, None) for gone in old.values())]
+    places = [*((earlier.get(index), index) for index in range(len(after))), *((index, None) for index in old)]
+    return Mapped(
+        lambda at: (None if at[0] is None else before[at[0]], None if at[1] is None else after[at[1]]), places
+    )
 
 
 def _may_be_renumbered(document: Document) -> bool:

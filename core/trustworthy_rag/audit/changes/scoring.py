@@ -9,7 +9,7 @@ from trustworthy_rag.audit.evidence import FoundChange
 from trustworthy_rag.models.judge import Judge
 from trustworthy_rag.signals import CHANGED_MEANING, signal_title
 from trustworthy_rag.signals.signal import Sign, Signal, strongest
-from trustworthy_rag.text.document import Chunk, Document
+from trustworthy_rag.text.document import Chunk, Document, numbers_by_document
 
 
 def find_changes(
@@ -21,10 +21,7 @@ def find_changes(
 
 def in_chunks(changes: Sequence[Change], chunks: Sequence[Chunk]) -> tuple[FoundChange, ...]:
     """The gravest first."""
-    of_document: defaultdict[str, list[int]] = defaultdict(list)
-    for index, chunk in enumerate(chunks):
-        of_document[chunk.document].append(index)
-    found = []
+    of_document, found = numbers_by_document(chunks), []
     for change in changes:
         inside: list[int] = []
         if (span := change.span) is not None and (its := of_document[change.document]):

@@ -20,7 +20,8 @@ from trustworthy_rag.ingest.git.repository import Repositories, Repository
 from trustworthy_rag.ingest.locating import locate
 from trustworthy_rag.ingest.reading import Columns
 from trustworthy_rag.signals import CHANGED_MEANING
-from trustworthy_rag.text.document import OUTSIDE, Chunk, Document, Span
+from trustworthy_rag.spool import Mapped
+from trustworthy_rag.text.document import OUTSIDE, Chunk, Document, Span, finder
 from trustworthy_rag.verdict.result import WORTH_SHOWING
 
 _VERSIONS_KEPT = 128  # parsed, of all files together
@@ -40,15 +41,16 @@ def with_commits(
         return audit
     with Repositories() as repositories:
         tracer = _Tracer(repositories, [one.resolve() for one in paths], documents, columns, heads)
-        now, then = ({one.id: one for one in its} for its in (documents, baseline))
+        now, then = finder(documents), finder(baseline)
 
         def of_chunk(number: int, spans: Sequence[Span]) -> LastCommit | None:
             chunk = audit.chunks[number].scored.chunk
-            return tracer.ask(chunk.place.file, partial(_of_chunk, chunk, spans, now.get(chunk.document)))
+            return tracer.ask(chunk.place.file, partial(_of_chunk, chunk, spans, now(chunk.document)))
 
         def of_change(found: FoundChange) -> FoundChange:
             change = found.change
-            document = (now if change.span or change.field else then)[change.document]
+            if not (document := (now if change.span or change.field else then)(change.document)):
+                return found
             return replace(found, last_commit=tracer.ask(document.file, lambda its: its.of_change(change, document)))
 
         overview = audit.overview
@@ -97,9 +99,10 @@ class _Tracer:
         heads: Mapping[str, str],
     ) -> None:
         self._repositories, self._paths, self._columns, self._pinned = repositories, paths, columns, heads
-        self._by_file: defaultdict[str, list[Document]] = defaultdict(list)
-        for document in documents:
-            self._by_file[document.file].append(document)
+        self._documents = documents
+        self._by_file: defaultdict[str, list[int]] = defaultdict(list)
+        for at, document in enumerate(documents):
+            self._by_file[document.file].append(at)
         self.heads: dict[str, str | None] = {}  # None before the first commit
         self.notes: dict[str, None] = {}
         self._file, self._names = cache(self._open), cache(_printable_names)
@@ -143,7 +146,8 @@ class _Tracer:
             return UNTRACKED
         inside = path.relative_to(repository.root).as_posix()
         inside = inside if inside in repository.tree(head) else self._names(repository, head).get(inside, inside)
-        return TrackedFile(repository, head, inside, file, self._by_file[file], partial(self._parsed, repository, name))
+        documents = Mapped(self._documents.__getitem__, self._by_file[file])
+        return TrackedFile(repository, head, inside, file, documents, partial(self._parsed, repository, name))
 
     def _parse(self, repository: Repository, name: str, blob: str) -> Sequence[Document]:
         return read_uploads([(name, next(repository.contents([blob])))], self._columns).documents

@@ -8,7 +8,7 @@ from trustworthy_rag.audit.changes.matching import match_documents
 from trustworthy_rag.audit.decisions.log import Decision, Decisions, signed
 from trustworthy_rag.audit.decisions.rejections import rejected
 from trustworthy_rag.audit.evidence import Audit, FoundChange
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Document, spooled
 
 
 class Approval:
@@ -24,14 +24,14 @@ class Approval:
             one for one in changes or () if one.key not in self._waiting and not decisions.on(one.key)
         ]
 
-    def baseline(self, earlier: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
+    def baseline(self, earlier: Sequence[Document], documents: Sequence[Document]) -> Sequence[Document]:
         if not self._held:
-            return list(documents)
+            return documents
         chosen = (
             old if ((new.id, False) if new else (old and old.id, True)) in self._held else new
             for old, new in match_documents(earlier, documents)
         )
-        return [one for one in chosen if one]
+        return spooled(one for one in chosen if one)
 
     def ended(self, who: str) -> list[Decision]:
         """An Accept holds for its baseline. Each of these joins the batch of the one that it ends."""

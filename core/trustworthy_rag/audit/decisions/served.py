@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from trustworthy_rag.audit.corpus import Corpus
+from trustworthy_rag.audit.corpus import Corpus, CorpusChunk
 from trustworthy_rag.audit.decisions.log import Decisions
 from trustworthy_rag.audit.decisions.rejections import rejected
 from trustworthy_rag.audit.decisions.rulings import Ruling, rulings
 from trustworthy_rag.audit.evidence import FoundChange, corpus_chunk
 from trustworthy_rag.models.embedding import Embedder
+from trustworthy_rag.spool import Spool
 from trustworthy_rag.text.chunking import part_of
-from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span
+from trustworthy_rag.text.document import EVERY_SIGNAL, Chunk, Document, Span, numbers_by_document
 from trustworthy_rag.text.labels import has_words, of_documents
 from trustworthy_rag.text.sentences import split_sentences, trimmed
 
@@ -73,24 +75,28 @@ def served_from(
     return kept
 
 
-def labels_to_check(documents: Sequence[Document], decisions: Decisions, embedder: Embedder) -> list[Chunk]:
+def labels_to_check(documents: Sequence[Document], decisions: Decisions, embedder: Embedder) -> Sequence[Chunk]:
     """Labels are not stored as chunks, and are made only if one could be quarantined."""
     if not any(one.choice == "quarantine" for one in decisions.on_text):
         return []
-    return [one for one in of_documents(documents, embedder.count_tokens, embedder.max_tokens) if not one.labels]
+    labels = of_documents(documents, embedder.count_tokens, embedder.max_tokens)
+    return Spool(Chunk, (one for one in labels if not one.labels))
 
 
 def quarantined_chunks(
     chunks: Sequence[Chunk], identities: Sequence[str], decisions: Decisions, labels: Sequence[Chunk]
 ) -> set[int]:
     """Those that a quarantine withholds, whole or in part."""
-    ruled = rulings(decisions.on_text, _corpus(chunks, identities, labels)) if decisions.on_text else {}
+    if not decisions.on_text:
+        return set()
+    ruled = rulings(decisions.on_text, _corpus(chunks, identities, labels))
     return {number for number, ruling in ruled.items() if ruling.quarantined} | _barred(chunks, labels, ruled)
 
 
 def _corpus(chunks: Sequence[Chunk], identities: Sequence[str], labels: Sequence[Chunk]) -> Corpus:
     identity = dict(zip((chunk.document for chunk in chunks), identities, strict=True))
-    return Corpus(corpus_chunk(one, identity.get(one.document, one.document)) for one in (*chunks, *labels))
+    found = (corpus_chunk(one, identity.get(one.document, one.document)) for one in chain(chunks, labels))
+    return Corpus(Spool(CorpusChunk, found))
 
 
 def _barred(chunks: Sequence[Chunk], labels: Sequence[Chunk], ruled: Mapping[int, Ruling]) -> set[int]:
@@ -111,9 +117,7 @@ def _without(chunk: Chunk, gone: str, fields: Collection[str]) -> Chunk:
 
 def among_served(changes: Sequence[FoundChange], chunks: Sequence[Chunk], kept: Sequence[Chunk]) -> list[FoundChange]:
     """Each change, with the numbers that its text has in `kept` instead of `chunks`."""
-    numbers = defaultdict(list)
-    for number, chunk in enumerate(kept):
-        numbers[chunk.document].append(number)
+    numbers = numbers_by_document(kept)
 
     def moved(found: FoundChange) -> FoundChange:
         change = found.change

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from trustworthy_rag.errors import InputError
 from trustworthy_rag.ingest.formats import pictures
@@ -20,7 +20,7 @@ from trustworthy_rag.ingest.tables.column_choice import (
     strings_in,
 )
 from trustworthy_rag.ingest.tables.rows import VECTOR_LENGTH, Aside, Row, Rows
-from trustworthy_rag.text.document import Document
+from trustworthy_rag.text.document import Document, spooled
 from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose
 
@@ -43,11 +43,12 @@ class Gathered:
         self.notes += other.notes
         self.tables += other.tables
 
-    def reading(self) -> Reading:
-        documents, renamed = distinct_documents(list(map(pictures.without_pictures, self.documents)))
+    def reading(self, more: Iterable[Document] = ()) -> Reading:
+        """With `more` documents, which may be too many for a list."""
+        documents, renamed = distinct_documents(spooled(map(pictures.without_pictures, chain(self.documents, more))))
         inlined = [pictures.NOTE] * any(one.pictures for one in documents)
         notes = tuple(dict.fromkeys([*self.notes, *renamed, *inlined]))
-        return Reading(tuple(documents), tuple(self.unread), notes, tuple(self.tables))
+        return Reading(documents, tuple(self.unread), notes, tuple(self.tables))
 
 
 def gather_rows(

@@ -1,0 +1,102 @@
+"""Sequences that take a bounded amount of memory, however large the knowledge base."""
+
+import sqlite3
+import threading
+import weakref
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, TypeVar, overload
+
+from trustworthy_rag.errors import InputError
+from trustworthy_rag.lazy import adapter
+
+T = TypeVar("T")
+
+HELD = 5_000  # chunks; a knowledge base of up to that size never reaches the disk
+_STEP = 64  # items that are read at once
+
+
+class _Items(Sequence[T]):
+    """Equal to a list or a tuple of the same items. Each look may give a new object."""
+
+    @abstractmethod
+    def _at(self, position: int) -> T: ...
+
+    @overload
+    def __getitem__(self, position: int) -> T: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[T]: ...
+    def __getitem__(self, position: int | slice) -> T | list[T]:
+        found = range(len(self))[position]
+        return list(map(self._at, found)) if isinstance(found, range) else self._at(found)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Items | list | tuple):
+            return NotImplemented
+        return len(self) == len(other) and all(ours == theirs for ours, theirs in zip(self, other, strict=True))
+
+
+class Mapped(_Items[T]):
+    """As `map`, for one who reads it more than once. Nothing is kept."""
+
+    def __init__(self, make: Callable[[Any], T], sources: Sequence[Any]) -> None:
+        self._make, self._sources = make, sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._make, self._sources)
+
+    def _at(self, position: int) -> T:
+        return self._make(self._sources[position])
+
+
+class Spool(_Items[T]):
+    """The first items stay in memory. The rest lie as JSON in a temporary file, which goes when the spool does.
+
+    `per_chunk` is about how many such items a knowledge base has for each of its chunks.
+    """
+
+    def __init__(self, kind: type[T], items: Iterable[T] = (), per_chunk: float = 1) -> None:
+        self._kind, self._room = kind, int(HELD * per_chunk)
+        self._held: list[T] = []
+        self._written = 0
+        self._file: sqlite3.Connection | None = None
+        self._lock = threading.Lock()
+        self.extend(items)
+
+    def extend(self, items: Iterable[T]) -> None:
+        rest = iter(items)
+        self._held += islice(rest, self._room - len(self._held))
+        for one in rest:
+            self._run("INSERT INTO items VALUES (?, ?)", len(self), adapter(self._kind).dump_json(one))
+            self._written += 1
+
+    def __len__(self) -> int:
+        return len(self._held) + self._written
+
+    def __iter__(self) -> Iterator[T]:
+        steps = (self._read(first, _STEP) for first in range(len(self._held), len(self), _STEP))
+        return chain(self._held, chain.from_iterable(steps))
+
+    def _at(self, position: int) -> T:
+        return self._held[position] if position < len(self._held) else self._read(position, 1)[0]
+
+    def _read(self, first: int, most: int) -> list[T]:
+        rows = self._run("SELECT body FROM items WHERE id >= ? ORDER BY id LIMIT ?", first, most)
+        return [adapter(self._kind).validate_json(body) for (body,) in rows]
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        try:
+            with self._lock:
+                if not self._file:
+                    self._file = sqlite3.connect("", check_same_thread=False)  # with no name, SQLite deletes it
+                    weakref.finalize(self, self._file.close)
+                    self._file.executescript(
+                        "PRAGMA journal_mode = OFF; CREATE TABLE items (id INTEGER PRIMARY KEY, body BLOB)"
+                    )
+                return self._file.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise InputError(f"A temporary file failed ({error}): free some disk space, or set TMPDIR.") from error
