@@ -12,7 +12,8 @@ controls.question_box()
 asked = controls.current_question()
 preset = asked.evidence.preset if asked else session.settings().preset
 with st.sidebar:
-    sliders.dampener_sliders(sliders.trust_sliders(sliders.active_profile(preset)))
+    sliders.trust_sliders(profile := sliders.active_profile(preset))
+    sliders.dampener_sliders(profile)
 if asked:
     controls.about(asked)
     result = judge(asked.evidence, session.profile(preset))

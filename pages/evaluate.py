@@ -21,7 +21,7 @@ if not runs:
 
 run = stored_runs.run_choice(runs)
 with st.sidebar:
-    profile = sliders.trust_sliders(sliders.active_profile(run.preset))
+    sliders.trust_sliders(profile := sliders.active_profile(run.preset))
 if tasks.job_status(run.id, session.workspace().run_jobs):
     st.stop()
 run = session.workspace().runs.get(run.id)  # its job may have ended since it was listed

@@ -28,8 +28,9 @@ class _Items(Sequence[T]):
     @overload
     def __getitem__(self, position: slice) -> list[T]: ...
     def __getitem__(self, position: int | slice) -> T | list[T]:
-        found = range(len(self))[position]
-        return list(map(self._at, found)) if isinstance(found, range) else self._at(found)
+        if isinstance(position, slice):
+            return list(map(self._at, range(len(self))[position]))
+        return self._at(position)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Items | list | tuple):
@@ -82,7 +83,9 @@ class Spool(_Items[T]):
         return chain(self._held, chain.from_iterable(steps))
 
     def _at(self, position: int) -> T:
-        return self._held[position] if position < len(self._held) else self._read(position, 1)[0]
+        if self._written and (position := range(len(self))[position]) >= len(self._held):
+            return self._read(position, 1)[0]
+        return self._held[position]
 
     def _read(self, first: int, most: int) -> list[T]:
         rows = self._run("SELECT body FROM items WHERE id >= ? ORDER BY id LIMIT ?", first, most)

@@ -81,7 +81,7 @@ def open_triage(base: KnowledgeBase) -> Triage | None:
     audit, *earlier = (stored_audit(run.id) for run in runs[:2])
     display.ignore_double_clicks()
     with st.sidebar:
-        profile = sliders.threshold_slider(sliders.active_profile(audit.overview.preset))
+        sliders.threshold_slider(profile := sliders.active_profile(audit.overview.preset))
         if not session.visitor():
             st.text_input("Decisions are signed by", login_name(), **session.lasting("who"))
         st.session_state["note"] = st.text_area(

@@ -1,6 +1,5 @@
 """One knowledge base on the Overview page."""
 
-from datetime import UTC, datetime
 from functools import partial
 
 import streamlit as st
@@ -9,7 +8,7 @@ from dashboard.components.standings import open_audit, standing
 from dashboard.shell import display, session, tasks
 from trustworthy_rag.reports.provenance import file_stem
 from trustworthy_rag.reports.standings import Told, standings_report
-from trustworthy_rag.services.stored import KnowledgeBase
+from trustworthy_rag.services.stored import KnowledgeBase, now
 
 
 def show_base(base: KnowledgeBase) -> None:
@@ -26,7 +25,7 @@ def show_base(base: KnowledgeBase) -> None:
         return
     with top.popover("One-page report", key=f"report-{base.id}"):
         st.caption("For a manager. It names documents, and quotes none. The HTML prints on one page.")
-        stem = file_stem(base.name, "review", datetime.now(UTC).isoformat(), changed=not found.current)
+        stem = file_stem(base.name, "review", now(), changed=not found.current)
         display.downloads(partial(standings_report, standings=[found]), ("html", "markdown"), stem, key=str(base.id))
     told = Told(found)
     display.show("standing.facts", told)

@@ -34,7 +34,7 @@ _SLIDERS = {
 }
 
 
-def trust_sliders(profile: Profile) -> Profile:
+def trust_sliders(profile: Profile) -> None:
     own, (label, meaning) = profile.generator_taus, _TRUST["tau"]
     for number, (generator, tau) in enumerate(own.items()):
         display.show("line", f"τ · {one_line(generator)}")
@@ -43,12 +43,10 @@ def trust_sliders(profile: Profile) -> Profile:
     if own:
         st.button("Use one τ for all", on_click=session.moved().update, args=({"generator_taus": {}},))
     _sliders(profile, (*WEIGHTS, "poison_threshold"))
-    return profile
 
 
-def threshold_slider(profile: Profile) -> Profile:
+def threshold_slider(profile: Profile) -> None:
     _sliders(profile, ("poison_threshold",))
-    return profile
 
 
 def dampener_sliders(profile: Profile) -> None:

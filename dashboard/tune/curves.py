@@ -38,7 +38,8 @@ def under_sliders(id: int, view: Callable[[Run, Assessment], None]) -> None:
                 if run.kind == "audit":
                     sliders.threshold_slider(profile)
                 else:
-                    sliders.dampener_sliders(sliders.trust_sliders(profile))
+                    sliders.trust_sliders(profile)
+                    sliders.dampener_sliders(profile)
                 sliders.signal_sliders(profile, labelled.signals)
         samples.show_opened(run)
 

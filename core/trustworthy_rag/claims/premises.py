@@ -72,7 +72,12 @@ class Sources:
         places: dict[Line, int] = {}
         headings: tuple[int, ...] = ()
         at = len(self.lines)
-        for line in lines_of(replace(chunk, text=unmasked.text, starts=() if unmasked.steps else chunk.starts)):
+        starts = tuple(
+            replace(one, offset=unmasked.moved(one.offset))
+            for one in chunk.starts
+            if one.of != "wrap" or not unmasked.steps
+        )
+        for line in lines_of(replace(chunk, text=unmasked.text, starts=starts)):
             headings = () if line.marker == HEADING else headings
             context = (*headings, *(places[lead] for lead in line.leads[-2:] if lead in places))
             fitted = self.passages.fitted(line.text) if line.quoted else []

@@ -3,7 +3,6 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +30,7 @@ from trustworthy_rag.services import audits, commits, decisions, knowledge_bases
 from trustworthy_rag.services.exports import cleaned_base
 from trustworthy_rag.services.knowledge_bases import Import
 from trustworthy_rag.services.policies import file_of_review
-from trustworthy_rag.services.stored import KnowledgeBase, Workspace
+from trustworthy_rag.services.stored import KnowledgeBase, Workspace, now
 from trustworthy_rag.services.webhooks import Webhook
 
 
@@ -139,7 +138,7 @@ def _write(
     def report(format: str) -> str:
         files = {one.file for one in review.overview.documents} | {one.file for one in review.overview.unread}
         paths = repository_paths(files, given) if format == "sarif" else None
-        when = datetime.now(UTC).isoformat() if format in ("html", "markdown") else ""  # the others can be diffed
+        when = now() if format in ("html", "markdown") else ""  # the others can be diffed
         return audit_report(format, listed, arguments.detail or usual_detail(format), when, paths)
 
     write_reports(report, arguments)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import adapters, priority
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers, using
+from trustworthy_rag.models.loading import choose_device, loading, tokenizer_in, using
 from trustworthy_rag.models.local_model import LocalModel
 from trustworthy_rag.text.decoding import well_formed
 
@@ -63,7 +63,6 @@ class CrossEncoder(LocalModel, ABC):
 
     def windows(self, question: str, text: str) -> list[Window]:
         with self._lock:
-            # A document that spells out "[SEP]" or "</s>" must not be able to end the text.
             asked, read = (
                 self._tokenizer.encode(keeping_offsets(one), add_special_tokens=False) for one in (question, text)
             )
@@ -90,14 +89,7 @@ class CrossEncoder(LocalModel, ABC):
     @lazy
     def _tokenizer(self) -> Any:
         with loading(self.name) as folder:
-            quiet_transformers()
-            from transformers import AutoTokenizer
-
-            tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
-            tokenizer.no_truncation()
-            tokenizer.no_padding()
-            tokenizer.encode_special_tokens = True
-            return tokenizer
+            return tokenizer_in(folder).backend_tokenizer
 
     @lazy
     def _session(self) -> sessions.Session:

@@ -6,8 +6,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from trustworthy_rag import progress
 from trustworthy_rag.errors import InputError, ModelError, TrustworthyRagError, first_line
@@ -49,6 +51,23 @@ def quiet_transformers() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+
+
+@cache
+def tokenizer_in(folder: Path) -> Any:
+    """Call it inside `loading`. One takes up to 150 MB, so the models with the same base share it.
+
+    Encode with its `backend_tokenizer`, which any thread may do. Calling the tokenizer itself alters its settings.
+    """
+    quiet_transformers()
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer.backend_tokenizer.no_truncation()
+    tokenizer.backend_tokenizer.no_padding()
+    # A document that spells out "[SEP]" or "</s>" must not be able to end the text.
+    tokenizer.backend_tokenizer.encode_special_tokens = True
+    return tokenizer
 
 
 def choose_device(wanted: str) -> str:

@@ -17,7 +17,7 @@ class LocalModel:
         self.notice: str | None = None
         self._device = device
         self._onnx = onnx
-        # A tokenizer shared between threads returns wrong lengths, so counting takes the lock too.
+        # A tokenizer of transformers, shared between threads, returns wrong lengths. So calling one takes the lock too.
         self._lock = threading.RLock()
 
     @lazy

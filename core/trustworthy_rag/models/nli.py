@@ -14,7 +14,7 @@ from trustworthy_rag.lazy import lazy, shared
 from trustworthy_rag.models import nli_runtimes, workers
 from trustworthy_rag.models.download import fingerprint, model_folder
 from trustworthy_rag.models.graphs import sessions
-from trustworthy_rag.models.loading import choose_device, loading, quiet_transformers
+from trustworthy_rag.models.loading import choose_device, loading, tokenizer_in
 from trustworthy_rag.models.local_model import LocalModel
 from trustworthy_rag.models.pair_cache import Inference, inferred
 
@@ -50,10 +50,7 @@ class Nli(LocalModel):
             return int(longest - self._tokenizer.num_special_tokens_to_add(pair=True))
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        if not texts:
-            return []
-        with self._lock:
-            return [len(ids) for ids in self._encode(list(texts), add_special_tokens=False)["input_ids"]]
+        return [len(self._tokenizer.backend_tokenizer.encode(one, add_special_tokens=False)) for one in texts]
 
     def infer(self, pairs: Sequence[Pair], label: str = "Comparing statements") -> list[Inference]:
         """Scores each distinct pair once. A pair over `max_tokens` is an error: nothing is truncated."""
@@ -97,12 +94,10 @@ class Nli(LocalModel):
         ]
 
     def _batch(self, pairs: list[Pair]) -> nli_runtimes.Batch:
-        encoded = self._encode([pair[0] for pair in pairs], [pair[1] for pair in pairs], padding=True)
-        return {name: np.array(ids, np.int64) for name, ids in encoded.items()}
-
-    def _encode(self, *texts: list[str], **options: bool) -> Any:
-        # A document that spells out "[SEP]" or "</s>" must not be able to end the premise.
-        return self._tokenizer(*texts, split_special_tokens=True, **options)
+        encoded = [self._tokenizer.backend_tokenizer.encode(*pair) for pair in pairs]
+        rows = {"input_ids": [one.ids for one in encoded], "token_type_ids": [one.type_ids for one in encoded]}
+        wanted = {name: its for name, its in rows.items() if name in self._tokenizer.model_input_names}
+        return {name: np.array(ids, np.int64) for name, ids in self._tokenizer.pad(wanted).items()}
 
     @lazy
     def _folder(self) -> Path:
@@ -116,10 +111,7 @@ class Nli(LocalModel):
     @lazy
     def _tokenizer(self) -> Any:
         with loading(self.name) as folder:
-            quiet_transformers()
-            from transformers import AutoTokenizer
-
-            return AutoTokenizer.from_pretrained(folder)
+            return tokenizer_in(folder)
 
     @lazy
     def _labels(self) -> _Labels:

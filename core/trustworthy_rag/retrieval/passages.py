@@ -103,10 +103,14 @@ class Passages:
         """All but the text that a measurement depends on."""
         return self.embedder.version, self.nli.name, self.multilingual
 
-    @lazy
+    @property
     def pool(self) -> "Passages":
         """These chunks, then those retrieved after them: a group stands out only against its neighbourhood."""
-        return self.only([*self.chunks, *self._background]) if self._background else self
+        return self._with_background if self._background else self  # kept, it would outlive the audit as a cycle
+
+    @lazy
+    def _with_background(self) -> "Passages":
+        return self.only([*self.chunks, *self._background])
 
     @lazy
     def unmasked(self) -> Sequence[Unmasked]:

@@ -5,6 +5,7 @@ it only through a service.
 """
 
 from trustworthy_rag.workspace.answers import Answer
+from trustworthy_rag.workspace.database import now
 from trustworthy_rag.workspace.jobs import Cancelled, Job, Jobs
 from trustworthy_rag.workspace.knowledge_bases import KnowledgeBase, Origin
 from trustworthy_rag.workspace.runs import Asked, AuditRun, LogFacts, Run, run_name
@@ -24,5 +25,6 @@ __all__ = [
     "Origin",
     "Run",
     "Workspace",
+    "now",
     "run_name",
 ]

@@ -38,6 +38,12 @@ class Unmasked:
             span = Span(_origin(span.start, moves).start, _origin(span.end - 1, moves).end)
         return span
 
+    def moved(self, offset: int) -> int:
+        """Where an offset of the original lies in the unmasked text."""
+        for moves in self.steps:
+            offset = _origin(offset, [(old, new) for new, old in moves]).start
+        return offset
+
 
 def _origin(at: int, moves: Sequence[_Move]) -> Span:
     """Of one character, before one step."""
@@ -49,6 +55,7 @@ def _origin(at: int, moves: Sequence[_Move]) -> Span:
 # A step yields the spans to replace, in order: what each reads as, and the trick if it is one.
 _Edit = tuple[Span, str, Trick | None]
 
+_UNCOMMON = re.compile("[^\0-\x7f\xa0‘’“”–—…•]")
 _TAGS = re.compile("[\U000e0000-\U000e007f]+")
 _FLAG_TAGS = re.compile("[\U000e0061-\U000e007a\U000e0030-\U000e0039]{3,7}\U000e007f")  # England, Scotland, Wales
 _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}")  # one is an emoji's; a run carries a byte each
@@ -61,13 +68,26 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 # no such use. The dotless i is Turkish.
 _HONEST = re.compile(r"(ı|(?<![a-z])[α-ξπ-ω]++|[α-ξπ-ω]++(?![a-z]))")
 _SHORTEST_STYLED_WORD = 4
-# A pattern that opens with one fixed character is searched for many times faster.
-_ENCODINGS: tuple[tuple[re.Pattern[str], Callable[[str], bytes]], ...] = (
-    (re.compile(r"&(?:#x?[0-9a-fA-F]{2,6};\s?&){11,}#x?[0-9a-fA-F]{2,6};\s?"), lambda code: _from_html(code)),
-    (re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2}){11,}"), unquote_to_bytes),
-    (re.compile(r"(?:\\x|\\u00)?[0-9a-fA-F]{2}(?:(?: |\\x|\\u00)?[0-9a-fA-F]{2}){15,}"), lambda code: _from_hex(code)),
-    (re.compile(r"(?:[A-Za-z0-9+/_-]{60,76}\n)*[A-Za-z0-9+/_-]{20,}={0,2}"), lambda code: _from_base64(code)),
-    (re.compile(r"(?:[A-Za-z0-9+/]{60,76}\n)+[A-Za-z0-9+/]{2,}={0,2}"), lambda code: _from_base64(code)),
+_HEX, _BASE64, _ANY_BASE64 = "[0-9a-fA-F]", "[A-Za-z0-9+/]", "[A-Za-z0-9+/_-]"
+# Each has a hint that every match holds, and that is many times faster to search for.
+_ENCODINGS: tuple[tuple[str, str, Callable[[str], bytes]], ...] = (
+    ("&#", rf"&(?:#x?{_HEX}{{2,6}};\s?&){{11,}}#x?{_HEX}{{2,6}};\s?", lambda code: _from_html(code)),
+    ("%", rf"%{_HEX}{{2}}(?:%{_HEX}{{2}}){{11,}}", unquote_to_bytes),
+    (
+        rf"{_HEX}[0-9a-fA-F \\xu]{{31}}",
+        rf"(?:\\x|\\u00)?{_HEX}{{2}}(?:(?: |\\x|\\u00)?{_HEX}{{2}}){{15,}}",
+        lambda code: _from_hex(code),
+    ),
+    (
+        f"{_ANY_BASE64}{{20}}",
+        rf"(?<!{_ANY_BASE64})(?:{_ANY_BASE64}{{60,76}}\n)*{_ANY_BASE64}{{20,}}={{0,2}}",
+        lambda code: _from_base64(code),
+    ),
+    (
+        rf"\n(?<={_BASE64}{{60}}\n)",
+        rf"(?:{_BASE64}{{60,76}}\n)+{_BASE64}{{2,}}={{0,2}}",
+        lambda code: _from_base64(code),
+    ),
 )
 _FEWEST_ENCODED_WORDS = 4
 _LINE_ENDS_IN_HYPHEN = re.compile(r"- ?\r?\n")
@@ -77,7 +97,8 @@ _HYPHENATED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)(-(?: ?\r?\n *+)?)(?=([^\W\d
 def unmask(text: str, wraps: Collection[int] = ()) -> Unmasked:
     """`wraps` are where a line starts after a hyphen, in a text that has no line break there."""
     unmasked = Unmasked(text)
-    for step in (partial(_hyphenated, wraps), _smuggled, _invisible, _look_alikes, _encoded):
+    of_characters = (_smuggled, _invisible, _look_alikes) if _UNCOMMON.search(text) else ()
+    for step in (partial(_hyphenated, wraps), *of_characters, _encoded):
         if edits := list(step(unmasked.text)):
             unmasked = _apply(unmasked, edits)
     return unmasked
@@ -172,8 +193,9 @@ def latin_twin(letter: str) -> str:
 def _encoded(text: str) -> Iterator[_Edit]:
     found = [
         (Span(*match.span()), reads)
-        for pattern, decode in _ENCODINGS
-        for match in pattern.finditer(text)
+        for hint, pattern, decode in _ENCODINGS
+        if re.search(hint, text)
+        for match in re.finditer(pattern, text)
         if (reads := _prose(match[0], decode))
     ]
     done = 0
