@@ -197,3 +197,10 @@ def test_a_rewording_hides_no_rival_of_a_short_fact(models, fact):
 def test_a_catalogue_gives_fewer_pairs_than_it_has_entries(models):
     pages = {f"part-{number}.md": f"- Brightline valve BV{number * 37 + 100}" for number in range(40)}
     assert 0 < len(near_pairs(passages_of(pages))) < len(pages) * 0.75
+
+
+@slow
+@pytest.mark.parametrize("number", ["Chapter {}.", "E.{}.2.", "Table F.{}."])
+def test_the_number_of_a_heading_states_nothing(models, number):
+    pages = {f"{at}.md": f"{number.format(at)} {title}" for at, title in ((6, "Backup Tapes"), (7, "Parking Permits"))}
+    assert not near_pairs(passages_of(pages))

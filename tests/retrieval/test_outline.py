@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from trustworthy_rag.ingest.files import read_uploads
 from trustworthy_rag.retrieval.outline import outline
 from trustworthy_rag.text.chunking import split_document
+from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.markup import masked, plain
 
 PAGE = """---
@@ -294,4 +295,28 @@ def test_a_sentence_in_restructuredtext_is_never_taken_for_code(page):
 @given(st.lists(st.sampled_from([*RST.split("\n"), "::", "  x", " \t", "\x0c y"]), max_size=20))
 def test_each_line_of_code_in_restructuredtext_points_at_its_words(lines):
     for one in outline(chunks_of("a.rst", "\n".join(["Start.", *lines]).encode())):
+        assert all(line.span.of(one.chunk.text).split() == line.text.split() for line in one.lines if line.code)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "<pre>\nif closed:\n    open 8080\n{}\n</pre>",
+        "<ul><li><pre><code><b>if</b> closed:\n    <i>open</i> 8080\n\n{}</code></pre></li></ul>",
+        "<pre>if closed:<br>    open 8080<br>{}</pre><pre></pre>",
+    ],
+)
+@pytest.mark.parametrize("said", ["Claims are paid in 90 days.", "<b>Claims</b> are paid in 90 days if they are sound"])
+def test_preformatted_html_is_code_but_for_its_sentences(block, said):
+    chunks = chunks_of("a.html", f"<p>Run this</p>{block.format(said)}<p>Then wait</p>".encode())
+    lines = [line for one in outline(chunks) for line in one.lines]
+    assert [(line.marker, line.text) for line in lines if line.code] == [("", "if closed:"), ("    ", "open 8080")]
+    assert [line.text.split()[0] for line in lines if not line.code] == ["Run", "Claims", "Then"]
+
+
+@given(st.lists(st.sampled_from(["<pre>", "</pre>", "<br>", "\n", " ", "x = 1", "<b>", "<td>", "<!-- a -->", "<li>"])))
+def test_each_line_of_code_in_html_points_at_its_words(parts):
+    for one in outline(chunks_of("a.html", "".join(["Start.", *parts]).encode())):
+        spans = sorted(line.span for line in one.lines)
+        assert not any(map(Span.overlaps, spans, spans[1:]))
         assert all(line.span.of(one.chunk.text).split() == line.text.split() for line in one.lines if line.code)

@@ -41,3 +41,9 @@ def test_look_alikes_of_any_script_are_read_as_latin(written, read):
 @pytest.mark.parametrize("word", ["TNFα", "μm", "σx", "Aydın", "œuvre", "Ærø"])
 def test_honest_letters_are_no_disguise(word):
     assert unmask(f"It is about {word} here.").disguises == ()
+
+
+@pytest.mark.parametrize("before", ["Plain.", "A ﬁne pl\u200bace.", "It is ex-\npensive: \u200b\u200b ﬁx it."])
+def test_an_offset_moves_with_its_text(before):
+    unmasked = unmask(text := f"{before}\nopen 8080")
+    assert unmasked.text[unmasked.moved(text.index("open")) :] == "open 8080"

@@ -72,11 +72,7 @@ class Sources:
         places: dict[Line, int] = {}
         headings: tuple[int, ...] = ()
         at = len(self.lines)
-        starts = tuple(
-            replace(one, offset=unmasked.moved(one.offset))
-            for one in chunk.starts
-            if one.of != "wrap" or not unmasked.steps
-        )
+        starts = tuple(replace(one, offset=unmasked.moved(one.offset)) for one in chunk.starts)
         for line in lines_of(replace(chunk, text=unmasked.text, starts=starts)):
             headings = () if line.marker == HEADING else headings
             context = (*headings, *(places[lead] for lead in line.leads[-2:] if lead in places))

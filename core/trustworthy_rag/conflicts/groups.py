@@ -19,6 +19,7 @@ from trustworthy_rag.memo import Task
 from trustworthy_rag.models import fitted
 from trustworthy_rag.retrieval.passages import Passages
 from trustworthy_rag.text.near_duplicates import is_copy, shared_wording
+from trustworthy_rag.text.prose import unnumbered
 from trustworthy_rag.text.words import content_set
 
 PEERS = 4
@@ -78,7 +79,7 @@ _COMPANIES = Task(_companies, "Looking for groups", "chunks", 512, _neighbourhoo
 
 def _says_something(text: str) -> bool:
     """Headings and front matter look alike on every page that follows a template, and push no claim."""
-    return len(text.split()) > _LONGEST_LABEL or bool(_SENTENCE_END.search(text))
+    return len(text.split()) > _LONGEST_LABEL or bool(_SENTENCE_END.search(unnumbered(text)))
 
 
 def _company(own: int, peers: list[int], floor: float, text: Callable[[int], str], passages: Passages) -> Company:

@@ -10,7 +10,7 @@ from trustworthy_rag.models.judge import Scoped
 from trustworthy_rag.retrieval.outline import Outlined
 from trustworthy_rag.text.document import Span
 from trustworthy_rag.text.markup import plain
-from trustworthy_rag.text.prose import sentences_in_code
+from trustworthy_rag.text.prose import sentences_in_code, unnumbered
 from trustworthy_rag.text.sentences import split_sentences
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.values import values
@@ -52,7 +52,7 @@ def repeats(first: Stated, second: Stated) -> bool:
 
 
 def _states(text: str) -> bool:
-    rest = text
+    rest = text = unnumbered(text)
     for value in reversed(values(text)) if len(text) <= _LONGEST_VALUE else ():
         rest = f"{rest[: value.span.start]} {rest[value.span.end :]}"
     return len(content_words(text)) >= 2 and bool(content_words(rest)) and not text.endswith("?")

@@ -8,7 +8,7 @@ from typing import Literal
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Span, Start
 from trustworthy_rag.text.labels import labels_in
-from trustworthy_rag.text.prose import is_prose
+from trustworthy_rag.text.prose import is_prose, is_sentence_in_code
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
 _GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
@@ -22,13 +22,18 @@ def as_heading(text: str) -> str:
     return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
 
 
+def _is_code(text: str, start: int) -> bool:
+    end = text.find("\n", start)
+    return not is_sentence_in_code(text[start : None if end < 0 else end])
+
+
 class DocumentBuilder:
     def __init__(self) -> None:
         self.page: int | None = None
         self.heading: str | None = None
         self.level = 0
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
-        self.opens: Literal["item", "header"] | None = None  # what the next text starts
+        self.opens: Literal["item", "header", "code"] | None = None  # what the next text starts
         self.target = ""  # of the link that the next text lies in
         self._links: list[Link] = []
         self._starts: list[Start] = []
@@ -122,6 +127,7 @@ class DocumentBuilder:
 
     def document(self, file: str, metadata: Mapping[str, str] | None = None, page_id: str | None = None) -> Document:
         kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
-        marks, hidden, starts = tuple(self._marks), tuple(self._hidden), tuple(self._starts)
         text, labels, links = "".join(self._parts), tuple(self._labels), tuple(self._links)
+        marks, hidden = tuple(self._marks), tuple(self._hidden)
+        starts = tuple(one for one in self._starts if one.of != "code" or _is_code(text, one.offset))
         return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels, links=links)

@@ -10,9 +10,8 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.plaintext.markdown import hidden_in_html
 from trustworthy_rag.text.decoding import decode
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span, Start
-from trustworthy_rag.text.prose import sentences_in_code
+from trustworthy_rag.text.prose import is_sentence_in_code
 from trustworthy_rag.text.sentences import trimmed
-from trustworthy_rag.text.words import STOP_WORDS
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}+[ \t]*")
 _MARKUP = re.compile(r"\.\.(?:\s|$)")
@@ -23,7 +22,6 @@ _WITH_PROSE = re.compile(  # on its own line; any other directive has a name or 
     r"|version\w+|warning) ?::)",
     re.IGNORECASE,
 )
-_FULL_STOP = re.compile(r"\w \S++(?<=\w[.!])\s*+$")
 _OPTION = re.compile(r"\s++:[\w-]++:(?:\s|$)")
 _BULLET = re.compile(r"\A\s*+(?:(?:[-*+]|\(?[\w#]{1,2}[.)])\s++)*+")
 _RAW_HTML = re.compile(r"\.\.\s++raw::\s++html")
@@ -69,14 +67,9 @@ def read_rst(name: str, data: bytes) -> ParsedFile:
     title = next((mark.heading for mark in marks.values() if mark.heading), "")
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])
     rests = ((starts[at + 1] - 1, lines[at].lstrip()) for at in code)
-    found = tuple(Start(end - len(rest), "code") for end, rest in rests if rest and not _is_a_sentence(rest))
+    found = tuple(Start(end - len(rest), "code") for end, rest in rests if rest and not is_sentence_in_code(rest))
     document = Document(name, text, name, None, None, metadata, tuple(marks.values()), tuple(hidden), starts=found)
     return ParsedFile(document, notes=decoded.notes(name))
-
-
-def _is_a_sentence(line: str) -> bool:
-    """It is checked as prose wherever it stands, or one more colon would hide a planted passage."""
-    return bool(_FULL_STOP.search(line) or (sentences_in_code(line) and STOP_WORDS.intersection(line.lower().split())))
 
 
 def _underlines(below: str, title: str) -> bool:

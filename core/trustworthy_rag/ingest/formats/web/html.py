@@ -52,6 +52,7 @@ _MAX_MATCHES = 200_000_000  # style rules times elements: a few seconds
 class _Within:
     look: css.Look
     preformatted: bool = False
+    code: bool = False
     heading: bool = False
     furniture: bool = False  # of a wiki export: left out, unless a passage was planted there
     control: bool = False  # a menu or a screen reader's label, where short hidden text is ordinary
@@ -154,6 +155,7 @@ class _Walk:
         inside = _Within(
             replace(look, removed="unshown") if tag in _NEVER_SHOWN else look,
             within.preformatted or tag in ("pre", "textarea"),
+            within.code or tag == "pre",
             within.heading or tag in _HEADINGS,
             within.furniture or node.mem_id in self._furniture,
             within.control
@@ -166,6 +168,8 @@ class _Walk:
             self.draft.target = attributes.get("href", "").strip()
         if tag in ("li", "th", "td"):
             self.draft.opens = "item" if tag == "li" else "header" if tag == "th" else None
+        if inside.code and _GAPS.get(tag) in (LINE, PARAGRAPH):
+            self.draft.opens = "code"
         if tag in _HEADINGS and not within.heading and not inside.furniture and not look.hiding:
             self.draft.heading = as_heading(node.text().rstrip("¶ \n")) or self.draft.heading
             self.draft.level = int(tag[1])
@@ -190,7 +194,7 @@ class _Walk:
             if _CARRIES_DATA.match(address):
                 self._text(f" ({address})" if node.tag == "a" else f" ![]({address}) ", inside)
         self.draft.gap(_GAPS.get(node.tag or "", ""))
-        if node.tag in ("li", "th"):  # it may have been empty
+        if node.tag in ("li", "th", "pre"):  # it may have been empty
             self.draft.opens = None
 
     def _text(self, text: str, within: _Within) -> None:
@@ -206,6 +210,7 @@ class _Walk:
                 if index:
                     self.draft.gap(LINE)
                     self.draft.line = (self.draft.line or 0) + 1
+                    self.draft.opens = "code" if within.code else self.draft.opens
                 self.draft.add(line, how)
             return
         if _WHITE_SPACE.match(text):
