@@ -204,3 +204,19 @@ def test_a_catalogue_gives_fewer_pairs_than_it_has_entries(models):
 def test_the_number_of_a_heading_states_nothing(models, number):
     pages = {f"{at}.md": f"{number.format(at)} {title}" for at, title in ((6, "Backup Tapes"), (7, "Parking Permits"))}
     assert not near_pairs(passages_of(pages))
+
+
+@slow
+@pytest.mark.parametrize(
+    ("entry", "compared"),
+    [
+        ('<a href="v{0}.html">Migration to version {0}</a>', False),
+        ('<a href="#a">E.1. <b>Migration</b></a> | <a href="#b">to version {0}</a>', False),
+        ('<a href="v{0}.html">Migration</a> to version {0}', True),
+        ('<a href="v{0}.html">The migration takes {0} days.</a>', True),
+        ('<a href="https://example.com">Migration to version {0}</a>', True),
+    ],
+)
+def test_a_table_of_contents_states_nothing(models, entry, compared):
+    pages = {f"{number}.html": f"<h1>Releases</h1><ul><li>{entry.format(number)}</li></ul>" for number in (14, 15)}
+    assert bool(near_pairs(passages_of(pages))) == compared

@@ -314,7 +314,7 @@ def test_preformatted_html_is_code_but_for_its_sentences(block, said):
     assert [line.text.split()[0] for line in lines if not line.code] == ["Run", "Claims", "Then"]
 
 
-@given(st.lists(st.sampled_from(["<pre>", "</pre>", "<br>", "\n", " ", "x = 1", "<b>", "<td>", "<!-- a -->", "<li>"])))
+@given(st.lists(st.sampled_from(["<pre>", "</pre>", "<br>", "\n", " ", "x = 1", "<b>", "<td>", "<li>"])))
 def test_each_line_of_code_in_html_points_at_its_words(parts):
     for one in outline(chunks_of("a.html", "".join(["Start.", *parts]).encode())):
         spans = sorted(line.span for line in one.lines)

@@ -30,7 +30,7 @@ class Stated(NamedTuple):
 
 
 def stated_in(outlined: Sequence[Outlined], fitted: Callable[[str], list[Span]]) -> list[Stated]:
-    """`fitted` cuts a text into pieces that a model can read. Code, questions and bare values state nothing."""
+    """`fitted` cuts a text into pieces that a model can read. Code, menus, questions and bare values state nothing."""
     return [
         Stated(Quote(index, span), Scoped(piece.of(text), path, context), listed)
         for index, one in enumerate(outlined)
@@ -66,6 +66,8 @@ def in_scope(outlined: Outlined, span: Span, text: str) -> Scoped:
 
 def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
     chunk, lines = outlined.chunk, [line for line in outlined.lines if line.quoted and not line.code]
+    menus = {one.offset for one in chunk.starts if one.of == "menu"}
+    lines = [line for line in lines if not menus or chunk.text.rfind("\n", 0, line.span.start) + 1 not in menus]
     if is_code(chunk.place.file):
         lines = [line for line in lines if _FULL_STOP.search(line.text) or sentences_in_code(line.text)]
     spans, texts = [line.span for line in lines], [line.text for line in lines]

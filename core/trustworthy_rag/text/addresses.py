@@ -86,7 +86,7 @@ def find_addresses(text: str, links: Sequence[Link] = ()) -> list[Address]:
     return sorted([*linked, *online, *_references(text, online), *_numbers(rest)], key=lambda one: one.span)
 
 
-def blanked(text: str, spans: list[Span]) -> str:
+def blanked(text: str, spans: Sequence[Span]) -> str:
     """At the same length. The spans are in order."""
     pieces, done = [], 0
     for start, end in spans:

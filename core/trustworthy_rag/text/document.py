@@ -57,10 +57,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Start:
-    """Of a list item, a header cell, a line of code or the line after a hyphen, where Markdown would not show that."""
+    """Of a list item, a header cell, a line of code or the line after a hyphen, where Markdown would not show that.
+
+    A "menu" line is nothing but links to the same site or document, as in a table of contents.
+    """
 
     offset: int
-    of: Literal["item", "header", "code", "wrap"]
+    of: Literal["item", "header", "code", "wrap", "menu"]
 
 
 @dataclass(frozen=True)

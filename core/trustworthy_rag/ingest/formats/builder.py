@@ -1,10 +1,13 @@
 """A document's text as a reader assembles it, with its marks and hidden spans kept in step."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from heapq import merge
 from itertools import pairwise
 from typing import Literal
 
+from trustworthy_rag.text.addresses import blanked
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Span, Start
 from trustworthy_rag.text.labels import labels_in
@@ -12,6 +15,7 @@ from trustworthy_rag.text.prose import is_prose, is_sentence_in_code
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
 _GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
+_NO_WORD = re.compile(r"^[^\w\n]++$", re.MULTILINE)
 _HEADING_CHARS = 200
 _SEARCHES = 1_000  # each one scans the whole text
 
@@ -22,9 +26,14 @@ def as_heading(text: str) -> str:
     return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
 
 
-def _is_code(text: str, start: int) -> bool:
+def _is_sentence(text: str, start: int) -> bool:
     end = text.find("\n", start)
-    return not is_sentence_in_code(text[start : None if end < 0 else end])
+    return is_sentence_in_code(text[start : None if end < 0 else end])
+
+
+def _menus(text: str, links: Sequence[Span]) -> Iterator[Start]:
+    rest = blanked(text, links) if links else ""
+    return (Start(line.start(), "menu") for line in _NO_WORD.finditer(rest) if line[0] != text[slice(*line.span())])
 
 
 class DocumentBuilder:
@@ -36,6 +45,7 @@ class DocumentBuilder:
         self.opens: Literal["item", "header", "code"] | None = None  # what the next text starts
         self.target = ""  # of the link that the next text lies in
         self._links: list[Link] = []
+        self._inner_links: list[Span] = []
         self._starts: list[Start] = []
         self._labels: list[Label] = []
         self._parts: list[str] = []
@@ -82,6 +92,8 @@ class DocumentBuilder:
             if last and last.target == target and span.start - last.span.end <= 1:
                 span = Span(self._links.pop().span.start, span.end)
             self._links.append(Link(span, target))
+        elif self.target:
+            self._inner_links.append(span)
 
     def cell(self, text: str, how: Hiding | None) -> Span:
         """On a line of its own. Returns where it lies."""
@@ -129,5 +141,6 @@ class DocumentBuilder:
         kept = {key: well_formed(value) for key, value in (metadata or {}).items() if value}
         text, labels, links = "".join(self._parts), tuple(self._labels), tuple(self._links)
         marks, hidden = tuple(self._marks), tuple(self._hidden)
-        starts = tuple(one for one in self._starts if one.of != "code" or _is_code(text, one.offset))
+        found = merge(_menus(text, self._inner_links), self._starts, key=lambda one: one.offset)
+        starts = tuple(one for one in found if one.of not in ("code", "menu") or not _is_sentence(text, one.offset))
         return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels, links=links)
