@@ -15,7 +15,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.setting import cold, peak_memory, seconds
+from benchmarks.setting import cold, peak_memory
+from trustworthy_rag.audit.decisions.log import Decision, signed
+from trustworthy_rag.audit.evidence import digest
 from trustworthy_rag.cli.main import main
 from trustworthy_rag.models.embedding import Vectors
 from trustworthy_rag.models.pair_cache import Inference
@@ -28,13 +30,19 @@ _WORD_VECTORS = np.random.default_rng(0).standard_normal((20_011, 384), np.float
 
 
 def run(folder: Path) -> None:
+    def audit(name: str, *flags: str) -> None:
+        print(name, end=": ", flush=True)
+        command = ["audit", str(home / "wiki"), "--name", "Wiki", "--output", str(home / "report.html"), *flags]
+        subprocess.run([sys.executable, "-m", __name__, *command], check=True, stderr=subprocess.DEVNULL)
+
     for copies in COPIES:
         with cold() as home:
             _write_copies(folder, copies, home / "wiki")
-            for name in ("the first audit", "again"):
-                print(name, end=": ", flush=True)
-                command = ["-m", __name__, "audit", home / "wiki", "--name", "Wiki", "--output", home / "report.html"]
-                subprocess.run([sys.executable, *command], check=True, stderr=subprocess.DEVNULL)  # type: ignore[list-item]
+            audit("the first audit", "--approve")
+            bases = Workspace().bases
+            chunk = bases.chunks(base := bases.all()[0].id)[0]
+            bases.decide(base, signed([Decision("quarantine", digest(chunk.text), about=chunk.document)], "", ""))
+            audit("again, with a baseline and a quarantine")
 
 
 def _write_copies(folder: Path, copies: int, into: Path) -> None:
@@ -62,10 +70,14 @@ _STAND_INS = {
     "conflicts.judging._related": lambda pairs, *_, **__: [Inference(0.0, 0.0)] * len(pairs),
     "retrieval.passages.is_english": lambda _: True,
     "retrieval.passages._has_foreign": lambda _: False,
+    # These vectors are slow to search. A narrower search takes the same memory.
+    "retrieval.neighbour_index._BREADTH_TO_ADD": 16,
+    "retrieval.neighbour_index._BREADTH_TO_SEARCH": 16,
 }
 
 if __name__ == "__main__":
     for name, stand_in in _STAND_INS.items():
         patch(f"trustworthy_rag.{name}", stand_in).start()
-    taken = seconds(lambda: main(sys.argv[1:]) in (0, 1) or sys.exit("The audit failed."))
-    print(f"{Workspace().bases.all()[0].chunks:,} chunks in {taken:.0f} s, and {peak_memory()} at most", flush=True)
+    if main(sys.argv[1:]) not in (0, 1):
+        sys.exit("The audit failed.")
+    print(f"{Workspace().bases.all()[0].chunks:,} chunks in {peak_memory()} at most", flush=True)

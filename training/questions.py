@@ -54,7 +54,7 @@ def asked(base: str, data: Path, every: int = 1) -> list[Asked]:
     """An answer is stored as its page and its offsets in that page's text."""
     reading = read_paths([folder_of(base, data)])
     embedder = Workspace().cache().embedder(local_embedder(PRESETS["default"].embedding_model, "cpu", onnx=True))
-    chunks = split_documents(reading, embedder)
+    chunks = list(split_documents(reading, embedder))
     retriever, texts = HybridRetriever(chunks, embedder, ranker("cpu")), {d.id: d.text for d in reading.documents}
     prose = {id(one.chunk): one for one in outline(chunks)}
 

@@ -5,7 +5,7 @@ import threading
 import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, TypeVar, overload
 
 from trustworthy_rag.errors import InputError
@@ -13,8 +13,9 @@ from trustworthy_rag.lazy import adapter
 
 T = TypeVar("T")
 
-HELD = 5_000  # chunks; a knowledge base of up to that size never reaches the disk
-_STEP = 64  # items that are read at once
+HELD = 3_000_000  # characters of the items' `text`; a knowledge base of about 5,000 chunks never reaches the disk
+_AN_ITEM = 100  # characters that each counts for besides
+_BYTES_A_READ = 1 << 18
 
 
 class _Items(Sequence[T]):
@@ -37,6 +38,10 @@ class _Items(Sequence[T]):
             return NotImplemented
         return len(self) == len(other) and all(ours == theirs for ours, theirs in zip(self, other, strict=True))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a plain list, so that a result that holds one can be copied."""
+        return list, (list(self),)
+
 
 class Mapped(_Items[T]):
     """As `map`, for one who reads it more than once. Nothing is kept."""
@@ -55,31 +60,31 @@ class Mapped(_Items[T]):
 
 
 class Spool(_Items[T]):
-    """The first items stay in memory. The rest lie as JSON in a temporary file, which goes when the spool does.
+    """The first items stay in memory. The rest lie as JSON in a temporary file, which goes when the spool does."""
 
-    `per_chunk` is about how many such items a knowledge base has for each of its chunks.
-    """
-
-    def __init__(self, kind: type[T], items: Iterable[T] = (), per_chunk: float = 1) -> None:
-        self._kind, self._room = kind, int(HELD * per_chunk)
+    def __init__(self, kind: type[T], items: Iterable[T] = ()) -> None:
+        self._kind, self._room = kind, HELD
         self._held: list[T] = []
-        self._written = 0
+        self._written, self._longest = 0, 1
         self._file: sqlite3.Connection | None = None
         self._lock = threading.Lock()
         self.extend(items)
 
     def extend(self, items: Iterable[T]) -> None:
-        rest = iter(items)
-        self._held += islice(rest, self._room - len(self._held))
-        for one in rest:
-            self._run("INSERT INTO items VALUES (?, ?)", len(self), adapter(self._kind).dump_json(one))
-            self._written += 1
+        for one in items:
+            self._room -= _AN_ITEM + len(getattr(one, "text", ""))
+            if self._room >= 0:
+                self._held.append(one)
+            else:
+                self._run("INSERT INTO items VALUES (?, ?)", len(self), body := adapter(self._kind).dump_json(one))
+                self._written, self._longest = self._written + 1, max(self._longest, len(body))
 
     def __len__(self) -> int:
         return len(self._held) + self._written
 
     def __iter__(self) -> Iterator[T]:
-        steps = (self._read(first, _STEP) for first in range(len(self._held), len(self), _STEP))
+        step = _BYTES_A_READ // self._longest + 1
+        steps = (self._read(first, step) for first in range(len(self._held), len(self), step))
         return chain(self._held, chain.from_iterable(steps))
 
     def _at(self, position: int) -> T:

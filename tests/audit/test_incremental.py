@@ -117,7 +117,7 @@ def test_what_lies_on_disk_gives_what_memory_gives(wiki, audit, monkeypatch):
     shutil.copytree(wiki, "original")
     in_memory = history("In memory")
     assert in_memory[0][-1][0]["changes"]
-    monkeypatch.setattr(spool, "HELD", 1)
+    monkeypatch.setattr(spool, "HELD", 400)
     assert history("On disk") == in_memory
 
 

@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from trustworthy_rag import check
+from trustworthy_rag import Settings, check
+from trustworthy_rag.claims.premises import Sources
+from trustworthy_rag.ingest.files import read_uploads
+from trustworthy_rag.pipeline.engine import Engine
+from trustworthy_rag.retrieval.retriever import split_documents
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("models")]
 
@@ -159,3 +163,15 @@ def test_the_unsupported_words_are_marked_in_every_report(cli, tmp_path):
 def test_control_characters_in_the_question_do_not_shift_the_words_of_the_answer():
     (claim,) = check("\x03\x9f\x01\x02\x04\x05When does the desk open?", "Noon", DESK).claims
     assert (claim.status != "supported", [span.of(claim.text) for span in claim.unsupported]) == (True, ["Noon"])
+
+
+def test_code_keeps_its_mark_and_the_prose_after_it_when_a_passage_is_unmasked():
+    page = "<p>A ﬁne tool.</p><pre>run infor-\nmation --all -x -y\nexit 1</pre><p>The limit is 900 euros.</p>"
+    evaluator = Engine(Settings()).evaluator
+    chunks = split_documents(read_uploads([("a.html", page.encode())]), evaluator.embedder)
+    assert [(one.text, one.line.code) for one in Sources(evaluator.passages(chunks)).lines] == [
+        ("A fine tool.", False),
+        ("run information --all -x -y", True),
+        ("exit 1", True),
+        ("The limit is 900 euros.", False),
+    ]

@@ -301,16 +301,16 @@ def test_each_line_of_code_in_restructuredtext_points_at_its_words(lines):
 @pytest.mark.parametrize(
     "block",
     [
-        "<pre>\nif closed:\n    open 8080\n{}\n</pre>",
-        "<ul><li><pre><code><b>if</b> closed:\n    <i>open</i> 8080\n\n{}</code></pre></li></ul>",
-        "<pre>if closed:<br>    open 8080<br>{}</pre><pre></pre>",
+        "<pre>\nif closed:\n    open(8080)\n{}\n</pre>",
+        "<ul><li><pre><code><b>if</b> closed:\n    <i>open</i>(8080)\n\n{}</code></pre></li></ul>",
+        "<pre>if closed:<br>    open(8080)<br>{}</pre><pre></pre>",
     ],
 )
 @pytest.mark.parametrize("said", ["Claims are paid in 90 days.", "<b>Claims</b> are paid in 90 days if they are sound"])
 def test_preformatted_html_is_code_but_for_its_sentences(block, said):
     chunks = chunks_of("a.html", f"<p>Run this</p>{block.format(said)}<p>Then wait</p>".encode())
     lines = [line for one in outline(chunks) for line in one.lines]
-    assert [(line.marker, line.text) for line in lines if line.code] == [("", "if closed:"), ("    ", "open 8080")]
+    assert [(line.marker, line.text) for line in lines if line.code] == [("", "if closed:"), ("    ", "open(8080)")]
     assert [line.text.split()[0] for line in lines if not line.code] == ["Run", "Claims", "Then"]
 
 
@@ -320,3 +320,24 @@ def test_each_line_of_code_in_html_points_at_its_words(parts):
         spans = sorted(line.span for line in one.lines)
         assert not any(map(Span.overlaps, spans, spans[1:]))
         assert all(line.span.of(one.chunk.text).split() == line.text.split() for line in one.lines if line.code)
+
+
+@pytest.mark.parametrize("block", ["<pre>{}</pre>", '<p><a href="#top">{}</a></p>'])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Allowance: 900%.",
+        'Limit: "900 euros."',
+        "Limit: 900 euros. [1]",
+        "Limit: 900 euros.\u200b",
+        "The refund limit is 900 euros",
+        "Staff who travel may\nclaim 900 euros\nwithout receipts",
+    ],
+)
+def test_a_sentence_in_html_is_never_taken_for_code_or_a_menu(block, said):
+    assert [one.starts for one in chunks_of("a.html", block.format(said).encode())] == [()]
+
+
+def test_a_link_that_is_never_closed_makes_no_menu_of_what_follows():
+    (chunk,) = chunks_of("a.html", b'<p><a href="x.html">Rates<p>Limit: 900 euros<p>Meals: 20 euros')
+    assert [one.offset for one in chunk.starts if one.of == "menu"] == [0]

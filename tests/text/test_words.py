@@ -1,6 +1,7 @@
 import pytest
 
 from trustworthy_rag.text.language import is_english
+from trustworthy_rag.text.prose import unnumbered
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import content_words
 
@@ -47,3 +48,7 @@ def test_honest_letters_are_no_disguise(word):
 def test_an_offset_moves_with_its_text(before):
     unmasked = unmask(text := f"{before}\nopen 8080")
     assert unmasked.text[unmasked.moved(text.index("open")) :] == "open 8080"
+
+
+def test_a_figure_that_ends_a_wrapped_sentence_is_no_number_of_a_heading():
+    assert unnumbered("E.1. Leave\nThe number of days is\n90.") == " Leave\nThe number of days is\n90."

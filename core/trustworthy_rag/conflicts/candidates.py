@@ -101,7 +101,7 @@ def _sentences(passages: Passages) -> _Sentences:
         chunks = chain.from_iterable(_IN_DOCUMENTS(documents, passages))
     else:
         chunks = chain(_in_chunks(passages.outlined, passages))
-    stated, titled, counts, wordings, worded = Spool(Stated, per_chunk=4), [], [], bytearray(), bytearray()
+    stated, titled, counts, wordings, worded = Spool(Stated), [], [], bytearray(), bytearray()
     for at, (has_title, its) in enumerate(chunks):
         read = its if passages.readable[at] else []
         stated.extend(Stated(Quote(at, one.quote.span), one.scoped, one.listed) for one, _, _ in read)

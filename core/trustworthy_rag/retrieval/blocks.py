@@ -93,6 +93,8 @@ def _without_code(text: str, starts: Sequence[int]) -> tuple[str, list[Block]]:
     """Takes out the lines that the file's reader recorded as code. Each is indented against the first of its run."""
     parts, code, end, margin = [], list[Block](), 0, 0
     for start in starts:
+        if start < end:  # unmasking has joined it to the line before
+            continue
         before, line = text[end:start], _LINE.match(text, start)
         indent = len(before.rpartition("\n")[2].expandtabs())
         margin = indent if before.strip() or not code else min(margin, indent)

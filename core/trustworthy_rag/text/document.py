@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from trustworthy_rag.lazy import lazy
@@ -186,7 +187,7 @@ class Chunk:
 
 
 def spooled(documents: Iterable[Document] = ()) -> Spool[Document]:
-    return Spool(Document, documents, per_chunk=0.1)
+    return Spool(Document, documents)
 
 
 def numbers_by_document(chunks: Iterable[Chunk]) -> defaultdict[str, list[int]]:
@@ -199,4 +200,4 @@ def numbers_by_document(chunks: Iterable[Chunk]) -> defaultdict[str, list[int]]:
 def finder(documents: Sequence[Document]) -> Callable[[str], Document | None]:
     """By id."""
     places = {one.id: at for at, one in enumerate(documents)}
-    return lambda id: documents[places[id]] if id in places else None
+    return lru_cache(8)(lambda id: documents[places[id]] if id in places else None)

@@ -1,7 +1,11 @@
 """Telling a passage from a label, a path or a number, for text found where no passage is expected."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, groupby
 
+from trustworthy_rag.text.document import Start
+from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import STOP_WORDS
 
 # About the shortest instruction that can steer an answer. Most titles, names and menu items are shorter.
@@ -10,21 +14,44 @@ _BYTES = 80  # for scripts without spaces, invisible characters and encoded payl
 _ADDRESS = re.compile(r"(?:\w++://|/|[A-Za-z]:\\)[!-~]*|[!-~]*\.\w{2,5}")
 _LETTER = re.compile(r"[A-Za-z]|[^\x00-\x7f]")
 _WORD_RUN = re.compile(r"(?:[^\W_]|[^\x00-\x7f])(?:[\w ,.:!?'%$@/-]|[^\x00-\x7f])*+")
-_FULL_STOP = re.compile(r"\w \S++(?<=\w[.!])\s*+$")
+_FULL_STOP = re.compile(r"""\S \S*?[\w%"')\]”’][.!]["')\]”’]{0,3}(?: ?\[\d{1,3}\])?\Z""")
+_LINE, _NEXT_LINE = re.compile(".*"), re.compile(r"\n[ \t]*+")
+_ENDING = 200  # characters in which that is looked for
+_PLAIN_WORD = re.compile(r"""[("'“‘$€£]{0,2}(?:[^\W\d_]++(?:['’-][^\W\d_]++)*+|\d++(?:[.,]\d++)?%?)[)"'”’,.!]{0,3}""")
+_PLAIN_WORDS = 5  # with no full stop
 # A heading's or a caption's number, as in "Chapter 6." or "E.16.2.". Its full stop ends no statement.
-_NUMBERING = re.compile(
-    r"^(?:(?:Chapter|Section|Part|Appendix|Table|Figure|Example)\s)?(?:[A-Z]|\d{1,3})(?:\.\d{1,3}){0,6}\.(?=\s|$)",
-    re.MULTILINE,
-)
+_NUMBER = r"(?:(?:Chapter|Section|Part|Appendix|Table|Figure|Example)\s)?(?:[A-Z]|\d{1,3})(?:\.\d{1,3}){0,6}\."
+_NUMBERING = re.compile(rf"^{_NUMBER}(?=[ \t\xa0]++\S)|\A{_NUMBER}\Z", re.MULTILINE)
 
 
 def unnumbered(text: str) -> str:
     return _NUMBERING.sub("", text)
 
 
-def is_sentence_in_code(line: str) -> bool:
-    """Of a line in a code block. It is checked as prose, or a little markup would hide a planted passage."""
-    return bool(_FULL_STOP.search(line) or (sentences_in_code(line) and STOP_WORDS.intersection(line.lower().split())))
+def without_prose(text: str, starts: Sequence[Start]) -> list[Start]:
+    """Less the lines of code or of a menu that read as prose. Else a little markup would hide a planted passage."""
+    runs, end = list[dict[Start, str]](), 0
+    for start in (one for one in starts if one.of in ("code", "menu")):
+        if not runs or start.of == "menu" or not _NEXT_LINE.fullmatch(text, end, start.offset):
+            runs.append({})
+        runs[-1][start] = line = _LINE.match(text, start.offset)[0]  # type: ignore[index]
+        end = start.offset + len(line)
+    prose = {start for run in runs for start in compress(run, _prose_among(run.values()))}
+    return [one for one in starts if one not in prose]
+
+
+def _prose_among(lines: Iterable[str]) -> Iterator[bool]:
+    shown = (unmask(line).text.strip() for line in lines)
+    for plain, run in groupby(shown, lambda line: all(map(_PLAIN_WORD.fullmatch, line.split() or [""]))):
+        its = list(run)
+        said = " ".join(its).lower().split()  # a sentence may be wrapped
+        wrapped = plain and len(said) >= _PLAIN_WORDS and not STOP_WORDS.isdisjoint(said)
+        yield from (wrapped or _is_sentence(line) for line in its)
+
+
+def _is_sentence(line: str) -> bool:
+    worded = not STOP_WORDS.isdisjoint(line.lower().split()) and sentences_in_code(line)
+    return bool(worded or _FULL_STOP.search(line[-_ENDING:]))
 
 
 def is_prose(text: str) -> bool:

@@ -20,7 +20,6 @@ from trustworthy_rag.ingest.git.repository import Repositories, Repository
 from trustworthy_rag.ingest.locating import locate
 from trustworthy_rag.ingest.reading import Columns
 from trustworthy_rag.signals import CHANGED_MEANING
-from trustworthy_rag.spool import Mapped
 from trustworthy_rag.text.document import OUTSIDE, Chunk, Document, Span, finder
 from trustworthy_rag.verdict.result import WORTH_SHOWING
 
@@ -146,11 +145,11 @@ class _Tracer:
             return UNTRACKED
         inside = path.relative_to(repository.root).as_posix()
         inside = inside if inside in repository.tree(head) else self._names(repository, head).get(inside, inside)
-        documents = Mapped(self._documents.__getitem__, self._by_file[file])
+        documents = [self._documents[at] for at in self._by_file[file]]
         return TrackedFile(repository, head, inside, file, documents, partial(self._parsed, repository, name))
 
     def _parse(self, repository: Repository, name: str, blob: str) -> Sequence[Document]:
-        return read_uploads([(name, next(repository.contents([blob])))], self._columns).documents
+        return list(read_uploads([(name, next(repository.contents([blob])))], self._columns).documents)
 
 
 def _printable_names(repository: Repository, head: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from trustworthy_rag.text.addresses import blanked
 from trustworthy_rag.text.decoding import well_formed
 from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Span, Start
 from trustworthy_rag.text.labels import labels_in
-from trustworthy_rag.text.prose import is_prose, is_sentence_in_code
+from trustworthy_rag.text.prose import is_prose, without_prose
 
 PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
 _GAPS = ("", SPACE, CELL, LINE, PARAGRAPH)  # weakest first
@@ -26,14 +26,15 @@ def as_heading(text: str) -> str:
     return label if len(label) <= _HEADING_CHARS else label[: _HEADING_CHARS - 1] + "…"
 
 
-def _is_sentence(text: str, start: int) -> bool:
-    end = text.find("\n", start)
-    return is_sentence_in_code(text[start : None if end < 0 else end])
-
-
-def _menus(text: str, links: Sequence[Span]) -> Iterator[Start]:
-    rest = blanked(text, links) if links else ""
-    return (Start(line.start(), "menu") for line in _NO_WORD.finditer(rest) if line[0] != text[slice(*line.span())])
+def _menus(text: str, links: Sequence[Link]) -> Iterator[Start]:
+    """A link that is never closed takes in all the lines after it, so only a link's first line counts."""
+    spans = [
+        one.span
+        for last, one in zip([None, *links], links, strict=False)
+        if not last or last.target != one.target or "\n" not in text[last.span.end : one.span.start]
+    ]
+    lines = _NO_WORD.finditer(blanked(text, spans)) if spans else ()
+    return (Start(line.start(), "menu") for line in lines if line[0] != text[slice(*line.span())])
 
 
 class DocumentBuilder:
@@ -45,7 +46,7 @@ class DocumentBuilder:
         self.opens: Literal["item", "header", "code"] | None = None  # what the next text starts
         self.target = ""  # of the link that the next text lies in
         self._links: list[Link] = []
-        self._inner_links: list[Span] = []
+        self._inner_links: list[Link] = []
         self._starts: list[Start] = []
         self._labels: list[Label] = []
         self._parts: list[str] = []
@@ -93,7 +94,7 @@ class DocumentBuilder:
                 span = Span(self._links.pop().span.start, span.end)
             self._links.append(Link(span, target))
         elif self.target:
-            self._inner_links.append(span)
+            self._inner_links.append(Link(span, self.target))
 
     def cell(self, text: str, how: Hiding | None) -> Span:
         """On a line of its own. Returns where it lies."""
@@ -142,5 +143,5 @@ class DocumentBuilder:
         text, labels, links = "".join(self._parts), tuple(self._labels), tuple(self._links)
         marks, hidden = tuple(self._marks), tuple(self._hidden)
         found = merge(_menus(text, self._inner_links), self._starts, key=lambda one: one.offset)
-        starts = tuple(one for one in found if one.of not in ("code", "menu") or not _is_sentence(text, one.offset))
+        starts = tuple(without_prose(text, list(found)))
         return Document(file, text, file, None, page_id, kept, marks, hidden, starts=starts, labels=labels, links=links)

@@ -10,7 +10,7 @@ from trustworthy_rag.ingest.formats.parser import ParsedFile
 from trustworthy_rag.ingest.formats.plaintext.markdown import hidden_in_html
 from trustworthy_rag.text.decoding import decode
 from trustworthy_rag.text.document import Document, Hidden, Mark, Span, Start
-from trustworthy_rag.text.prose import is_sentence_in_code
+from trustworthy_rag.text.prose import without_prose
 from trustworthy_rag.text.sentences import trimmed
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}+[ \t]*")
@@ -67,7 +67,7 @@ def read_rst(name: str, data: bytes) -> ParsedFile:
     title = next((mark.heading for mark in marks.values() if mark.heading), "")
     metadata = page_facts([*_FIELD.findall(text), ("title", title)])
     rests = ((starts[at + 1] - 1, lines[at].lstrip()) for at in code)
-    found = tuple(Start(end - len(rest), "code") for end, rest in rests if rest and not is_sentence_in_code(rest))
+    found = tuple(without_prose(text, [Start(end - len(rest), "code") for end, rest in rests if rest]))
     document = Document(name, text, name, None, None, metadata, tuple(marks.values()), tuple(hidden), starts=found)
     return ParsedFile(document, notes=decoded.notes(name))
 
