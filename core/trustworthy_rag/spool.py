@@ -18,7 +18,7 @@ _AN_ITEM = 100  # characters that each counts for besides
 _BYTES_A_READ = 1 << 18
 
 
-class _Items(Sequence[T]):
+class LazySequence(Sequence[T]):
     """Equal to a list or a tuple of the same items. Each look may give a new object."""
 
     @abstractmethod
@@ -34,7 +34,7 @@ class _Items(Sequence[T]):
         return self._at(position)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Items | list | tuple):
+        if not isinstance(other, LazySequence | list | tuple):
             return NotImplemented
         return len(self) == len(other) and all(ours == theirs for ours, theirs in zip(self, other, strict=True))
 
@@ -43,7 +43,7 @@ class _Items(Sequence[T]):
         return list, (list(self),)
 
 
-class Mapped(_Items[T]):
+class Mapped(LazySequence[T]):
     """As `map`, for one who reads it more than once. Nothing is kept."""
 
     def __init__(self, make: Callable[[Any], T], sources: Sequence[Any]) -> None:
@@ -59,7 +59,7 @@ class Mapped(_Items[T]):
         return self._make(self._sources[position])
 
 
-class Spool(_Items[T]):
+class Spool(LazySequence[T]):
     """The first items stay in memory. The rest lie as JSON in a temporary file, which goes when the spool does."""
 
     def __init__(self, kind: type[T], items: Iterable[T] = ()) -> None:

@@ -331,6 +331,7 @@ def test_each_line_of_code_in_html_points_at_its_words(parts):
         "Limit: 900 euros. [1]",
         "Limit: 900 euros.\u200b",
         "The refund limit is 900 euros",
+        "The cafe\u0301 limit is 900 euros",
         "Staff who travel may\nclaim 900 euros\nwithout receipts",
     ],
 )

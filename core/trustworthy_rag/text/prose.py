@@ -1,6 +1,7 @@
 """Telling a passage from a label, a path or a number, for text found where no passage is expected."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, groupby
 
@@ -41,7 +42,7 @@ def without_prose(text: str, starts: Sequence[Start]) -> list[Start]:
 
 
 def _prose_among(lines: Iterable[str]) -> Iterator[bool]:
-    shown = (unmask(line).text.strip() for line in lines)
+    shown = (unicodedata.normalize("NFC", unmask(line).text).strip() for line in lines)
     for plain, run in groupby(shown, lambda line: all(map(_PLAIN_WORD.fullmatch, line.split() or [""]))):
         its = list(run)
         said = " ".join(its).lower().split()  # a sentence may be wrapped

@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 
 from trustworthy_rag.audit.evidence import INDEX_COLUMNS, Audit, AuditedChunk, Overview
 from trustworthy_rag.errors import InputError
+from trustworthy_rag.spool import LazySequence
 from trustworthy_rag.workspace import serialization
 from trustworthy_rag.workspace.audit_parts import LISTS, TEXTS
 from trustworthy_rag.workspace.database import Database
@@ -64,7 +65,7 @@ def _audit_of(db: sqlite3.Connection, run: int) -> int:
     raise InputError(PRUNED if listed else "The audit was deleted in the meantime: run it again.")
 
 
-class _StoredChunks(Sequence[AuditedChunk]):
+class _StoredChunks(LazySequence[AuditedChunk]):
     def __init__(self, database: Database, run: int, numbers: pa.Table) -> None:
         self._database = database
         self._run = run
@@ -73,13 +74,7 @@ class _StoredChunks(Sequence[AuditedChunk]):
     def __len__(self) -> int:
         return len(self._numbers)
 
-    @overload
-    def __getitem__(self, position: int) -> AuditedChunk: ...
-    @overload
-    def __getitem__(self, position: slice) -> list[AuditedChunk]: ...
-    def __getitem__(self, position: int | slice) -> AuditedChunk | list[AuditedChunk]:
-        if isinstance(position, slice):
-            return [self[one] for one in range(len(self))[position]]
+    def _at(self, position: int) -> AuditedChunk:
         position = range(len(self))[position]
         ((first, body),) = self._parts("first <= ? ORDER BY first DESC LIMIT 1", position)
         return self._whole([from_json(zlib.decompress(body))[position - first]], position)[0]
