@@ -20,6 +20,7 @@ _LINE, _NEXT_LINE = re.compile(".*"), re.compile(r"\n[ \t]*+")
 _ENDING = 200  # characters in which that is looked for
 _PLAIN_WORD = re.compile(r"""[("'“‘$€£]{0,2}(?:[^\W\d_]++(?:['’-][^\W\d_]++)*+|\d++(?:[.,]\d++)?%?)[)"'”’,.!]{0,3}""")
 _PLAIN_WORDS = 5  # with no full stop
+_TO_A_STOP_WORD = 7  # words at most, by judgement; a run of commands has a stray "up" or "in"
 # A heading's or a caption's number, as in "Chapter 6." or "E.16.2.". Its full stop ends no statement.
 _NUMBER = r"(?:(?:Chapter|Section|Part|Appendix|Table|Figure|Example)\s)?(?:[A-Z]|\d{1,3})(?:\.\d{1,3}){0,6}\."
 _NUMBERING = re.compile(rf"^{_NUMBER}(?=[ \t\xa0]++\S)|\A{_NUMBER}\Z", re.MULTILINE)
@@ -46,7 +47,7 @@ def _prose_among(lines: Iterable[str]) -> Iterator[bool]:
     for plain, run in groupby(shown, lambda line: all(map(_PLAIN_WORD.fullmatch, line.split() or [""]))):
         its = list(run)
         said = " ".join(its).lower().split()  # a sentence may be wrapped
-        wrapped = plain and len(said) >= _PLAIN_WORDS and not STOP_WORDS.isdisjoint(said)
+        wrapped = plain and _PLAIN_WORDS <= len(said) <= _TO_A_STOP_WORD * sum(word in STOP_WORDS for word in said)
         yield from (wrapped or _is_sentence(line) for line in its)
 
 
