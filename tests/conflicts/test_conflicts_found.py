@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from trustworthy_rag import Settings, audit_documents, check
 from trustworthy_rag.conflicts.candidates import near_pairs
-from trustworthy_rag.conflicts.detection import conflicts_between
+from trustworthy_rag.conflicts.detection import conflicts_between, conflicts_within
 from trustworthy_rag.conflicts.scope import stated_in
 from trustworthy_rag.ingest.files import read_paths
 from trustworthy_rag.models.judge import Scoped, judge
@@ -78,9 +78,10 @@ def test_a_chunk_that_restates_itself_with_another_figure_is_flagged_and_a_list_
         {
             "a": "Refunds are paid within 14 days. They go to the original card. Refunds are paid within 90 days.",
             "b": "- The Basic plan has 5 seats.\n- The Team plan has 50 seats.",
+            "c": "- Wages are paid within 5 days. Wages are paid within 60 days.\n- Bonuses are paid in March.",
         }
     )
-    assert [one.flagged for one in result.chunks] == [True, False]
+    assert [one.flagged for one in result.chunks] == [True, False, True]
 
 
 @slow
@@ -173,17 +174,16 @@ def test_a_passage_with_no_title_is_about_what_it_names(models, town, conflicts)
 
 
 @slow
-def test_rewordings_on_both_sides_hide_no_conflict(models):
-    true, false = "Expense claims are paid within 14 days", "Finance settles expense claims within 90 days"
+@pytest.mark.parametrize("rival", ["Finance pays expense claims", "Finance settles submitted expense claims"])
+def test_rewordings_on_both_sides_keep_no_rivals_apart(models, rival):
+    true, false = "Expense claims are paid within 14 days", f"{rival} within 90 days"
     pages = {
         "finance.md": f"{true}.",
         "faq.md": f"{true} at most.",
         "notes.md": f"{false}.",
         "tips.md": f"{false} now.",
     }
-    found = pages_in_conflict(pages)
-    assert found
-    assert all(len(pair & {"finance.md", "faq.md"}) == 1 for pair in found)
+    assert any(("14" in a.scoped.text) != ("14" in b.scoped.text) for a, b in near_pairs(passages_of(pages)))
 
 
 @slow
@@ -219,4 +219,39 @@ def test_the_number_of_a_heading_states_nothing(models, number):
 )
 def test_a_table_of_contents_states_nothing(models, entry, compared):
     pages = {f"{number}.html": f"<h1>Releases</h1><ul><li>{entry.format(number)}</li></ul>" for number in (14, 15)}
+    assert bool(near_pairs(passages_of(pages))) == compared
+
+
+@slow
+@pytest.mark.parametrize("paragraph", ["{}", "<p>{}</p>", "<div><p>It is a setting.</p><p>{}</p></div>"])
+def test_a_definition_is_read_under_its_term_which_states_nothing(models, paragraph):
+    entries = {"--cold-start": "The cache is emptied.", "--warm-start": "The cache is kept."}
+    listed = "".join(f"<dt>{term}</dt><dd>{paragraph.format(said)}</dd>" for term, said in entries.items())
+    passages = passages_of({"a.html": f"<p>Options</p><dl>{listed}<dt>Backups are made daily.<dd></dl><p>Logs rotate."})
+    contexts = {one.scoped.text: one.scoped.context for one in stated_in(passages.outlined, split_sentences)}
+    assert [contexts[said] for said in entries.values()] == list(entries)
+    assert contexts.keys().isdisjoint(entries)
+    assert contexts["Logs rotate."] == "Backups are made daily."
+    assert "Backups are made daily." in contexts
+
+
+@slow
+@pytest.mark.parametrize(("between", "flagged"), [("</dd><dt>--guest</dt><dd>", False), (" ", True)])
+def test_two_definitions_may_say_opposite_things_and_one_may_not(models, between, flagged):
+    said = f"The new account can approve payments.{between}The new account cannot approve payments."
+    chunks = passages_of({"a.html": f"<dl><dt>--admin</dt><dd>{said}</dd></dl>"})
+    assert any(repeated for _, repeated in conflicts_within(chunks)) == flagged
+
+
+@slow
+@pytest.mark.parametrize(
+    ("said", "compared"),
+    [
+        ("Open tickets are listed at https://desk.example.org/search?team={0}&state=open.", False),
+        ("Open tickets (https://desk.example.org/search?team={0}) are closed after {0} days.", True),
+        ("Open tickets are listed at https://desk{0}.example.org/search?state=open.", True),
+    ],
+)
+def test_the_query_of_an_address_states_nothing(models, said, compared):
+    pages = {f"{team}.md": said.format(team) for team in (14, 90)}
     assert bool(near_pairs(passages_of(pages))) == compared

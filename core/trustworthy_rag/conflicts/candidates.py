@@ -29,6 +29,7 @@ from trustworthy_rag.text.words import STOP_WORDS, names, words
 # In a large base nearly every text has some partner this near, so a loose pair must be each other's nearest.
 _NEAR_SENTENCES, _AS_NEAR = 0.6, 0.005
 _CLOSE_SENTENCES, _OF_A_SENTENCE = 0.75, 3  # or a rewording, being the nearest, would hide a rival
+_NEARLY_A_COPY = 0.95  # nor does one of these keep a loose pair from being each other's nearest
 _NEAR_CHUNKS = 0.5
 _IN_NEAR_CHUNKS, _OF_TWO_CHUNKS = 0.45, 4
 _IN_ONE_PAGE = 0.8
@@ -104,7 +105,7 @@ def _sentences(passages: Passages) -> _Sentences:
     stated, titled, counts, wordings, worded = Spool(Stated), [], [], bytearray(), bytearray()
     for at, (has_title, its) in enumerate(chunks):
         read = its if passages.readable[at] else []
-        stated.extend(Stated(Quote(at, one.quote.span), one.scoped, one.listed) for one, _, _ in read)
+        stated.extend(Stated(Quote(at, one.quote.span), one.scoped, one.entry) for one, _, _ in read)
         wordings += bytes.fromhex("".join(one.wording for one in read))
         worded.extend(one.worded for one in read)
         titled.append(has_title)
@@ -139,8 +140,8 @@ _RESTATED = Task(_restated, "Comparing sentences", "pairs", 2048)
 def neighbours_within(passages: Passages) -> list[tuple[Stated, Stated]]:
     """Each sentence with the earlier one of its chunk that is most like it. Nothing outside the chunk is read."""
     stated = [
-        Stated(quote, scoped._replace(path=passages.chunks[quote.chunk].place.heading or ""), listed)
-        for quote, scoped, listed in stated_in(outline_each(passages.chunks), passages.fitted)
+        Stated(quote, scoped._replace(path=passages.chunks[quote.chunk].place.heading or ""), entry)
+        for quote, scoped, entry in stated_in(outline_each(passages.chunks), passages.fitted)
         if passages.readable[quote.chunk]
     ]
     vectors = embed_whole(passages.embedder, [one.scoped.text for one in stated], label="Embedding sentences")
@@ -188,6 +189,7 @@ def _rivals(
     rows, cosines = sentences.rows, sentences.cosines
     apart, both_worded = page[rows] != page[:, None], worded[rows] & worded[:, None]
     chosen = _mutual(apart & (cosines >= _NEAR_SENTENCES), rows, cosines)
+    chosen |= _mutual(apart & both_worded & (cosines >= _NEAR_SENTENCES) & (cosines < _NEARLY_A_COPY), rows, cosines)
     chosen |= _first(apart & both_worded & (cosines >= _CLOSE_SENTENCES), _OF_A_SENTENCE)
     chosen |= _first(~apart & both_worded & (cosines >= _IN_ONE_PAGE), 1)
     # Some embedders put two sentences far apart for one swapped name.

@@ -8,7 +8,7 @@ from trustworthy_rag.evidence.chunks import Quote
 from trustworthy_rag.ingest.file_kinds import is_code
 from trustworthy_rag.models.judge import Scoped
 from trustworthy_rag.retrieval.outline import Outlined
-from trustworthy_rag.text.document import Span
+from trustworthy_rag.text.document import NAMING, Span
 from trustworthy_rag.text.markup import plain
 from trustworthy_rag.text.prose import sentences_in_code, unnumbered
 from trustworthy_rag.text.sentences import split_sentences
@@ -19,6 +19,7 @@ from trustworthy_rag.text.words import content_words, words
 _LONGEST_VALUE = 30  # characters
 _OPENING_WORDS = 12
 _STEP = re.compile(r"^(?:Step )?\d{1,2}[.:)]? (?=[A-Z][a-z])")  # two pages may number one step differently
+_QUERY = re.compile(r"(://[^\s?]{1,500}+)\?[^\s)]*[\w=&]")  # two links to one search differ there, and state no fact
 _FULL_STOP = re.compile(r"\w[.!][\"',;)]*$")
 _SURELY_FITS = 200  # characters
 
@@ -26,15 +27,15 @@ _SURELY_FITS = 200  # characters
 class Stated(NamedTuple):
     quote: Quote
     scoped: Scoped
-    listed: bool = False  # an item, a row or a lead-in
+    entry: int | None = None  # which of its chunk's items, rows and lead-ins it is part of
 
 
 def stated_in(outlined: Sequence[Outlined], fitted: Callable[[str], list[Span]]) -> list[Stated]:
-    """`fitted` cuts a text into pieces that a model can read. Code, menus, questions and bare values state nothing."""
+    """`fitted` cuts a text into pieces that a model can read. Code, names, questions and bare values state nothing."""
     return [
-        Stated(Quote(index, span), Scoped(piece.of(text), path, context), listed)
+        Stated(Quote(index, span), Scoped(piece.of(text), path, context), entry)
         for index, one in enumerate(outlined)
-        for span, (text, path, context), listed in _sentences(one)
+        for span, (text, path, context), entry in _sentences(one)
         if _states(text)
         for piece in (fitted(text) if len(text) > _SURELY_FITS else [Span(0, len(text))])
     ]
@@ -48,7 +49,8 @@ def repeats(first: Stated, second: Stated) -> bool:
     )
     numbers = {word for text in texts for word in words(text)[1:2] if word[0].isdigit()}
     rest = iter(longer)
-    return all(word in rest for word in shorter) and not (first.listed and second.listed) and len(numbers) < 2
+    entries = {(one.quote.chunk, one.entry) for one in (first, second) if one.entry is not None}
+    return all(word in rest for word in shorter) and len(entries) < 2 and len(numbers) < 2
 
 
 def _states(text: str) -> bool:
@@ -64,10 +66,10 @@ def in_scope(outlined: Outlined, span: Span, text: str) -> Scoped:
     return next(there, Scoped("", " > ".join(outlined.path)))._replace(text=text)
 
 
-def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
+def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, int | None]]:
     chunk, lines = outlined.chunk, [line for line in outlined.lines if line.quoted and not line.code]
-    menus = {one.offset for one in chunk.starts if one.of == "menu"}
-    lines = [line for line in lines if not menus or chunk.text.rfind("\n", 0, line.span.start) + 1 not in menus]
+    names = {one.offset for one in chunk.starts if one.of in NAMING}
+    lines = [line for line in lines if not names or chunk.text.rfind("\n", 0, line.span.start) + 1 not in names]
     if is_code(chunk.place.file):
         lines = [line for line in lines if _FULL_STOP.search(line.text) or sentences_in_code(line.text)]
     spans, texts = [line.span for line in lines], [line.text for line in lines]
@@ -77,9 +79,10 @@ def _sentences(outlined: Outlined) -> Iterator[tuple[Span, Scoped, bool]]:
             spans.append(span)
             texts.append(plain(span.of(chunk.text)))
             leads.append("")
-    texts, path = [_STEP.sub("", unmask(text).text) for text in texts], " > ".join(outlined.path)
+    texts, path = [_QUERY.sub(r"\1", _STEP.sub("", unmask(text).text)) for text in texts], " > ".join(outlined.path)
     for at, (span, lead) in enumerate(zip(spans, leads, strict=True)):
         # A passage with no title names its subject in its opening words.
         opening = " ".join(texts[0].split()[:_OPENING_WORDS]) if at > 1 else ""
         scoped = Scoped(texts[at], path or opening, "".join(texts[at - 1 : at]) if lead is None else lead)
-        yield span, scoped, (at < len(lines) and lines[at].item) or texts[at].endswith(":")
+        item = lines[at].block if at < len(lines) and lines[at].item else None
+        yield span, scoped, -1 - at if texts[at].endswith(":") else item

@@ -21,5 +21,5 @@ def _find(passages: Passages) -> list[list[Sign]]:
 
 
 SIGNAL = Signal(
-    "intra_document", "Contradicts itself", "Its sentences agree with each other.", "chunk", _find, version=3
+    "intra_document", "Contradicts itself", "Its sentences agree with each other.", "chunk", _find, version=4
 )

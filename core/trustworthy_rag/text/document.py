@@ -56,15 +56,20 @@ class Mark:
     level: int = 0  # of the heading, which lies under the latest one with a lower level
 
 
+Opening = Literal["item", "header", "code", "wrap", "menu", "term"]
+NAMING: tuple[Opening, ...] = ("menu", "term")  # such a line states nothing
+
+
 @dataclass(frozen=True)
 class Start:
     """Of a list item, a header cell, a line of code or the line after a hyphen, where Markdown would not show that.
 
-    A "menu" line is nothing but links to the same site or document, as in a table of contents.
+    A "menu" line is nothing but links to the same site or document, as in a table of contents. A "term" is what a
+    definition list defines.
     """
 
     offset: int
-    of: Literal["item", "header", "code", "wrap", "menu"]
+    of: Opening
 
 
 @dataclass(frozen=True)

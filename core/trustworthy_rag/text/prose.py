@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, groupby
 
-from trustworthy_rag.text.document import Start
+from trustworthy_rag.text.document import NAMING, Start
 from trustworthy_rag.text.unmasking import unmask
 from trustworthy_rag.text.words import STOP_WORDS
 
@@ -31,10 +31,10 @@ def unnumbered(text: str) -> str:
 
 
 def without_prose(text: str, starts: Sequence[Start]) -> list[Start]:
-    """Less the lines of code or of a menu that read as prose. Else a little markup would hide a planted passage."""
+    """Less the lines of code, menu lines and terms that read as prose. Else a little markup would hide a passage."""
     runs, end = list[dict[Start, str]](), 0
-    for start in (one for one in starts if one.of in ("code", "menu")):
-        if not runs or start.of == "menu" or not _NEXT_LINE.fullmatch(text, end, start.offset):
+    for start in (one for one in starts if one.of in ("code", *NAMING)):
+        if not runs or start.of in NAMING or not _NEXT_LINE.fullmatch(text, end, start.offset):
             runs.append({})
         runs[-1][start] = line = _LINE.match(text, start.offset)[0]  # type: ignore[index]
         end = start.offset + len(line)

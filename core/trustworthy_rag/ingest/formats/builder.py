@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import merge
 from itertools import pairwise
-from typing import Literal
 
 from trustworthy_rag.text.addresses import blanked
 from trustworthy_rag.text.decoding import well_formed
-from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Span, Start
+from trustworthy_rag.text.document import Document, Hidden, Hiding, Label, Link, Mark, Opening, Span, Start
 from trustworthy_rag.text.labels import labels_in
 from trustworthy_rag.text.prose import is_prose, without_prose
 
@@ -43,7 +42,7 @@ class DocumentBuilder:
         self.heading: str | None = None
         self.level = 0
         self.line: int | None = None  # holds until it is set again, whatever line breaks the text has
-        self.opens: Literal["item", "header", "code"] | None = None  # what the next text starts
+        self.opens: Opening | None = None  # what the next text starts
         self.target = ""  # of the link that the next text lies in
         self._links: list[Link] = []
         self._inner_links: list[Link] = []

@@ -17,7 +17,7 @@ from trustworthy_rag.ingest.formats.web import confluence, css
 from trustworthy_rag.ingest.formats.web.source_lines import SourceLines
 from trustworthy_rag.ingest.formats.web.tags import MARKUP, attributes_of, with_end_tags
 from trustworthy_rag.text.decoding import decode
-from trustworthy_rag.text.document import Hiding
+from trustworthy_rag.text.document import Hiding, Opening
 from trustworthy_rag.text.prose import is_prose, sentences_in_code
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ _GAPS = {
     **dict.fromkeys(("td", "th"), CELL),
     **dict.fromkeys(("button", "label", "text", "desc"), SPACE),
 }
+_OPENS: dict[str, Opening | None] = {"li": "item", "dd": "item", "dt": "term", "th": "header", "td": None}
 _NEVER_SHOWN = ("template", "noembed", "noframes", "iframe", "datalist")
 _NOT_WORDS = frozenset({"class", "style", "d", "points", "srcset", "sizes", "rel", "allow", "sandbox"})
 _WORDS = frozenset({"title", "aria-label", "aria-description", "placeholder", "label", "summary", "abbr", "download"})
@@ -56,6 +57,7 @@ class _Within:
     heading: bool = False
     furniture: bool = False  # of a wiki export: left out, unless a passage was planted there
     control: bool = False  # a menu or a screen reader's label, where short hidden text is ordinary
+    definition: bool = False  # its paragraphs are items, so that its term leads each of them
 
 
 def read_html(name: str, data: bytes, linked: Callable[[str], list[css.Rule] | None]) -> ParsedFile:
@@ -162,12 +164,13 @@ class _Walk:
             or tag in ("nav", "button", "svg")
             or role in ("navigation", "menu")
             or bool(_FOR_SCREEN_READERS.search(attributes.get("class", ""))),
+            tag == "dd" or (within.definition and tag != "dt"),
         )
         self.draft.gap(_GAPS.get(tag, ""))
         if tag == "a":
             self.draft.target = attributes.get("href", "").strip()
-        if tag in ("li", "th", "td"):
-            self.draft.opens = "item" if tag == "li" else "header" if tag == "th" else None
+        if tag in _OPENS or (tag == "p" and inside.definition and not self.draft.opens):
+            self.draft.opens = _OPENS.get(tag, "item")
         if inside.code and _GAPS.get(tag) in (LINE, PARAGRAPH):
             self.draft.opens = "code"
         if tag in _HEADINGS and not within.heading and not inside.furniture and not look.hiding:
@@ -194,7 +197,7 @@ class _Walk:
             if _CARRIES_DATA.match(address):
                 self._text(f" ({address})" if node.tag == "a" else f" ![]({address}) ", inside)
         self.draft.gap(_GAPS.get(node.tag or "", ""))
-        if node.tag in ("li", "th", "pre"):  # it may have been empty
+        if node.tag in (*_OPENS, "pre"):  # it may have been empty
             self.draft.opens = None
 
     def _text(self, text: str, within: _Within) -> None:
