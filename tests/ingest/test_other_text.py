@@ -20,6 +20,19 @@ def test_text_is_read_whatever_its_name(name, encoding):
     assert (document.text, place(document, "Your").line) == (TEXT, 3)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "heading"),
+    [
+        ("keys.rst.txt", "Keys\n====\n\nRotate them.", "Keys"),
+        ("KEYS.MD.TXT", "# Keys\n\nRotate them.", "Keys"),
+        ("keys.csv.txt", "# Keys\n\nRotate them.", None),
+    ],
+)
+def test_a_source_that_sphinx_published_is_read_in_its_markup(name, text, heading):
+    document = only(name, text)
+    assert (document.text, place(document, "Rotate").heading) == (text, heading)
+
+
 def test_what_markup_hides_is_marked():
     assert hidden(only("a.xml", f"<a>Shown.<!-- {PLANTED} --></a>")) == [(f"<!-- {PLANTED} -->", "comment")]
 

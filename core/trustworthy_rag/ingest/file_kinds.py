@@ -27,8 +27,13 @@ _CODE = re.compile(
 _IF_A_DOCUMENT = "If it is a document, add .txt to its name."
 
 
+def source_name(name: str) -> str:
+    """Sphinx publishes the source of a page with .txt added to its name."""
+    return re.sub(r"(?i)(?<=[^/])(\.md|\.rst)\.txt$", r"\1", name)
+
+
 def suffix_of(name: str) -> str:
-    name = name.strip().lower()
+    name = source_name(name.strip().lower())
     return ".tar.gz" if name.endswith(".tar.gz") else PurePosixPath(name).suffix
 
 

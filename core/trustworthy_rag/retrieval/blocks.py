@@ -9,6 +9,7 @@ from heapq import merge
 from itertools import accumulate, count, groupby
 from typing import TYPE_CHECKING, Literal
 
+from trustworthy_rag.ingest.file_kinds import suffix_of
 from trustworthy_rag.ingest.formats.builder import CELL
 from trustworthy_rag.ingest.formats.plaintext.markdown import FRONT_MATTER
 from trustworthy_rag.text.document import Chunk, Span
@@ -42,7 +43,7 @@ class Block:
 
 
 def is_wrapped(chunk: Chunk) -> bool:
-    return chunk.place.file.lower().endswith(_MARKDOWN)
+    return suffix_of(chunk.place.file) in _MARKDOWN
 
 
 def blocks_of(chunks: Sequence[Chunk]) -> list[list[Block]]:

@@ -7,6 +7,7 @@ from itertools import groupby
 from math import ceil
 from pathlib import PurePath
 
+from trustworthy_rag.ingest.file_kinds import source_name
 from trustworthy_rag.ingest.formats.builder import CELL
 from trustworthy_rag.retrieval.blocks import Block, blocks_of
 from trustworthy_rag.text.document import Chunk, Span
@@ -98,7 +99,8 @@ def _title(first: Chunk) -> str:
     title = plain(first.metadata.get("title", ""))
     if title and not any((words := plain(one.span.of(first.text))) and words in title for one in first.hidden):
         return title
-    return plain(re.sub(r"[-_]+", " ", PurePath(first.place.file).stem)) if first.place.row is None else ""
+    stem = PurePath(source_name(first.place.file)).stem
+    return plain(re.sub(r"[-_]+", " ", stem)) if first.place.row is None else ""
 
 
 def _opens_with(chunk: Chunk, heading: str | None) -> bool:
